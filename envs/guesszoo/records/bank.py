@@ -1,0 +1,134 @@
+"""The question bank: cards of three questions, each with a true answer."""
+
+import os
+import re
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from guesszoo.errors import InputError
+from guesszoo.files.table import read_table
+from guesszoo.files.text import plain, quoted
+
+QUESTIONS_PER_CARD = 3
+MAX_ANSWER = 1e30
+SPLITS = ("all", "train", "test")
+_TEST_EVERY = 5
+_SHIPPED = Path(__file__).parent / "data" / "questions.csv"
+_DIGITS = re.compile(r"\d+(?:\.\d+)?")
+
+
+@dataclass(frozen=True)
+class Question:
+    """What the reader reads out. The text is as in the file: pass it through `plain` to print it."""
+
+    text: str
+    unit: str
+    category: str
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Bank:
+    """Questions in file order. Card `c` is rows `3c` to `3c + 2`, and the last card may be short."""
+
+    name: str
+    answers: NDArray[np.float64]  # (questions,), read-only
+    format: str  # the file's format and encoding, in words
+    notes: tuple[str, ...]  # what the reader skipped or assumed, safe to print
+    _texts: tuple[str, ...]
+    _units: tuple[str, ...]
+    _categories: tuple[str, ...]
+    _sources: tuple[str, ...]
+    _not_positive: str  # where the first zero or negative answer is
+
+    def __post_init__(self) -> None:
+        self.answers.flags.writeable = False
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state)
+        self.__post_init__()  # pickling forgets the flag, and Numba compiles anew for a writable array
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Bank":
+        return self
+
+    def __len__(self) -> int:
+        return len(self._texts)
+
+    def __repr__(self) -> str:
+        return f"<Bank of {len(self):,} questions from {self.name}>"
+
+    def question(self, index: int) -> Question:
+        """A row without its answer, or the source that could give it away."""
+        return Question(self._texts[index], self._units[index], self._categories[index])
+
+    def rows(self) -> list[dict[str, Any]]:
+        """Every row as it was read; an absent column is blank."""
+        columns = (self._texts, self.answers.tolist(), self._units, self._categories, self._sources)
+        return [
+            {"question": text, "answer": answer, "unit": unit, "category": category, "source": source}
+            for text, answer, unit, category, source in zip(*columns, strict=True)
+        ]
+
+    def cards(self, split: str = "all") -> NDArray[np.int64]:
+        """The numbers of a split's cards, from 0. Every fifth card is a test card."""
+        if not isinstance(split, str) or split not in SPLITS:
+            raise InputError(f"split must be one of {', '.join(map(quoted, SPLITS))}, not {quoted(split)}")
+        cards = np.arange(-(-len(self) // QUESTIONS_PER_CARD), dtype=np.int64)
+        if split != "all":
+            cards = cards[(cards % _TEST_EVERY == _TEST_EVERY - 1) == (split == "test")]
+        if not len(cards):
+            raise InputError(
+                f'{self.name}: the split "{split}" is empty: it is every fifth card, which takes at least '
+                f"{(_TEST_EVERY - 1) * QUESTIONS_PER_CARD + 1} questions, and the file has {len(self)}"
+            )
+        return cards
+
+    def require_positive(self) -> None:
+        """Refuse answers that have no logarithm."""
+        if self._not_positive:
+            raise InputError(
+                f"{self._not_positive}, but the log-scale action modes need positive answers; zero and "
+                'negative ones are allowed when every seat has action_mode="number"'
+            )
+
+
+def load_bank(path: str | Path | None = None) -> Bank:
+    """Read a question file, or by default the bank that ships with guesszoo."""
+    if path is None:
+        return _shipped()
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"questions must be the path of a file, not {quoted(path)}")
+    table = read_table(path, ("question", "answer"), ("unit", "category", "source"), numbers=("answer",))
+    texts, answers, units = table.text("question", blank=False), table.numbers("answer"), table.text("unit")
+    if len(huge := np.flatnonzero(np.abs(answers) > MAX_ANSWER)):
+        raise InputError(
+            f"{table.where(huge[0])}: the answer {answers[huge[0]]:g} is beyond the limit of "
+            f"{MAX_ANSWER:g} either side of zero; ask for it in a larger unit"
+        )
+    if split := {unit for unit in set(units) if _DIGITS.fullmatch(unit)}:
+        row = next(row for row, unit in enumerate(units) if unit in split)
+        raise InputError(
+            f"{table.where(row)}: the unit {quoted(units[row])} is a number; if a comma has split the "
+            "answer in two, put quotes around it"
+        )
+    low = np.flatnonzero(answers <= 0)
+    return Bank(
+        plain(path),
+        answers,
+        table.format,
+        tuple(table.notes),
+        tuple(texts),
+        tuple(units),
+        tuple(table.text("category")),
+        tuple(table.text("source")),
+        f"{table.where(low[0])}: the answer is {answers[low[0]]:g}" if len(low) else "",
+    )
+
+
+@cache
+def _shipped() -> Bank:
+    return load_bank(_SHIPPED)
