@@ -1,0 +1,1 @@
+"""Builds the Records question bank from public tables. See docs/questions.md."""
