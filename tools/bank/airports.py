@@ -61,14 +61,13 @@ def longest_runway(country: str, airports: list[Row], runways: dict[str, list[Ro
     if not rivals:
         return
     airport, runway = max(rivals, key=lambda pair: int(pair[1]["length_ft"]))
-    # Many runways are built to the same round number of metres, which converts to slightly different feet.
-    tied = any(
-        other is not airport and int(runway["length_ft"]) - int(theirs["length_ft"]) <= 15
-        for other, theirs in rivals
-    )
-    if readable(airport) and PAVED.match(runway["surface"]) and length_agrees(runway):
+    # Runways built to one round number of metres differ by a foot or two; a slightly larger lead is unsure.
+    runner_up = max((int(theirs["length_ft"]) for other, theirs in rivals if other is not airport), default=0)
+    lead = int(runway["length_ft"]) - runner_up
+    if readable(airport) and PAVED.match(runway["surface"]) and length_agrees(runway) and not 2 < lead <= 15:
+        longest = "joint-longest" if lead <= 2 else "longest"
         text = (
-            f"As of 2022, {airport['name']} had the {'joint-' if tied else ''}longest paved runway in {country}. "
+            f"As of 2022, {airport['name']} had the {longest} paved runway in {country}. "
             "How long was that runway, in feet?"
         )
         yield Question(text, Decimal(runway["length_ft"]), "feet", "airports", SOURCE)

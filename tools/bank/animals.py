@@ -1,7 +1,7 @@
 """Record lifespans of well-known animals, and the heaviest of their kinds."""
 
 from collections.abc import Iterator
-from decimal import Decimal
+from decimal import Context, Decimal
 from pathlib import Path
 
 from .question import Question, SourceError, opening, read_rows
@@ -74,7 +74,8 @@ def questions(facts: Path) -> Iterator[Question]:
         row = find(rows, name)
         grams = top_value(rows, row, "Adult weight (g)", rank, group)
         text = f"{opening(named(row, name))} is {claim}. How much does a typical adult weigh, in kilograms?"
-        yield Question(text, grams / 1000, "kilograms", "animals", SOURCE)
+        # The table averages several reports, which leaves more digits than it knows.
+        yield Question(text, Context(prec=3).divide(grams, 1000), "kilograms", "animals", SOURCE)
     for name, (rank, group, claim) in LONGEST_PREGNANCY.items():
         row = find(rows, name)
         days = top_value(rows, row, "Gestation/Incubation (days)", rank, group)

@@ -80,8 +80,8 @@ def commonest(rows: list[sqlite3.Row]) -> Iterator[Question]:
     order = sorted(((row["abundance_crust"] or 0, row["name"]) for row in rows), reverse=True)
     for place, (milligrams, name) in enumerate(order[:5]):
         text = (
-            f"{SPELLINGS.get(name, name)} is the {ranked(place, 'commonest')} element in the Earth's crust by "
-            "mass. How many grams of it does an average kilogram of the crust hold?"
+            f"{SPELLINGS.get(name, name)} is the {ranked(place, 'commonest')} element in the Earth's crust "
+            "by mass. How many grams of it does an average kilogram of the crust hold?"
         )
         yield Question(text, rounded(milligrams) / 1000, "grams", "elements", SOURCE)
 

@@ -25,14 +25,15 @@ MEASURES = {
     ),
     "length_of_day": (
         "hours", 1, "How long is it from one noon to the next",
-        "has the {}longest solar day of the eight planets", "has the {}shortest solar day of the eight planets",
+        "has the {}longest solar day of the eight planets",
+        "has the {}shortest solar day of the eight planets",
     ),
     "distance_from_sun": (
         "kilometres", 10**6, "What is its mean distance from the Sun",
         "is the {}farthest planet from the Sun", "is the {}closest planet to the Sun",
     ),
     "orbital_period": (
-        "days", 1, "How long does one orbit take",
+        "days", 1, "How long is its year",
         "has the {}longest year of the eight planets", "has the {}shortest year of the eight planets",
     ),
     "orbital_velocity": (

@@ -12,17 +12,19 @@ CITY = re.compile(rf"({NUMBER})(?: million)? ([^\d,;(]+)")
 SMALLEST = 60_000
 # The order depends on where the city limits are drawn, or the city is the whole territory.
 DOUBTFUL = {
-    "as", "bl", "bn", "bx", "ce", "cm", "ek", "gh", "gq", "hk", "mc", "mt", "mz", "qa", "sn", "td", "tw", "wz",
-    "ga", "mp", "ku", "it",
+    "as", "bl", "bn", "bx", "ce", "cm", "ek", "ga", "gh", "gq", "hk", "it", "ku", "mc", "mp", "mt", "mz",
+    "qa", "sn", "td", "tw", "wz",
 }  # fmt: skip
-DOUBTFUL_SECOND = {"ae", "ao", "cg", "id", "is", "iv", "ks", "ly", "mo", "my", "nz", "rp", "sf", "su", "sz", "th",
-                   "tz", "uk", "kz", "ni", "so", "ym", "fr", "gm", "ci", "pl", "iz"}  # fmt: skip
+DOUBTFUL_SECOND = {
+    "ae", "ao", "cg", "ci", "fr", "gm", "id", "is", "iv", "iz", "ks", "kz", "ly", "mo", "my", "ni", "nz",
+    "pl", "rp", "sf", "so", "su", "sz", "th", "tz", "uk", "ym",
+}  # fmt: skip
 NAMES = {
-    "Asuncion": "Asunción", "Bogota": "Bogotá", "Dar Es Salaam": "Dar es Salaam", "Krakow": "Kraków",
-    "Lome": "Lomé", "Male": "Malé", "Medellin": "Medellín", "Mombassa": "Mombasa", "New Delhi": "Delhi",
-    "Noumea": "Nouméa", "Port-Au-Prince": "Port-au-Prince", "Rangoon": "Yangon", "San Jose": "San José",
-    "Sao Tome": "São Tomé", "Djibouti": "Djibouti City", "Luxembourg": "Luxembourg City",
-    "Valparaiso": "Valparaíso", "Tarawa": "South Tarawa",
+    "Asuncion": "Asunción", "Bogota": "Bogotá", "Dar Es Salaam": "Dar es Salaam", "Djibouti": "Djibouti City",
+    "Krakow": "Kraków", "Lome": "Lomé", "Luxembourg": "Luxembourg City", "Male": "Malé",
+    "Medellin": "Medellín", "Mombassa": "Mombasa", "New Delhi": "Delhi", "Noumea": "Nouméa",
+    "Port-Au-Prince": "Port-au-Prince", "Rangoon": "Yangon", "San Jose": "San José", "Sao Tome": "São Tomé",
+    "Tarawa": "South Tarawa", "Valparaiso": "Valparaíso",
 }  # fmt: skip
 
 

@@ -10,6 +10,8 @@ from .entries import NUMBER, SOURCE, Entries, Entry, places
 # The other continents' lists depend on where Russia, Turkey and the islands are put.
 REGIONS = {"the world": "", "Africa": "africa", "South America": "south-america"}
 
+# Vatican City is given an area of 0 and a population of 1,000.
+ROUNDED = {"vt"}
 FIGURE = re.compile(rf"({NUMBER})(?![\d,])(?: (million|billion))?")
 SCALES = {None: 1, "million": 10**6, "billion": 10**9}
 
@@ -93,7 +95,7 @@ def questions(entries: Entries) -> Iterator[Question]:
         figures = [(FIGURE.match(entry[measure.field]), entry) for entry in countries]
         order = [(number(match[1]) * SCALES[match[2]], entry) for match, entry in figures if match]
         order.sort(key=lambda pair: pair[0], reverse=not measure.lowest)
-        asked = set()
+        asked: set[str] = set()
         for region, folder in REGIONS.items():
             rivals = [pair for pair in order if folder in ("", pair[1].region)]
             for place, (figure, entry) in enumerate(
@@ -101,7 +103,7 @@ def questions(entries: Entries) -> Iterator[Question]:
             ):
                 year = re.search(r"\((20\d\d)", entry[measure.field])
                 tied = sum(other == figure for other, _ in rivals) > 1
-                if entry.code in asked or tied or not figure or ("{year}" in measure.wording and not year):
+                if entry.code in asked | ROUNDED or tied or ("{year}" in measure.wording and not year):
                     continue
                 asked.add(entry.code)
                 text = measure.wording.format(

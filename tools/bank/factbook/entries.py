@@ -34,7 +34,8 @@ NAMES = {
 # The world, the EU, military bases, and areas whose status or extent is disputed.
 NOT_ASKED = {"ax", "dx", "ee", "gz", "io", "pf", "pg", "um", "we", "wi", "xx"}
 TAKES_THE = re.compile(
-    r"(?!Heard).*(Republic|Islands$)|United |Federated |Isle of|(Bahamas|Comoros|Gambia|Maldives|Netherlands|Philippines)$"
+    r"(?!Heard).*(Republic|Islands$)|United |Federated |Isle of|"
+    r"(Bahamas|Comoros|Gambia|Maldives|Netherlands|Philippines)$"
 )
 
 

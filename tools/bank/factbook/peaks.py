@@ -9,20 +9,22 @@ from .entries import NUMBER, SOURCE, Entries, places
 # A summit on a border is asked once: the second country here is left out.
 SHARED = {"gv": "iv", "ug": "cg", "al": "mk", "np": "ch"}
 # The summit is disputed, changes in height, is one of several listed, or has a doubtful figure.
-DOUBTFUL = {"bg", "bm", "fs", "gh", "is", "it", "kv", "lu", "mh", "mv", "nl", "nn", "ri", "sa", "sh", "sw", "uz"}  # fmt: skip
+DOUBTFUL = {
+    "bg", "bm", "fs", "gh", "is", "it", "kv", "lu", "mh", "mv", "nl", "nn", "ri", "sa", "sh", "sw", "uz",
+}  # fmt: skip
 # Uninhabited specks that nobody could place.
 OBSCURE = {"at", "bq", "cr", "ip", "wq"}
 # Everyday English names. An empty one leaves the summit unnamed.
 NAMES = {
-    "ac": "Boggy Peak", "ae": "", "am": "Mount Aragats", "ao": "Mount Moco", "ar": "Aconcagua",
-    "bc": "", "cm": "Mount Cameroon", "cv": "Pico do Fogo", "gg": "Shkhara", "hm": "Mawson Peak",
-    "ir": "Mount Damavand", "jn": "Beerenberg", "kz": "Khan Tengri", "mj": "Zla Kolata", "mn": "", "mp": "",
-    "my": "Mount Kinabalu", "nz": "Aoraki (Mount Cook)", "pc": "", "po": "Mount Pico in the Azores",
-    "rm": "", "rs": "Mount Elbrus", "rw": "Mount Karisimbi", "sf": "Mafadi", "sp": "Teide on Tenerife",
-    "ti": "Ismoil Somoni Peak", "tk": "", "us": "Mount McKinley (Denali)", "vm": "Fansipan", "vt": "",
-    "mg": "Khuiten Peak", "mx": "Pico de Orizaba", "aj": "Mount Bazarduzu", "tx": "Ayrybaba",
-    "up": "Hoverla", "gi": "", "gy": "", "sy": "Mount Hermon", "al": "Mount Korab",
-    "ck": "", "tn": "Kao", "pa": "Cerro Peró", "wa": "Königstein on the Brandberg", "da": "Møllehøj",
+    "ac": "Boggy Peak", "ae": "", "aj": "Mount Bazarduzu", "al": "Mount Korab", "am": "Mount Aragats",
+    "ao": "Mount Moco", "ar": "Aconcagua", "bc": "", "ck": "", "cm": "Mount Cameroon", "cv": "Pico do Fogo",
+    "da": "Møllehøj", "gg": "Shkhara", "gi": "", "gy": "", "hm": "Mawson Peak", "ir": "Mount Damavand",
+    "jn": "Beerenberg", "kz": "Khan Tengri", "mg": "Khuiten Peak", "mj": "Zla Kolata", "mn": "", "mp": "",
+    "mx": "Pico de Orizaba", "my": "Mount Kinabalu", "nz": "Aoraki (Mount Cook)", "pa": "Cerro Peró",
+    "pc": "", "po": "Mount Pico in the Azores", "rm": "", "rs": "Mount Elbrus", "rw": "Mount Karisimbi",
+    "sf": "Mafadi", "sp": "Teide on Tenerife", "sy": "Mount Hermon", "ti": "Ismoil Somoni Peak", "tk": "",
+    "tn": "Kao", "tx": "Ayrybaba", "up": "Hoverla", "us": "Mount McKinley (Denali)", "vm": "Fansipan",
+    "vt": "", "wa": "Königstein on the Brandberg",
 }  # fmt: skip
 # These countries have higher ground overseas.
 EXTENTS = {"as": "mainland Australia", "da": "Denmark proper"}

@@ -9,24 +9,28 @@ from .entries import NUMBER, SOURCE, Entries
 
 # country: the names, as a question gives them, of its largest in order. None passes over one that is asked
 # elsewhere or has a doubtful figure. After a bar comes the Factbook's spelling, where it differs.
-RIVERS = {
-    "mz": ["Zambezi"], "ar": ["Paraná"], "as": ["Murray"], "bo": ["Dnieper"], "ca": ["Mackenzie with its headstreams|Mackenzie"],
-    "ct": ["Ubangi"], "ez": ["Elbe"], "fr": [None, "Loire"], "ga": ["Gambia River|Gambia"], "gh": ["Volta"], "hu": ["Danube"],
-    "la": ["Mekong"], "lt": ["Orange River|Orange"], "md": [None, "Dniester"], "ml": ["Niger River|Niger"],
-    "mo": ["Draa"], "mr": ["Senegal River|Senegal"], "mx": ["Rio Grande", "Colorado"], "nl": ["Rhine"], "pp": ["Sepik", "Fly River|Fly"],
-    "sp": ["Tagus"], "tx": ["Amu Darya"], "us": ["Missouri"], "zi": [None, "Limpopo"], "iz": [None, "Tigris"],
-    "pa": [None, "Paraguay River|Paraguay"], "bg": [None, "Ganges"],
+RIVERS: dict[str, list[str | None]] = {
+    "ar": ["Paraná"], "as": ["Murray"], "bg": [None, "Ganges"], "bo": ["Dnieper"],
+    "ca": ["Mackenzie with its headstreams|Mackenzie"],
+    "ct": ["Ubangi with its headstreams|Ubangi"], "ez": ["Elbe"],
+    "fr": [None, "Loire"], "ga": ["Gambia River|Gambia"], "gh": ["Volta"], "hu": ["Danube"],
+    "iz": [None, "Tigris"], "la": ["Mekong"], "lt": ["Orange River|Orange"], "md": [None, "Dniester"],
+    "ml": ["Niger River|Niger"], "mo": ["Draa"], "mr": ["Senegal River|Senegal"],
+    "mx": ["Rio Grande", "Colorado"], "mz": ["Zambezi"], "nl": ["Rhine"],
+    "pa": [None, "Paraguay River|Paraguay"], "pp": ["Sepik", "Fly River|Fly"], "sp": ["Tagus"],
+    "tx": ["Amu Darya"], "us": ["Missouri"], "zi": [None, "Limpopo"],
 }  # fmt: skip
-LAKES = {
+LAKES: dict[str, list[str | None]] = {
     "al": ["Lake Skadar|Scutari"], "ar": [None, None, "Lake Argentino|Argentino"],
-    "as": ["Lake Eyre, when full,|Eyre"], "au": ["Lake Constance"], "ci": ["General Carrera Lake|General Carrera"],
-    "gt": ["Lake Izabal|Izabal"], "hu": ["Lake Balaton"], "id": ["Lake Toba|Toba"], "ja": ["Lake Biwa|Biwa"],
-    "ke": [None, "Lake Turkana"], "kg": ["Issyk-Kul"], "mg": ["Uvs Nuur", "Lake Khövsgöl|Hovsgol"],
+    "as": ["Lake Eyre, when full,|Eyre"], "au": ["Lake Constance"], "ch": ["Qinghai Lake|Quinghai"],
+    "ci": ["General Carrera Lake|General Carrera"], "en": [None, "Võrtsjärv"], "gt": ["Lake Izabal|Izabal"],
+    "hu": ["Lake Balaton"], "id": ["Lake Toba|Toba"], "ja": ["Lake Biwa|Biwa"], "ke": [None, "Lake Turkana"],
+    "kg": ["Issyk-Kul"], "mg": ["Uvs Nuur", "Lake Khövsgöl|Hovsgol"],
     "nu": ["Lake Nicaragua|Nicaragua", "Lake Managua|Managua"], "nz": ["Lake Taupo"],
-    "pe": ["Lake Titicaca|Titicaca"], "rp": ["Laguna de Bay"], "rs": [None, None, "Lake Ladoga", "Lake Onega"],
+    "pe": ["Lake Titicaca|Titicaca"], "rp": ["Laguna de Bay"],
+    "rs": [None, None, "Lake Ladoga", "Lake Onega"],
     "sw": ["Vänern|Vanern", "Vättern|Vattern", "Mälaren|Malaren"], "sz": ["Lake Geneva"],
     "tu": ["Lake Van", "Lake Tuz"], "ug": [None, "Lake Albert"],
-    "en": [None, "Võrtsjärv"], "ch": ["Qinghai Lake|Quinghai"],
 }  # fmt: skip
 
 
@@ -53,8 +57,8 @@ def questions(entries: Entries) -> Iterator[Question]:
             names, sizes(entry["Geography/Major rivers (by length in km)"], "km")
         ):
             text = (
-                f"Measured from source to mouth, the {name} is the {ranked(place, 'longest')} river that flows "
-                f"through or borders {entry.name}. What is its full length, in kilometres?"
+                f"Measured from source to mouth, the {name} is the {ranked(place, 'longest')} river "
+                f"that flows through or borders {entry.name}. What is its full length, in kilometres?"
             )
             yield Question(text, length, "kilometres", "rivers and lakes", SOURCE)
     for code, names in LAKES.items():
@@ -64,7 +68,8 @@ def questions(entries: Entries) -> Iterator[Question]:
         )
         for place, name, area in chosen(names, sizes(lakes, "sq km")):
             text = (
-                f"{opening(name)} is the {ranked(place, 'largest')} natural lake that lies wholly or partly in "
-                f"{entry.name}. How many square kilometres does it cover in all, by the World Factbook's measure?"
+                f"{opening(name)} is the {ranked(place, 'largest')} natural lake that lies wholly or "
+                f"partly in {entry.name}. "
+                "How many square kilometres does it cover in all, by the World Factbook's measure?"
             )
             yield Question(text, area, "square kilometres", "rivers and lakes", SOURCE)

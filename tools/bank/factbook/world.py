@@ -17,7 +17,8 @@ RANGE = ("How long is the range, in kilometres?", "kilometres")
 HEIGHT = ("How many metres above sea level is its summit?", "metres")
 
 # (field, heading, superlative, kind of thing, (ask, unit), category, names in the list's order). None passes
-# over one that is asked elsewhere or whose place or figure is doubtful. After a bar is the Factbook's spelling.
+# over one that is asked elsewhere or whose place or figure is doubtful. After a bar comes the
+# Factbook's spelling.
 LISTS: list[tuple[str, str, str, str, tuple[str, str], str, list[str | None]]] = [
     (AREAS, "largest water bodies", "largest", "ocean", AREA, "earth", [
         "the Pacific", "the Atlantic", "the Indian Ocean", "the Southern Ocean", "the Arctic Ocean"]),
@@ -32,12 +33,14 @@ LISTS: list[tuple[str, str, str, str, tuple[str, str], str, list[str | None]]] =
     (AREAS, "mountain ranges", "longest", "mountain range on land", RANGE, "mountains", [
         "the Andes", "the Rocky Mountains", "the Great Dividing Range"]),
     (HEIGHTS, "highest mountains", "highest", "mountain", HEIGHT, "mountains", [
-        None, None, None, "Lhotse", "Makalu", "Cho Oyu", "Dhaulagiri", "Manaslu", "Nanga Parbat", "Annapurna"]),
+        None, None, None, "Lhotse", "Makalu", "Cho Oyu", "Dhaulagiri", "Manaslu",
+        "Nanga Parbat", "Annapurna"]),
     ("Geography/Major rivers (by length in km)", "longest rivers", "longest", "river system", LENGTH,
      "rivers and lakes", [
         "the Nile", None, "the Yangtze", "the Mississippi-Missouri", "the Yenisey-Angara",
         "the Yellow River|Yellow", "the Ob-Irtysh", None, None, None]),
-    ("Geography/Major lakes (area sq km)", "largest natural lakes", "largest", "lake", AREA, "rivers and lakes", [
+    ("Geography/Major lakes (area sq km)", "largest natural lakes", "largest", "lake", AREA,
+     "rivers and lakes", [
         "the Caspian Sea", "Lake Superior", None, "Lake Huron", "Lake Michigan", "Lake Tanganyika"]),
 ]  # fmt: skip
 
@@ -46,13 +49,15 @@ SINGLES = [
     (CAVES, "largest ice cave", "kilometres",
      "Austria's Eisriesenwelt is the world's largest ice cave. How long is it, in kilometres?"),
     (CAVES, "longest salt cave", "kilometres",
-     "As of 2025, Malham Cave in Israel was the world's longest salt cave. How many kilometres had been surveyed?"),
+     "As of 2025, "
+     "Malham Cave in Israel was the world's longest salt cave. How many kilometres had been surveyed?"),
     (CAVES, "longest lava tube cave", "kilometres",
      "Kazumura Cave in Hawaii is the world's longest lava tube. How long is it, in kilometres?"),
     (CAVES, "largest sinkhole", "metres",
      "Xiaozhai Tiankeng in China is the world's largest sinkhole. How deep is it, in metres?"),
     (HEIGHTS, "Mauna Kea (Hawaii)", "metres",
-     "Mauna Kea is the world's tallest mountain from base to summit. How many metres above sea level is its top?"),
+     "Mauna Kea is the world's tallest mountain from base to summit. "
+     "How many metres above sea level is its top?"),
     (AREAS, "percent of land): Russia", "square kilometres",
      "In 2016, Russia had the most forest of any country. How many square kilometres did its forests cover?"),
     (AREAS, "%); Brazil", "square kilometres",
@@ -64,7 +69,7 @@ SINGLES = [
     (HEIGHTS, "Mount Kerinci", "metres",
      "Mount Kerinci is the highest peak on Sumatra. How many metres above sea level is its summit?"),
     (HEIGHTS, "Mount Erebus", "metres",
-     "Mount Erebus is the world's southernmost active volcano. How many metres above sea level is it?"),
+     "Mount Erebus is the highest peak on Antarctica's Ross Island. How many metres above sea level is it?"),
     (HEIGHTS, "Mount Rinjani", "metres",
      "Mount Rinjani is the highest peak on Lombok. How many metres above sea level is its summit?"),
     (HEIGHTS, "Africa - Addis Ababa", "metres",
@@ -80,7 +85,8 @@ SINGLES = [
     (HEIGHTS, "Africa - Lac Assal", "metres",
      "Lake Assal in Djibouti is the lowest point in Africa. How many metres below sea level is it?"),
     (HEIGHTS, "South America - Laguna del Carbon", "metres",
-     "Laguna del Carbón in Argentina is the lowest point in South America. How many metres below sea level is it?"),
+     "Laguna del Carbón in Argentina is the lowest point in South America. "
+     "How many metres below sea level is it?"),
     (HEIGHTS, "North America - Death Valley", "metres",
      "Death Valley holds the lowest point in North America. How many metres below sea level is that point?"),
     (HEIGHTS, "Asia - Baku", "metres",
@@ -88,14 +94,17 @@ SINGLES = [
     (HEIGHTS, "Australia - Lake Eyre", "metres",
      "Lake Eyre is the lowest point in Australia. How many metres below sea level is it?"),
     (CLIMATE.format("wettest"), "Mawsynram", "millimetres",
-     "Mawsynram in India is the wettest place on Earth. How many millimetres of rain fall there in an average year?"),
+     "Mawsynram in India is the wettest place on Earth. "
+     "How many millimetres of rain fall there in an average year?"),
     (CLIMATE.format("wettest"), "Cropp River", "millimetres",
-     "Cropp River is the wettest place in New Zealand. How many millimetres of rain fall there in an average year?"),
+     "Cropp River is the wettest place in New Zealand. "
+     "How many millimetres of rain fall there in an average year?"),
     (CLIMATE.format("wettest"), "Ureca", "millimetres",
      "Ureca in Equatorial Guinea is the wettest place in Africa. "
      "How many millimetres of rain fall there in an average year?"),
     (CLIMATE.format("driest"), "Arica", "millimetres",
-     "Arica in Chile is the world's driest city. How many millimetres of rain fall there in an average year?"),
+     "Arica in Chile is the world's driest city. "
+     "How many millimetres of rain fall there in an average year?"),
 ]  # fmt: skip
 
 
