@@ -10,7 +10,7 @@ from guesszoo.errors import InputError
 from guesszoo.files.rows import MAX_ROWS, Exact, Grid, Row, Unreadable, Wanted, fill, too_many_rows
 from guesszoo.files.text import quoted
 
-_SPACE = re.compile(r"\s*")
+_SPACE = re.compile(r"(?:\s+|//[^\n]*)*+")  # comments too, between rows
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _SHAPE = 'a list of rows such as [{"question": "...", "answer": 1}]'
 

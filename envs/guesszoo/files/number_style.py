@@ -51,12 +51,14 @@ def _read_cell(grid: Grid, column: str, row: int) -> Numeral:
     text = tidy(cell)
     if text.lower() in _BLANKS:
         return Numeral(math.nan, math.nan)
-    # Spreadsheets write '12 or ="12" to keep a number as text, and accountants (12) for -12.
+    # Spreadsheets write '12 or ="12" to keep a number as text, and accountants (12) or 12- for -12.
     text = text.removeprefix("'")
     if text.startswith('="') and text.endswith('"'):
         text = text[2:-1]
     elif text.startswith("(") and text.endswith(")"):
         text = f"-{text[1:-1].strip()}"
+    elif text.endswith("-") and text[-2].isdigit():
+        text = f"-{text[:-1]}"
     digits, rest = split_numeral(text)
     power = POWERS.get(rest.lower(), 0)
     numeral = Numeral(float(cell), float(cell)) if isinstance(cell, Exact) else read_numeral(digits, power)
@@ -79,7 +81,9 @@ def _hint(digits: str, rest: str) -> str:
         return "; write one number, not a range, fraction, date or time"
     if digits and not rest:
         return "; thousands separators must stand three digits apart"
-    return "; write the number alone, without a unit or words" if re.search(r"\d", digits + rest) else ""
+    return (
+        "; write the number alone, without a unit or words" if re.search(r"^[^#]*\d", digits + rest) else ""
+    )
 
 
 def _decimal_mark(grid: Grid, evidence: Evidence, doubts: list[tuple[str, int, Numeral]]) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from guesszoo.errors import InputError
 from guesszoo.files.numerals import read_numeral, tidy
@@ -126,9 +127,14 @@ def fill(grid: Grid, wanted: Wanted, titles: Sequence[Row], header: Row, body: I
     first = wanted.required[0]
     first_place, first_heading = places[first], headings[places[first]]
     lines, empty, repeats = grid.lines, 0, 0
+    fitting, shifted = False, 0
     for line, cells in body:
+        if len(cells) == len(headings):
+            fitting = True
+        elif len(cells) > len(headings) and not shifted and _splits_number(grid, cells):
+            shifted = line
         if len(cells) != width:
-            _check_surplus(grid, line, cells, width, len(headings))
+            _check_surplus(grid, line, cells, width)
             cells = cells[:width] + [""] * (width - len(cells))
         lead = cells[first_place]
         if not lead.strip() and not "".join(cells).strip():
@@ -146,6 +152,11 @@ def fill(grid: Grid, wanted: Wanted, titles: Sequence[Row], header: Row, body: I
             add(cells[place])
         if others and len(grid.samples) < 1000:
             grid.samples += [(line, cells[at]) for at in others if at < width and _is_sample(cells[at])]
+    if fitting and shifted:
+        raise InputError(
+            f"{grid.at(shifted)}: more cells than the other rows; if a comma has split a number in two, put "
+            "quotes around it, or else delete the last comma"
+        )
     if empty:
         grid.notes.append(f"empty rows skipped: {empty:,}")
     if repeats:
@@ -157,7 +168,12 @@ def _is_sample(cell: str) -> bool:
     return type(cell) is str and cell[-1:].isdigit() and len(cell) < 30 and ("," in cell or "." in cell)
 
 
-def _check_surplus(grid: Grid, line: int, cells: list[str], width: int, headings: int) -> None:
+def _splits_number(grid: Grid, cells: list[str]) -> bool:
+    """Whether a long row could hold an unquoted 1,234, which has pushed only a blank off the end."""
+    return grid.delimiter == "," and any(a[-1:].isdigit() and b[:1].isdigit() for a, b in pairwise(cells))
+
+
+def _check_surplus(grid: Grid, line: int, cells: list[str], width: int) -> None:
     if surplus := next((cell for cell in cells[width:] if cell.strip()), None):
         fix = "name its column or delete it"
         if grid.delimiter:

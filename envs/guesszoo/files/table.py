@@ -12,7 +12,7 @@ from guesszoo.errors import InputError
 from guesszoo.files.delimited import read_delimited
 from guesszoo.files.number_style import read_numbers
 from guesszoo.files.rows import MAX_CELL, Grid, Unreadable, Wanted
-from guesszoo.files.text import decode, plain, read_bytes
+from guesszoo.files.text import decode, plain, read_bytes, unfenced
 
 _JSON_START = re.compile(r'\s*(?:\{\s*["}]|\[\s*[\[{\]])')
 
@@ -95,9 +95,10 @@ def _read_grid(path: str | Path, wanted: Wanted) -> Grid:
         return read_xlsx(data, name, wanted)
     text, encoding = decode(data, name)
     del data
+    text = unfenced(text)
     if not text or text.isspace():
         raise InputError(f"{name}: the file is empty")
-    named_json = Path(path).suffix.lower() in (".json", ".jsonl") and re.match(r"\s*[\[{]", text)
+    named_json = Path(path).suffix.lower() in (".json", ".jsonl") and re.match(r"\s*[\[{/]", text)
     if named_json or _JSON_START.match(text):
         from guesszoo.files.json_table import read_json
 

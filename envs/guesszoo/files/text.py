@@ -113,6 +113,14 @@ def decode(data: bytes, name: str) -> tuple[str, str]:
     return text, encoding
 
 
+def unfenced(text: str) -> str:
+    """Text without the Markdown code fence that it was pasted with. Lines keep their numbers."""
+    opening = re.match(r"(\s*)```\w*(?=\n)", text)
+    if opening is None or not text.rstrip().endswith("\n```"):
+        return text
+    return opening[1] + text.rstrip()[opening.end() : -len("```")]
+
+
 def _wide_encoding(head: bytes) -> str | None:
     """UTF-16 or UTF-32 without a mark, told by where the zero bytes of ASCII characters fall."""
     if b"\0" not in head:

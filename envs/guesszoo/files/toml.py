@@ -6,14 +6,16 @@ from pathlib import Path
 from typing import Any
 
 from guesszoo.errors import InputError
-from guesszoo.files.text import plain, quoted, read_text
+from guesszoo.files.text import plain, quoted, read_text, unfenced
 
 MAX_BYTES = 4 * 2**20
+# Text copied from a web page has no-break spaces around its keys, where TOML allows none.
+_NO_BREAK = re.compile(r"^[ \t\xa0]*(?:[\w.-]+[ \xa0]*=[ \xa0]*)?", re.MULTILINE)
 
 
 def read_toml(path: str | Path) -> dict[str, Any]:
     """A TOML file in any encoding that `read_text` knows. A mistake is refused with its line."""
-    text = read_text(path, MAX_BYTES)
+    text = _NO_BREAK.sub(lambda found: found[0].replace("\xa0", " "), unfenced(read_text(path, MAX_BYTES)))
     try:
         return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:

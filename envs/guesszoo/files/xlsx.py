@@ -52,7 +52,7 @@ def read_xlsx(data: bytes, name: str, wanted: Wanted) -> Grid:
 
 
 def _check_archive(archive: zipfile.ZipFile, packed: int, name: str) -> None:
-    """Refuse from the index alone; zipfile never unpacks more than the index declares."""
+    """Apply the limits before the slow parsing. zipfile never unpacks more than the index declares."""
     unpacked = sum(member.file_size for member in archive.infolist())
     if unpacked > min(MAX_UNPACKED, max(_SMALL, MAX_PACKING * packed)):
         raise InputError(
@@ -62,10 +62,16 @@ def _check_archive(archive: zipfile.ZipFile, packed: int, name: str) -> None:
     if not any(member.endswith("workbook.xml") for member in archive.namelist()):
         raise InputError(f"{name} is an archive, but not an .xlsx workbook; save the table as .xlsx or CSV")
     for member in archive.namelist():
-        if member.endswith((".xml", ".rels")):
-            with archive.open(member) as part:
-                if b"<!DOCTYPE" in part.read(4096).replace(b"\0", b""):  # its entities could expand
+        if not member.endswith((".xml", ".rels")):
+            continue
+        rows = 0
+        with archive.open(member) as part:
+            while chunk := part.read(2**20):
+                if b"<!DOCTYPE" in chunk:  # its entities could expand
                     raise InputError(f"{name}: {plain(member)} declares a document type; no workbook does")
+                rows += chunk.count(b"</row>")
+        if rows > MAX_ROWS + MAX_TITLE_LINES:
+            raise too_many_rows(name)
 
 
 def _read_book(book: Any, name: str, wanted: Wanted) -> Grid:

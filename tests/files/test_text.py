@@ -1,0 +1,68 @@
+import random
+
+import pytest
+
+from guesszoo.errors import InputError
+from guesszoo.files.text import plain, read_text, spreadsheet_text
+from guesszoo.files.toml import read_toml
+
+
+def test_plain_shows_what_a_terminal_would_obey():
+    assert plain("a\x1b[2J\x9b\r\n\u202eb\udc80") == r"a\x1b[2J\x9b\r\n\u202eb\udc80"
+    assert plain("São Paulo 東京 [b]") == "São Paulo 東京 [b]"
+
+
+@pytest.mark.parametrize("text", ["=1+1", "+1", "-1", "@SUM(A1)", " =1"])
+def test_a_formula_becomes_text(text):
+    assert spreadsheet_text(text) == f"'{text}"
+
+
+def test_other_cells_are_left_alone():
+    assert spreadsheet_text("median:factor=1.3") == "median:factor=1.3"
+    assert spreadsheet_text("\t=1") == r"\t=1"
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (random.Random(0).randbytes(2000), "binary"),
+        (b"\x1f\x8b\x08", "gzip"),
+        (b"a\nb\0", "line 2: a zero byte"),
+        ("é\n".encode() + "é".encode("cp1252"), "line 2.*mixes encodings"),
+        ("abc".encode("utf-16")[:-1], "cut short"),
+        (b"a" * 3001, "too large"),
+    ],
+    ids=range(6),
+)
+def test_refuses_what_is_not_text(tmp_path, data, cause):
+    (tmp_path / "file").write_bytes(data)
+    with pytest.raises(InputError, match=cause):
+        read_text(tmp_path / "file", limit=3000)
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"), [("", "is a folder"), ("\x1b[1m", r"\\x1b\[1m: no such file"), ("a\0", "file name")]
+)
+def test_refuses_what_is_not_a_file(tmp_path, name, cause):
+    with pytest.raises(InputError, match=cause):
+        read_text(tmp_path / name)
+
+
+def test_toml_as_windows_saves_it_or_a_browser_copies_it(tmp_path):
+    (tmp_path / "a.toml").write_bytes('```toml\r\nname\xa0=\xa0"é\xa0a"\r\n```'.encode("utf-16"))
+    assert read_toml(tmp_path / "a.toml") == {"name": "é\xa0a"}
+
+
+@pytest.mark.parametrize(
+    ("line", "hint"),
+    [
+        ("b = records", "needs quotes"),
+        ("b = True", "lower case"),
+        ("b = 0,5", "decimal point"),
+        ("b = [1", "open"),
+    ],
+)
+def test_toml_mistakes_name_the_line(tmp_path, line, hint):
+    (tmp_path / "a.toml").write_text(f"a = 1\n{line}\n")
+    with pytest.raises(InputError, match=f"a.toml, line 2: .*{hint}"):
+        read_toml(tmp_path / "a.toml")
