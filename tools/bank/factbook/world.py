@@ -93,19 +93,14 @@ SINGLES = [
      "Baku in Azerbaijan is the world's lowest capital city. How many metres below sea level is it?"),
     (HEIGHTS, "Australia - Lake Eyre", "metres",
      "Lake Eyre is the lowest point in Australia. How many metres below sea level is it?"),
-    (CLIMATE.format("wettest"), "Mawsynram", "millimetres",
-     "Mawsynram in India is the wettest place on Earth. "
-     "How many millimetres of rain fall there in an average year?"),
-    (CLIMATE.format("wettest"), "Cropp River", "millimetres",
-     "Cropp River is the wettest place in New Zealand. "
-     "How many millimetres of rain fall there in an average year?"),
-    (CLIMATE.format("wettest"), "Ureca", "millimetres",
-     "Ureca in Equatorial Guinea is the wettest place in Africa. "
-     "How many millimetres of rain fall there in an average year?"),
-    (CLIMATE.format("driest"), "Arica", "millimetres",
-     "Arica in Chile is the world's driest city. "
-     "How many millimetres of rain fall there in an average year?"),
 ]  # fmt: skip
+# place: (the list that it is on, its record)
+RAINFALL = {
+    "Mawsynram": ("wettest", "in India is the wettest place on Earth"),
+    "Cropp River": ("wettest", "is the wettest place in New Zealand"),
+    "Ureca": ("wettest", "in Equatorial Guinea is the wettest place in Africa"),
+    "Arica": ("driest", "in Chile is the world's driest city"),
+}
 
 
 def after(text: str, words: str) -> str:
@@ -135,3 +130,7 @@ def questions(entries: Entries) -> Iterator[Question]:
                 yield Question(text, figure, unit, category, SOURCE)
     for field, words, unit, text in SINGLES:
         yield Question(text, first_figure(after(world[field], words)), unit, "earth", SOURCE)
+    for spot, (extreme, claim) in RAINFALL.items():
+        text = f"{spot} {claim}. How many millimetres of rain fall there in an average year?"
+        rain = first_figure(after(world[CLIMATE.format(extreme)], spot))
+        yield Question(text, rain, "millimetres", "earth", SOURCE)
