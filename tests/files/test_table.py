@@ -272,3 +272,9 @@ def test_damage_gives_a_table_or_an_inert_message(read):
             except InputError as error:
                 outcomes.add("refused" if plain(error) == str(error) else str(error))
     assert outcomes == {True, "refused"}
+
+
+def test_a_summary_row_is_refused_but_a_category_of_that_name_is_not(read):
+    assert len(read("question,answer,category\nA?,1,Total")) == 1
+    with pytest.raises(InputError, match=r"line 3.*summary row"):
+        read("category,question,answer\nx,7,1\nTotal,7,1")

@@ -12,8 +12,9 @@ from guesszoo.errors import InputError
 from guesszoo.files.delimited import read_delimited
 from guesszoo.files.number_style import read_numbers
 from guesszoo.files.rows import MAX_CELL, Grid, Unreadable, Wanted
-from guesszoo.files.text import decode, plain, read_bytes, unfenced
+from guesszoo.files.text import decode, plain, quoted, read_bytes, unfenced
 
+_SUMMARIES = ("total", "totals", "grand total", "subtotal", "sum", "average", "mean")
 _JSON_START = re.compile(r'\s*(?:\{\s*["}]|\[\s*[\[{\]])')
 
 
@@ -83,6 +84,14 @@ def read_table(
     grid = _read_grid(path, Wanted(tuple(required), tuple(optional)))
     if not grid.lines:
         raise InputError(f"{grid.name}: there are no rows below the header")
+    # Only a lone label: "total" may well be a category, or a group with rows of its own.
+    labels = [cells[-1].strip() for name, cells in grid.columns.items() if name not in numbers]
+    label = " ".join(each for each in labels if any(map(str.isalpha, each)))
+    if label.lower().rstrip(":") in _SUMMARIES:
+        raise InputError(
+            f"{grid.where(len(grid.lines) - 1)}: {quoted(label)} looks like a spreadsheet's summary row; "
+            "delete the row"
+        )
     return Table(grid, numbers)
 
 

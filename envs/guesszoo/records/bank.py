@@ -19,7 +19,6 @@ MAX_ANSWER = 1e30
 SPLITS = ("all", "train", "test")
 _TEST_EVERY = 5
 _SHIPPED = Path(__file__).parent / "data" / "questions.csv"
-_SUMMARIES = ("total", "totals", "grand total", "subtotal", "sum", "average", "mean")
 _DIGITS = re.compile(r"\d+(?:\.\d+)?")
 
 
@@ -115,11 +114,6 @@ def load_bank(path: str | Path | None = None) -> Bank:
         raise InputError(
             f"{table.where(row)}: the unit {quoted(units[row])} is a number; if a comma has split the "
             "answer in two, put quotes around it"
-        )
-    if texts[-1].lower().rstrip(":") in _SUMMARIES:
-        raise InputError(
-            f"{table.where(len(table) - 1)}: {quoted(texts[-1])} looks like a spreadsheet's summary row, not "
-            "a question; delete the row"
         )
     low = np.flatnonzero(answers <= 0)
     return Bank(

@@ -19,6 +19,12 @@ _SPELLINGS = {
     "y": "year",
     "kilo": "kilogram",
     "kilos": "kilogram",
+    "barrel": "oil_barrel",  # pint's own barrel is a smaller one
+    "barrels": "oil_barrel",
+    "bbl": "oil_barrel",
+    "person": "people",
+    "persons": "people",
+    "child": "children",
     "kmh": "kph",
     "sqkm": "km2",
     "light year": "light_year",
@@ -92,7 +98,11 @@ def measures(unit: str, *dimensions: str) -> bool:
 
 def convert(value: float, typed: str, asked: str) -> float:
     """`value` of the typed unit in the asked one."""
-    if same_unit(typed, asked) or (temperature(asked) and typed.lower() in ("\u00b0", "deg", "degrees")):
+    bare_degrees = typed.lower() in ("\u00b0", "deg", "degrees") and temperature(asked) not in (
+        None,
+        "kelvin",
+    )
+    if bare_degrees or same_unit(typed, asked):
         return value
     if not asked:
         raise InputError(f"Type the number without {quoted(typed, 30)}: this question has no unit")
