@@ -82,9 +82,7 @@ SAME = {
     "json lines": "\n".join(map(json.dumps, RECORDS)),
     "json lists": json.dumps(SHEET),
     "json columns": json.dumps({"Answer": ANSWERS, "Question": QUESTIONS}),
-    "json by pandas": json.dumps(
-        {"question": dict(enumerate(QUESTIONS)), "answer": dict(enumerate(ANSWERS))}
-    ),
+    "json by pandas": json.dumps({"question": dict(enumerate(QUESTIONS)), "answer": dict(enumerate(ANSWERS))}),
     "json split": json.dumps({"columns": SHEET[0], "index": [0, 1, 2], "data": SHEET[1:]}),
     "xlsx": workbook(SHEET),
     "xlsx with a title": workbook([["Quiz"], [], *([None, b, a] for a, b in SHEET)]),
@@ -222,11 +220,7 @@ def test_all_that_is_left_out_is_noted(read):
 
 def test_a_formula_gives_its_saved_result(read):
     data = workbook([SHEET[0], ["A?", 1], ["B?", "=1+1"]])
-    empty = (
-        b"<v />"
-        if b"<v />" in zipfile.ZipFile(io.BytesIO(data)).read("xl/worksheets/sheet1.xml")
-        else b"<v></v>"
-    )
+    empty = b"<v />" if b"<v />" in zipfile.ZipFile(io.BytesIO(data)).read("xl/worksheets/sheet1.xml") else b"<v></v>"
     assert read(edited(data, empty, b"<v>2</v>")).numbers("answer").tolist() == [1, 2]
 
 
@@ -264,9 +258,7 @@ def test_damage_gives_a_table_or_an_inert_message(read):
             data = bytearray(content.encode() if isinstance(content, str) else content)
             for _ in range(rng.randint(1, 3)):
                 at = rng.randrange(len(data))
-                data[at : at + rng.randrange(4)] = rng.choices(
-                    b'",;:\n[]{}\x1b\0\xff1.- ', k=rng.randrange(3)
-                )
+                data[at : at + rng.randrange(4)] = rng.choices(b'",;:\n[]{}\x1b\0\xff1.- ', k=rng.randrange(3))
             try:
                 outcomes.add(bool(np.isfinite(read(bytes(data)).numbers("answer")).all()))
             except InputError as error:

@@ -80,9 +80,7 @@ def test_facts_that_change_are_dated(rows):
     changing = [
         row
         for row in rows
-        if row["category"] in ("airports", "athletics", "cities")
-        or row["unit"] in COUNTED
-        or row["unit"] == "years"
+        if row["category"] in ("airports", "athletics", "cities") or row["unit"] in COUNTED or row["unit"] == "years"
     ]
     assert changing
     for row in changing:
@@ -111,9 +109,7 @@ def test_a_card_mixes_categories_and_subjects(cards):
 
 def test_no_border_is_asked_from_both_sides(rows):
     borders = [row["question"] for row in rows if row["category"] == "borders"]
-    pairs = {
-        frozenset(re.search(r"borders? of (.+) is the one with (.+?)\. ", text).groups()) for text in borders
-    }
+    pairs = {frozenset(re.search(r"borders? of (.+) is the one with (.+?)\. ", text).groups()) for text in borders}
     assert len(pairs) == len(borders) > 0
 
 

@@ -79,16 +79,9 @@ def highest_airport(country: str, airports: list[Row], runways: dict[str, list[R
         return
     airport = max(rivals, key=lambda each: int(each["elevation_ft"]))
     # The flag for scheduled flights is often stale, so no higher airport may even have an airline code.
-    if any(
-        each["iata_code"] and int(each["elevation_ft"] or 0) > int(airport["elevation_ft"])
-        for each in airports
-    ):
+    if any(each["iata_code"] and int(each["elevation_ft"] or 0) > int(airport["elevation_ft"]) for each in airports):
         return
-    if (
-        readable(airport)
-        and int(airport["elevation_ft"]) >= 300
-        and height_agrees(airport, runways[airport["id"]])
-    ):
+    if readable(airport) and int(airport["elevation_ft"]) >= 300 and height_agrees(airport, runways[airport["id"]]):
         text = (
             f"As of 2022, {airport['name']} was the highest airport with scheduled flights in {country}. "
             "How many feet above sea level is it?"

@@ -66,8 +66,7 @@ def questions(facts: Path) -> Iterator[Question]:
     for name in SPECIES.read_text(encoding="utf-8").splitlines():
         row = find(rows, name)
         text = (
-            "According to the AnAge database, as of 2023, what is the record lifespan of "
-            f"{named(row, name)}, in years?"
+            f"According to the AnAge database, as of 2023, what is the record lifespan of {named(row, name)}, in years?"
         )
         yield Question(text, Decimal(row["Maximum longevity (yrs)"]), "years", "animals", SOURCE)
     for name, (rank, group, claim) in HEAVIEST.items():
@@ -79,7 +78,5 @@ def questions(facts: Path) -> Iterator[Question]:
     for name, (rank, group, claim) in LONGEST_PREGNANCY.items():
         row = find(rows, name)
         days = top_value(rows, row, "Gestation/Incubation (days)", rank, group)
-        text = (
-            f"{opening(named(row, name))} has the longest pregnancy of {claim}. How many days does it last?"
-        )
+        text = f"{opening(named(row, name))} has the longest pregnancy of {claim}. How many days does it last?"
         yield Question(text, days, "days", "animals", SOURCE)

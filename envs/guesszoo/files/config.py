@@ -96,8 +96,7 @@ def apply_override(data: dict[str, Any], override: str) -> None:
         if isinstance(holder, list):
             if part not in map(str, range(len(holder))):
                 raise InputError(
-                    f"--set {quoted(override)}: {above} is a list of {len(holder)}; name an item by its "
-                    "number, from 0"
+                    f"--set {quoted(override)}: {above} is a list of {len(holder)}; name an item by its number, from 0"
                 )
             slot = int(part)
         elif isinstance(holder, dict):
@@ -206,9 +205,7 @@ def _suggest(model: type[BaseModel], path: Sequence[str | int]) -> str:
     beside: dict[str, str] = {}
     elsewhere: dict[str, str] = {}
     for *parent, name in _keys(model, (), ()):
-        here = len(parent) == len(section) and all(
-            a in ("*", b) for a, b in zip(parent, section, strict=True)
-        )
+        here = len(parent) == len(section) and all(a in ("*", b) for a, b in zip(parent, section, strict=True))
         if not here:
             elsewhere.setdefault(name, _dotted([*parent, name]))
         elif name != word:

@@ -81,9 +81,7 @@ def _hint(digits: str, rest: str) -> str:
         return "; write one number, not a range, fraction, date or time"
     if digits and not rest:
         return "; thousands separators must stand three digits apart"
-    return (
-        "; write the number alone, without a unit or words" if re.search(r"^[^#]*\d", digits + rest) else ""
-    )
+    return "; write the number alone, without a unit or words" if re.search(r"^[^#]*\d", digits + rest) else ""
 
 
 def _decimal_mark(grid: Grid, evidence: Evidence, doubts: list[tuple[str, int, Numeral]]) -> str:

@@ -179,8 +179,7 @@ def _check_surplus(grid: Grid, line: int, cells: list[str], width: int) -> None:
         if grid.delimiter:
             fix = f"put quotes around a value that contains {quoted(grid.delimiter)}, or name the column"
         raise InputError(
-            f"{grid.at(line)}: more cells than the header has columns, with {quoted(surplus)} left "
-            f"over; {fix}"
+            f"{grid.at(line)}: more cells than the header has columns, with {quoted(surplus)} left over; {fix}"
         )
 
 

@@ -59,18 +59,14 @@ class Table:
         return values
 
     def _blank(self, row: int, column: str) -> InputError:
-        return InputError(
-            f"{self.where(row)}: the {column} is blank or missing; fill it in or delete the row"
-        )
+        return InputError(f"{self.where(row)}: the {column} is blank or missing; fill it in or delete the row")
 
     def _refuse_cell(self, column: str, cells: list[str]) -> None:
         for row, cell in enumerate(cells):
             if isinstance(cell, Unreadable):
                 raise InputError(f"{self.where(row)}: the {column} is {cell}")
             if len(cell) > MAX_CELL:
-                raise InputError(
-                    f"{self.where(row)}: the {column} is too long; the limit is {MAX_CELL:,} characters"
-                )
+                raise InputError(f"{self.where(row)}: the {column} is too long; the limit is {MAX_CELL:,} characters")
 
 
 def read_table(
@@ -89,8 +85,7 @@ def read_table(
     label = " ".join(each for each in labels if any(map(str.isalpha, each)))
     if label.lower().rstrip(":") in _SUMMARIES:
         raise InputError(
-            f"{grid.where(len(grid.lines) - 1)}: {quoted(label)} looks like a spreadsheet's summary row; "
-            "delete the row"
+            f"{grid.where(len(grid.lines) - 1)}: {quoted(label)} looks like a spreadsheet's summary row; delete the row"
         )
     return Table(grid, numbers)
 

@@ -86,13 +86,9 @@ def _number(digits: str, power: int) -> float:
     point, comma = read_numeral(digits, power)
     value = comma if point is None else point
     if value is None:
-        raise InputError(
-            f"The separators in {quoted(digits, 30)} are unclear; type it without thousands marks"
-        )
+        raise InputError(f"The separators in {quoted(digits, 30)} are unclear; type it without thousands marks")
     if comma not in (None, value) and "." in digits and digits.endswith("0"):
-        raise InputError(
-            f"{digits} could be two numbers; type {digits.replace('.', '')} or {float(digits):g}"
-        )
+        raise InputError(f"{digits} could be two numbers; type {digits.replace('.', '')} or {float(digits):g}")
     return value
 
 

@@ -79,9 +79,7 @@ def _lookup(unit: str) -> Any:
         word = found[2].replace(" ", "_")
         # "KM" and "Kg" are careless typing, but "MW" is no milliwatt.
         careless = word.lower() in ("m", "mm", "cm", "km", "g", "kg", "t", "s", "h", "ft")
-        names = (
-            registry.parse_unit_name(each) for each in [word.lower() if careless else word, word.lower()]
-        )
+        names = (registry.parse_unit_name(each) for each in [word.lower() if careless else word, word.lower()])
         name = next((prefix + name for each in names for prefix, name, _ in each), None)
         if name is None or (name not in _SCALES.values() and re.search("degree_|decibel|neper|octave", name)):
             return None
@@ -107,9 +105,7 @@ def convert(value: float, typed: str, asked: str) -> float:
     if not asked:
         raise InputError(f"Type the number without {quoted(typed, 30)}: this question has no unit")
     source, target = _lookup(typed), _lookup(asked)
-    wrong = InputError(
-        f"The answer is in {quoted(asked, 30)}, and {quoted(typed, 30)} does not convert to that"
-    )
+    wrong = InputError(f"The answer is in {quoted(asked, 30)}, and {quoted(typed, 30)} does not convert to that")
     if source is None or target is None:
         raise wrong
     registry = _registry()

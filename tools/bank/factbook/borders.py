@@ -36,8 +36,7 @@ def questions(entries: Entries) -> Iterator[Question]:
     codes = {entry.short_name: entry.code for entry in countries}
     codes |= {name: code for code, name in NAMES.items()} | ALIASES
     borders = {
-        entry.code: {codes.get(name, name): length for name, length in neighbours(entry).items()}
-        for entry in countries
+        entry.code: {codes.get(name, name): length for name, length in neighbours(entry).items()} for entry in countries
     }
     asked = set()
     for superlative, pick, fewest in (("longest", max, 2), ("shortest", min, 3)):
@@ -52,11 +51,7 @@ def questions(entries: Entries) -> Iterator[Question]:
                 continue
             asked.add(pair)
             degree = "longer" if len(own) == 2 else superlative
-            which = (
-                f"of the two land borders of {entry.name}"
-                if len(own) == 2
-                else f"land border of {entry.name}"
-            )
+            which = f"of the two land borders of {entry.name}" if len(own) == 2 else f"land border of {entry.name}"
             text = opening(
                 f"the {degree} {which} is the one with {entries[other].name}. "
                 "How many kilometres long is it, by the World Factbook's measure?"

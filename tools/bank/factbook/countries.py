@@ -98,9 +98,7 @@ def questions(entries: Entries) -> Iterator[Question]:
         asked: set[str] = set()
         for region, folder in REGIONS.items():
             rivals = [pair for pair in order if folder in ("", pair[1].region)]
-            for place, (figure, entry) in enumerate(
-                rivals[: measure.continent_depth if folder else measure.depth]
-            ):
+            for place, (figure, entry) in enumerate(rivals[: measure.continent_depth if folder else measure.depth]):
                 year = re.search(r"\((20\d\d)", entry[measure.field])
                 tied = sum(other == figure for other, _ in rivals) > 1
                 if entry.code in asked | ROUNDED or tied or ("{year}" in measure.wording and not year):

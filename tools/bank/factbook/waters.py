@@ -53,9 +53,7 @@ def chosen(names: list[str | None], order: list[tuple[Decimal, str]]) -> Iterato
 def questions(entries: Entries) -> Iterator[Question]:
     for code, names in RIVERS.items():
         entry = entries[code]
-        for place, name, length in chosen(
-            names, sizes(entry["Geography/Major rivers (by length in km)"], "km")
-        ):
+        for place, name, length in chosen(names, sizes(entry["Geography/Major rivers (by length in km)"], "km")):
             text = (
                 f"Measured from source to mouth, the {name} is the {ranked(place, 'longest')} river "
                 f"that flows through or borders {entry.name}. What is its full length, in kilometres?"
