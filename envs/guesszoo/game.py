@@ -1,0 +1,123 @@
+"""The interface between one game and everything the games share: adapters, match loop and trainers."""
+
+import copy
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from gymnasium import spaces
+
+from guesszoo.actions import read_choices
+from guesszoo.jit import READY, Array
+from guesszoo.layout import Layout
+from guesszoo.options import choice, per_seat, whole, with_defaults
+
+
+class Game(ABC):
+    """A game's checked options and fixed tables, and an array of games in play.
+
+    `kernels` is the game's compiled module, with `start`, `act`, `step`, `finish`, `first_illegal`,
+    `observe` and `observe_one`. They check nothing, so every input passes through a `read_...` method first.
+    """
+
+    name: ClassVar[str]
+    simultaneous: ClassVar[bool]  # all seats decide in each batch step, not just one
+    player_counts: ClassVar[range]
+    view_option: ClassVar[str]  # the option that sets what a seat sees and how it acts
+    all_views: ClassVar[tuple[str, ...]]  # its values; a kernel takes the index
+    defaults: ClassVar[dict[str, Any]]
+    record: ClassVar[np.dtype[Any]]  # one game's state
+    action_dtype: ClassVar[type[np.number[Any]]] = np.int64  # as `step` takes them
+    kernels: ClassVar[Any]
+
+    rules: Array  # one record of options and look-up tables; replaced, never changed, since copies share it
+    deck: Array
+    layouts: dict[str, Layout]  # by view
+    state_layout: Layout
+
+    def __init__(self, count: int = 1, /, **options: Any) -> None:
+        defaults = {**self.defaults, "reward": "win", "illegal_action": "miss"}
+        self.options = with_defaults("option", options, defaults)
+        counts = self.player_counts
+        self.num_players = whole("num_players", self.options["num_players"], counts[0], counts[-1])
+        self.margin = choice("reward", self.options["reward"], ("win", "margin")) == "margin"
+        self.strict = choice("illegal_action", self.options["illegal_action"], ("miss", "raise")) == "raise"
+        views = per_seat(self.view_option, self.options[self.view_option], self.num_players)
+        self.views = tuple(choice(self.view_option, view, self.all_views) for view in views)
+        self.games = np.zeros(count, self.record)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        twin = copy.copy(self)
+        twin.games = self.games.copy()
+        return twin
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state)
+        # Object stores such as Ray's hand back read-only arrays.
+        for name in ("games", "rules", "deck"):
+            setattr(self, name, np.require(state[name], requirements=READY))
+
+    def action_space(self, view: str) -> spaces.Space[Any]:
+        return spaces.Discrete(self.mask_size(view))
+
+    def observation_space(self, view: str) -> spaces.Space[Any]:
+        box, actions = self.layouts[view].space(), self.mask_size(view)
+        if not actions:
+            return box
+        return spaces.Dict(observation=box, action_mask=spaces.Box(0, 1, (actions,), np.int8))
+
+    def observe(self, rows: Array, seats: Array, view: str) -> tuple[Array, Array]:
+        """Observations and masks of `seats[i]` in game `rows[i]`; both are int64 and already checked."""
+        layout = self.layouts[view]
+        observations = np.empty((len(rows), layout.size), layout.dtype)
+        masks = np.empty((len(rows), self.mask_size(view)), np.int8)
+        self.kernels.observe(self.games, self.rules, rows, seats, self.all_views.index(view), observations, masks)
+        return observations, masks
+
+    def read_view_actions(self, actions: Any, view: str, count: int) -> Array:
+        """The actions of `count` seats that share a view, as a flat array for `step`, or an `InputError`."""
+        return read_choices(actions, self.mask_size(view), (count,))
+
+    def set_views(self, rows: Array, views: Array) -> None:  # noqa: B027
+        """Give the seats of these games other views, by index, in a game whose actions depend on them."""
+
+    def infos(self, row: int) -> list[dict[str, Any]]:
+        """Each seat's public figures, beside those that the adapters add."""
+        return [{} for _ in range(self.num_players)]
+
+    def question(self, row: int) -> Any:
+        """What has been read out to the table, in a game that has questions."""
+        raise AttributeError(f"{self.name} has no questions")
+
+    @abstractmethod
+    def mask_size(self, view: str) -> int:
+        """How many discrete actions a seat with this view has; 0 if its actions are not discrete."""
+
+    @abstractmethod
+    def read_action(self, seat: int, action: Any) -> float:
+        """One action as `act` takes it, or an `InputError` if it is outside the space."""
+
+    @abstractmethod
+    def read_actions(self, actions: Any) -> Array:
+        """A batch's actions as `step` takes them, or an `InputError`."""
+
+    @abstractmethod
+    def read_fixed(self, options: Mapping[str, Any]) -> Callable[[], None] | None:
+        """Check `reset`'s options. The result, if any, imposes them on all the freshly started games."""
+
+    @abstractmethod
+    def resample(self, seat: int, seed: int) -> None:
+        """In the first game, draw afresh all that the seat cannot know."""
+
+    @abstractmethod
+    def shares(self, rows: Array) -> Array:
+        """Each seat's part of the win, `(rows, seats)`: all zero in a running or truncated game."""
+
+    @abstractmethod
+    def state(self) -> Array:
+        """The whole table of every game, as `state_layout` describes it."""
+
+    @abstractmethod
+    def snapshot(self, row: int) -> dict[str, Any]:
+        """One game as a JSON-ready dict, hidden things included."""

@@ -1,0 +1,140 @@
+"""How the project compiles with Numba: two decorators, a safe cache, and two machine-level helpers."""
+
+import ast
+import contextlib
+import functools
+import hashlib
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, Final, TypeAlias, TypeVar, cast
+
+import numba
+from llvmlite import ir
+from numba.core import caching, cgutils, types
+from numba.extending import intrinsic, register_jitable
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[Any]
+Record: TypeAlias = Any  # one element of a structured array, whose fields compiled code reads as attributes
+F = TypeVar("F", bound=Callable[..., Any])
+
+READY: Final = ("C", "A", "W")  # for `np.require`: any other array would make Numba compile a kernel anew
+
+# Reference counting would cost more than the rules do. Without it, compiled code cannot allocate.
+_FLAGS = {"_nrt": False, "error_model": "numpy"}
+_announced: set[str] = set()
+
+
+def inline(function: F) -> F:
+    """Mark a function that kernels call."""
+    return cast(F, register_jitable(forceinline=True, **_FLAGS)(function))
+
+
+def kernel(function: F) -> F:
+    """Mark a function that Python calls: compiled on first use, cached on disk, and run without the GIL."""
+    dispatcher = numba.njit(nogil=True, **_FLAGS)(function)
+    try:
+        dispatcher._cache = _DiskCache(function)
+    except RuntimeError:  # nothing is writable
+        dispatcher._cache = _NoCache(function)
+    return cast(F, dispatcher)
+
+
+def entry_point(function: Any, *examples: Any) -> Callable[..., Any]:
+    """A kernel's machine code for arguments of exactly these types, which skips Numba's type dispatch."""
+    if not hasattr(function, "compile"):  # NUMBA_DISABLE_JIT
+        return cast(Callable[..., Any], function)
+    return cast(Callable[..., Any], function.compile(tuple(numba.typeof(value) for value in examples)))
+
+
+def _announce(function: Callable[..., Any]) -> None:
+    part = function.__module__.rpartition(".")[0].rpartition(".")[2].removeprefix("guesszoo_")
+    if part not in _announced and sys.stderr is not None and sys.stderr.isatty():
+        _announced.add(part)
+        print(f"guesszoo: compiling {part} for this machine, which takes a few seconds", file=sys.stderr)
+
+
+@functools.cache
+def _source_and_imports(module: str) -> tuple[bytes, list[str]]:
+    source = Path(str(sys.modules[module].__file__)).read_bytes()
+    names = []
+    for node in ast.parse(source).body:
+        if isinstance(node, ast.ImportFrom) and node.module and node.module.startswith("guesszoo"):
+            submodules = [f"{node.module}.{alias.name}" for alias in node.names]
+            names += [name if name in sys.modules else node.module for name in submodules]
+    return source, names
+
+
+@functools.cache
+def _stamp(module: str) -> str:
+    """A hash of a module and of all it imports from the project: Numba alone misses a changed callee."""
+    modules = [module]
+    digest = hashlib.sha256()
+    for name in modules:
+        source, imports = _source_and_imports(name)
+        digest.update(source)
+        modules += [other for other in dict.fromkeys(imports) if other not in modules]
+    return digest.hexdigest()
+
+
+class _NoCache(caching.NullCache):  # type: ignore[misc]
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function = function
+
+    def load_overload(self, sig: Any, target_context: Any) -> None:
+        _announce(self._function)
+
+
+class _DiskCache(caching.FunctionCache):  # type: ignore[misc]
+    def _index_key(self, sig: Any, codegen: Any) -> Any:
+        # One file per signature, so that processes compiling at once cannot mix up each other's code.
+        variant = repr((sig, codegen.magic_tuple(), numba.config.BOUNDSCHECK)).encode()
+        name = f"{self._impl.filename_base}-{hashlib.sha256(variant).hexdigest()[:12]}"
+        self._cache_file = caching.IndexDataCacheFile(self._cache_path, name, _stamp(self._py_func.__module__))
+        return super()._index_key(sig, codegen)
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        compiled = None
+        with contextlib.suppress(Exception):  # a damaged cache only costs a compilation
+            compiled = super().load_overload(sig, target_context)
+        if compiled is None:
+            _announce(self._py_func)
+        return compiled
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with contextlib.suppress(OSError):
+            self._index_key(sig, data.codegen)
+            self.flush()
+            super().save_overload(sig, data)
+
+
+def _put_word(typing_context: Any, row: Any, at: Any, word: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        array = context.make_array(signature.args[0])(context, builder, args[0])
+        if context.enable_boundscheck:
+            for index in (args[1], builder.add(args[1], args[1].type(7))):
+                cgutils.do_boundscheck(context, builder, index, array.nitems)
+        place = builder.bitcast(builder.gep(array.data, [args[1]]), args[2].type.as_pointer())
+        builder.store(args[2], place, align=1)
+
+    return types.void(row, types.intp, types.int64), generate
+
+
+def _prefetch(typing_context: Any, array: Any, index: Any, offset: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        data = context.make_array(signature.args[0])(context, builder, args[0]).data
+        place = builder.gep(builder.bitcast(builder.gep(data, [args[1]]), cgutils.voidptr_t), [args[2]])
+        number = cgutils.int32_t
+        shape = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, number, number, number])
+        hint = cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0")
+        builder.call(hint, [place, number(1), number(3), number(1)])
+
+    return types.void(array, types.intp, types.intp), generate
+
+
+put_word: Callable[[Array, int, int], None] = intrinsic(_put_word)
+"""Write the eight bytes of `word`, lowest first, to `row[at:at + 8]` of a contiguous byte array."""
+
+prefetch: Callable[[Array, int, int], None] = intrinsic(_prefetch)
+"""Ask the processor to load byte `offset` of `array[index]`. Harmless past the array's end."""

@@ -1,0 +1,171 @@
+"""Records behind the interface that the adapters use."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, ClassVar
+
+import numpy as np
+from gymnasium import spaces
+
+from guesszoo.actions import as_array, read_choice, read_choices, refuse_outside
+from guesszoo.errors import InputError
+from guesszoo.game import Game
+from guesszoo.jit import READY, Array
+from guesszoo.options import choice, flag, listed, number
+from guesszoo.records import kernels, layouts, spectating
+from guesszoo.records.bank import Question, load_bank
+from guesszoo.records.knowledge import read_knowledge, store_knowledge
+from guesszoo.records.modes import MODES, REPEAT
+from guesszoo.records.state import FINISH, GAME, LARGEST, MAX_PLAYERS, RULES, SMALLEST
+
+_FINITE = float(np.finfo(np.float64).max)
+_FLOAT32, _FLOAT64 = np.dtype(np.float32), np.dtype(np.float64)
+
+
+class Records(Game):
+    name = "records"
+    simultaneous = True
+    player_counts = range(2, MAX_PLAYERS + 1)
+    view_option = "action_mode"
+    all_views = MODES
+    defaults: ClassVar = {
+        "num_players": 4,
+        "action_mode": "continuous",
+        "questions": None,
+        "split": "all",
+        "knowledge": "human",
+        "honest": False,
+    }
+    record = GAME
+    action_dtype = np.float64
+    kernels: ClassVar = kernels
+
+    def __init__(self, count: int = 1, /, **options: Any) -> None:
+        super().__init__(count, **options)
+        self.honest = flag("honest", self.options["honest"])
+        self.hunches = self.honest or set(self.views) != {"number"}
+        self.knowledge = read_knowledge(self.options["knowledge"], self.num_players)
+        self._read_bank(self.options["questions"], choice("split", self.options["split"], ("all", "train", "test")))
+        self.rules = np.zeros(1, RULES)
+        rules = self.rules[0]
+        rules["num_players"], rules["margin"], rules["strict"] = self.num_players, self.margin, self.strict
+        rules["honest"], rules["hunches"] = self.honest, self.hunches
+        self.games["mode"][:, : self.num_players] = [MODES.index(view) for view in self.views]
+        store_knowledge(rules, self.knowledge)
+        self.layouts = layouts.observation_layouts(self.num_players)
+        self.state_layout = layouts.state_layout(self.num_players, self.hunches)
+
+    def _read_bank(self, path: Any, split: str) -> None:
+        self.bank = load_bank(path)
+        answers = self.bank.answers
+        if self.hunches:
+            self.bank.require_positive()
+            if answers.min() < SMALLEST:
+                raise InputError(f"{path}: the answer {answers.min():g} is below {SMALLEST:g}; use a smaller unit")
+        self._cards = self.bank.cards(split)
+        self.deck = np.append(answers, np.full(-len(answers) % 3, np.nan)).reshape(-1, 3)[self._cards]
+
+    def action_space(self, view: str) -> spaces.Space[Any]:
+        if view == "continuous":
+            return spaces.Box(-1, 1, (1,), np.float32)
+        return spaces.Box(-LARGEST, LARGEST, (1,), np.float64) if view == "number" else super().action_space(view)
+
+    def mask_size(self, view: str) -> int:
+        return REPEAT + self.num_players if view == "discrete" else 0
+
+    def read_action(self, seat: int, action: Any) -> float:
+        mode = self.views[seat]
+        if mode == "discrete":
+            return read_choice(action, self.mask_size(mode))
+        # The usual case, without NumPy's overhead.
+        usual = _FLOAT32 if mode == "continuous" else _FLOAT64
+        if type(action) is np.ndarray and action.dtype is usual and action.shape == (1,):
+            value: float = action.item()
+            if -LARGEST <= value <= LARGEST:
+                return value
+        return float(self._read_numbers(action, mode, ()))
+
+    def read_actions(self, actions: Any) -> Array:
+        count = len(self.games)
+        if len(set(self.views)) == 1:
+            return self._read_numbers(actions, self.views[0], (count, self.num_players))
+        if isinstance(actions, np.ndarray):
+            raise InputError("the seats differ in action mode, so actions must be a list with one array per seat")
+        by_seat = zip(listed("actions", actions, self.num_players), self.views, strict=True)
+        return np.stack([self._read_numbers(column, mode, (count,)) for column, mode in by_seat], axis=1)
+
+    def set_views(self, rows: Array, views: Array) -> None:
+        self.games["mode"][rows, : self.num_players] = views
+
+    def read_view_actions(self, actions: Any, view: str, count: int) -> Array:
+        return self._read_numbers(actions, view, (count,))
+
+    def _read_numbers(self, actions: Any, mode: str, shape: tuple[int, ...]) -> Array:
+        if mode == "discrete":
+            return read_choices(actions, self.mask_size(mode), shape).astype(np.float64)
+        limit = LARGEST if mode == "number" else _FINITE
+        wanted = f"finite numbers{f' within {limit:g} of zero' if mode == 'number' else ''} in shape {(*shape, 1)}"
+        if mode == "number" and type(actions) is int and abs(actions) <= _FINITE:  # may be too long for int64
+            actions = float(actions)
+        array = as_array(actions, "fiu", wanted, shape, (*shape, 1))
+        if mode == "number" and array.dtype.kind == "f" and array.itemsize < 8:
+            array = array.astype(str)  # so that float32's 0.1 stays 0.1
+        array = np.require(array, np.float64, READY)
+        refuse_outside(array, -limit, limit, wanted)
+        return array
+
+    def read_fixed(self, options: Mapping[str, Any]) -> Callable[[], None] | None:
+        given_answers, given_hunches = options.get("answers"), options.get("hunches")
+        if given_answers is None and given_hunches is None:
+            return None
+        name, low = ("an answer (unless every seat is 'number')", SMALLEST) if self.hunches else ("an answer", -LARGEST)
+        answers = (
+            [] if given_answers is None else [number(name, a, low, LARGEST) for a in listed("answers", given_answers)]
+        )
+        hunches = [
+            [number("a hunch", hunch, SMALLEST, LARGEST) for hunch in listed("a row of hunches", row, self.num_players)]
+            for row in ([] if given_hunches is None else listed("hunches", given_hunches))
+        ]
+
+        def impose() -> None:
+            self.rules = self.rules.copy()
+            rules = self.rules[0]
+            rules["fixed_answer_count"], rules["fixed_hunch_count"] = (
+                min(len(answers), FINISH),
+                min(len(hunches), FINISH),
+            )
+            rules["fixed_answers"][: len(answers)] = answers[:FINISH]
+            rules["fixed_hunches"][: len(hunches), : self.num_players] = np.reshape(
+                hunches[:FINISH], (-1, self.num_players)
+            )
+            kernels.start_fixed(self.games, self.rules, self.deck)
+
+        return impose
+
+    def resample(self, seat: int, seed: int) -> None:
+        kernels.resample(self.games, self.rules, self.deck, seat, np.uint64(seed))
+
+    def infos(self, row: int) -> list[dict[str, Any]]:
+        games, count = self.games, self.num_players
+        answer = games["last_answer"].item(row)
+        moves = zip(games["position"][row, :count].tolist(), games["points"][row, :count].tolist(), strict=True)
+        return [{"position": position, "points": points, "answer": answer} for position, points in moves]
+
+    def question(self, row: int) -> Question:
+        return self.question_at(self.games["question"].item(row))
+
+    def question_at(self, place: int) -> Question:
+        """The question at `3 * card + die` of the deck."""
+        card, die = divmod(place, 3)
+        return self.bank.question(3 * int(self._cards[card]) + die)
+
+    def shares(self, rows: Array) -> Array:
+        positions = self.games["position"][rows, : self.num_players]
+        front = positions == positions.max(axis=1, keepdims=True)
+        shares: Array = front / front.sum(axis=1, keepdims=True) * (self.games["over"][rows, None] != 0)
+        return shares
+
+    def state(self) -> Array:
+        return spectating.state(self)
+
+    def snapshot(self, row: int) -> dict[str, Any]:
+        return spectating.snapshot(self, row)

@@ -1,0 +1,116 @@
+"""Records over arrays of games: the compiled calls that `guesszoo.game.Game` describes."""
+
+from typing import Any
+
+from guesszoo.chance import next_seed
+from guesszoo.jit import Array, Record, inline, kernel, prefetch
+from guesszoo.outcome import ILLEGAL, NO_VIEW
+from guesszoo.records import imagine
+from guesszoo.records.modes import is_legal
+from guesszoo.records.observations import write_mask, write_observation
+from guesszoo.records.rules import read_out, set_up, write
+from guesszoo.records.state import GAME
+
+_AHEAD = 2  # games; a large batch does not fit the processor's caches
+_BUSY_BYTES = GAME.fields["drawn"][1] + 64  # type: ignore[index]
+
+
+@inline
+def _write_all(game: Record, rules: Record, view: int, observations: Array, masks: Array) -> None:
+    for seat in range(rules.num_players):
+        write_observation(game, rules, seat, view, observations[seat])
+        write_mask(game, masks[seat])
+
+
+@kernel
+def start(games: Array, rules: Array, deck: Array, rows: Array, seeds: Array) -> None:
+    for i in range(len(rows)):
+        game = games[rows[i]]
+        set_up(game, rules[0], deck, seeds[i] if len(seeds) else next_seed(game.seed), False)
+
+
+@kernel
+def start_fixed(games: Array, rules: Array, deck: Array) -> None:
+    for row in range(len(games)):
+        set_up(games[row], rules[0], deck, games[row].seed, True)
+
+
+@kernel
+def act(games: Array, rules: Array, deck: Array, rewards: Array, action: float) -> int:
+    game, table = games[0], rules[0]
+    seat = 0 + game.to_move
+    if table.strict and not is_legal(game, seat, action):
+        return ILLEGAL
+    code = write(game, table, seat, action)
+    game.to_move += 1
+    if game.to_move < table.num_players:
+        return int(code | game.to_move)
+    return code | read_out(game, table, deck, rewards)
+
+
+@kernel
+def first_illegal(games: Array, rules: Array, actions: Array, waiting: Array) -> int:
+    for row in range(len(games)):
+        if len(waiting) and waiting[row]:
+            continue
+        for seat in range(rules[0].num_players):
+            if not is_legal(games[row], seat, actions[row, seat]):
+                return row
+    return -1
+
+
+@kernel
+def step(
+    games: Array, rules: Array, deck: Array, actions: Array, waiting: Array, view: int,
+    rewards: Array, terminated: Array, truncated: Array, illegal: Array, to_move: Array,
+    observations: Array, masks: Array,
+) -> None:  # fmt: skip
+    table = rules[0]
+    for row in range(len(games)):
+        for offset in range(0, _BUSY_BYTES, 64):
+            prefetch(games, row + _AHEAD, offset)
+        game = games[row]
+        moves = not game.over and not (len(waiting) and waiting[row])
+        for seat in range(table.num_players):
+            rewards[row, seat] = 0.0
+            illegal[row, seat] = moves and write(game, table, seat, actions[row, seat]) == ILLEGAL
+        if moves:
+            read_out(game, table, deck, rewards[row])
+        terminated[row], truncated[row], to_move[row] = game.over != 0, False, 0
+        if view != NO_VIEW:
+            _write_all(game, table, view, observations[row], masks[row])
+
+
+@kernel
+def finish(
+    games: Array, rules: Array, deck: Array, rows: Array, view: int, autoreset: bool,
+    final: Array, to_move: Array, observations: Array, masks: Array,
+) -> None:  # fmt: skip
+    for i in range(len(rows)):
+        row = rows[i]
+        for seat in range(final.shape[1]):
+            for place in range(final.shape[2]):
+                final[i, seat, place] = observations[row, seat, place]
+        if autoreset:
+            set_up(games[row], rules[0], deck, next_seed(games[row].seed), False)
+            _write_all(games[row], rules[0], view, observations[row], masks[row])
+
+
+@kernel
+def observe(
+    games: Array, rules: Array, rows: Array, seats: Array, view: int, observations: Array, masks: Array
+) -> None:
+    for i in range(len(rows)):
+        write_observation(games[rows[i]], rules[0], seats[i], view, observations[i])
+        write_mask(games[rows[i]], masks[i])
+
+
+@kernel
+def observe_one(games: Array, rules: Array, seat: int, view: int, observation: Array, mask: Array) -> None:
+    write_observation(games[0], rules[0], seat, view, observation)
+    write_mask(games[0], mask)
+
+
+@kernel
+def resample(games: Array, rules: Array, deck: Array, seat: int, seed: Any) -> None:
+    imagine.resample(games[0], rules[0], deck, seat, seed)

@@ -1,0 +1,51 @@
+"""The action modes: how a seat's action becomes the number it writes."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from guesszoo.jit import Record, inline
+from guesszoo.records.hunches import get
+from guesszoo.records.numbers import LN10, LOG_UNIT, as_written, rounded
+from guesszoo.records.state import FIRST, HUNCH, SECOND_ROUND
+
+MODES = ("continuous", "discrete", "number")
+CONTINUOUS, DISCRETE, NUMBER = range(3)
+REACH = 2.0  # a continuous action of 1 multiplies the hunch by 10 ** REACH
+
+_UPWARD = (0.01, 0.02, 0.04, 0.06, 0.08, 0.1, 0.13, 0.16, 0.2,
+           0.25, 0.3, 0.35, 0.4, 0.5, 0.6, 0.7, 0.85, 1, 1.25, 1.5, 2)  # fmt: skip
+GRID = np.array([*(-step for step in reversed(_UPWARD)), 0, *_UPWARD])  # log10 of each discrete action's factor
+KEEP = len(_UPWARD)  # the action that writes the hunch itself
+REPEAT = len(GRID)  # REPEAT + k writes the first estimate of the seat k on; k = 0 is one's own
+
+
+@inline
+def seat_after(rules: Record, seat: int, places: int) -> int:
+    later: int = seat + places
+    return later - rules.num_players if later >= rules.num_players else later
+
+
+@inline
+def is_legal(game: Record, seat: int, action: float) -> Any:
+    return game.mode[seat] != DISCRETE or action < REPEAT or game.round == SECOND_ROUND
+
+
+@inline
+def estimate(game: Record, rules: Record, seat: int, action: float) -> tuple[float, int, int]:
+    mode = game.mode[seat]
+    if mode == NUMBER:
+        return as_written(action)
+    if mode == CONTINUOUS:
+        shift = REACH * min(max(action, -1.0), 1.0)
+    elif action < REPEAT:
+        shift = GRID[int(action)]
+    elif is_legal(game, seat, action):
+        return get(game, FIRST, seat_after(rules, seat, int(action) - REPEAT))
+    else:
+        shift = 0.0
+    if shift == 0:
+        return get(game, HUNCH, seat)
+    value = game.value[HUNCH, seat] * math.exp(LN10 * shift)
+    return rounded(value, game.log[HUNCH, seat] + int(shift / LOG_UNIT), 1.0)

@@ -1,0 +1,131 @@
+"""The rules of Records. `deck` holds each card's three answers; a short last card is filled with NaN."""
+
+import math
+from typing import Any
+
+from guesszoo.chance import below, draw, mix
+from guesszoo.jit import Array, Record, inline
+from guesszoo.outcome import ILLEGAL, SCORED, TERMINATED, against_the_rest
+from guesszoo.records.history import forget, remember
+from guesszoo.records.hunches import draw_hunch, draw_table, get, put
+from guesszoo.records.modes import estimate, is_legal
+from guesszoo.records.numbers import as_written, compare, log_of, same
+from guesszoo.records.state import FINISH, FIRST, FIRST_ROUND, HUNCH, SECOND, SECOND_ROUND, UNKNOWN
+
+TITLES = (
+    (39, "World Champion"),
+    (35, "European Champion"),
+    (30, "German Champion"),
+    (25, "State Champion"),
+    (20, "District Champion"),
+    (0, "Village Champion"),
+)
+
+
+def title(position: int) -> str:
+    return next(name for space, name in TITLES if position >= space)
+
+
+@inline
+def score(estimates: Array, count: int, answer: float, points: Array) -> None:
+    """How far each of the first `count` second estimates moves."""
+    closest, runner_up = 0, -1
+    for seat in range(1, count):
+        order = compare(estimates[seat], estimates[closest], answer)
+        if order < 0:
+            closest, runner_up = seat, closest
+        elif order > 0 and (runner_up < 0 or compare(estimates[seat], estimates[runner_up], answer) < 0):
+            runner_up = seat
+    for seat in range(count):
+        order = compare(estimates[seat], estimates[runner_up], answer) if runner_up >= 0 else -1
+        points[seat] = 2 - order + 2 * same(answer, estimates[seat])
+
+
+@inline
+def draw_card(game: Record, deck: Array, key: Any) -> int:
+    """A card that has not come up since the deck was last shuffled, which is whenever it runs out."""
+    shuffled_at = game.cards_used - game.cards_used % len(deck)
+    tries = 0
+    while True:
+        card: int = below(draw(key, tries), len(deck))
+        used = False
+        for earlier in range(shuffled_at, game.cards_used):
+            used |= game.drawn[earlier] == card
+        if not used:
+            return card
+        tries += 1
+
+
+@inline
+def read_question(game: Record, rules: Record, deck: Array) -> None:
+    number = game.cards_used
+    key = draw(mix(game.seed), 1 + number)
+    card = draw_card(game, deck, draw(key, 0))
+    die = below(draw(key, 1), 3 - math.isnan(deck[card, 1]) - math.isnan(deck[card, 2]))
+    game.drawn[number], game.question = card, 3 * card + die
+    fixed_answer = game.fixed and number < rules.fixed_answer_count
+    game.answer = rules.fixed_answers[number] if fixed_answer else deck[card, die]
+    game.answer_log = log_of(game.answer)
+    game.round = SECOND_ROUND if rules.honest else FIRST_ROUND
+    if not rules.hunches:
+        return
+    for seat in range(rules.num_players):
+        draw_hunch(game, rules, seat, draw(key, 2))
+        if game.fixed and number < rules.fixed_hunch_count:
+            put(game, HUNCH, seat, as_written(rules.fixed_hunches[number, seat]))
+            game.sureness[seat] = UNKNOWN
+        if fixed_answer:
+            game.sureness[seat] = UNKNOWN
+        if rules.honest:
+            put(game, FIRST, seat, get(game, HUNCH, seat))
+
+
+@inline
+def set_up(game: Record, rules: Record, deck: Array, seed: Any, fixed: bool) -> None:
+    game.seed, game.fixed = seed, fixed
+    game.cards_used = game.to_move = game.over = 0
+    for seat in range(rules.num_players):
+        game.position[seat] = game.points[seat] = 0
+    forget(game, rules)
+    draw_table(game, rules, draw(mix(seed), 0))
+    read_question(game, rules, deck)
+
+
+@inline
+def move_pieces(game: Record, rules: Record, rewards: Array) -> None:
+    score(game.value[SECOND], rules.num_players, game.answer, game.points)
+    game.cards_used += 1
+    front = 0
+    for seat in range(rules.num_players):
+        game.position[seat] += game.points[seat]
+        front = max(front, game.position[seat])
+    if front >= FINISH:
+        game.over = TERMINATED
+    winners = 0
+    for seat in range(rules.num_players):
+        winners += game.position[seat] == front
+    for seat in range(rules.num_players):
+        won = game.over != 0 and game.position[seat] == front
+        rewards[seat] = game.points[seat] if rules.margin else won / winners
+    against_the_rest(rewards)
+
+
+@inline
+def write(game: Record, rules: Record, seat: int, action: float) -> int:
+    """A seat secretly writes its number. Returns ILLEGAL or 0."""
+    put(game, FIRST + game.round, seat, estimate(game, rules, seat, action))
+    return 0 if is_legal(game, seat, action) else ILLEGAL
+
+
+@inline
+def read_out(game: Record, rules: Record, deck: Array, rewards: Array) -> int:
+    """End a round in which all have written. Returns the move's code; `rewards` count only if it says SCORED."""
+    game.to_move = 0
+    if game.round == FIRST_ROUND:
+        game.round = SECOND_ROUND
+        return 0
+    move_pieces(game, rules, rewards)
+    remember(game, rules)
+    if not game.over:
+        read_question(game, rules, deck)
+    return int(SCORED | game.over)

@@ -1,0 +1,42 @@
+"""Records as text."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from guesszoo.files.text import plain
+from guesszoo.records.state import FINISH
+
+
+def show_number(value: float) -> str:
+    return f"{value:,.12g}"
+
+
+def _read_out(numbers: Sequence[float], reader: int) -> str:
+    seats = [(reader + place) % len(numbers) for place in range(len(numbers))]
+    return "; ".join(f"player_{seat} {show_number(numbers[seat])}" for seat in seats)
+
+
+def describe(snapshot: dict[str, Any], spectator: bool = False) -> str:
+    """What has been read out at the table. A spectator sees the answer and the hunches too."""
+    lines = [f"Records, cards used: {snapshot['cards_used']}"]
+    for seat, position in enumerate(snapshot["positions"]):
+        track = "".join("o" if space == min(position, FINISH) else "." for space in range(FINISH + 1))
+        titled = f"  {snapshot['titles'][seat]}" if snapshot["titles"] else ""
+        lines.append(f"  player_{seat} {track} {position:2}{titled}")
+    if last := snapshot["last"]:
+        lines += [
+            f"Last question: {plain(last['question'])}",
+            f"  answer: {show_number(last['answer'])} {plain(last['unit'])}".rstrip(),
+            f"  second estimates: {_read_out(last['second'], last['reader'])}",
+        ]
+    if snapshot["winners"]:
+        return "\n".join([*lines, f"Won by {' and '.join(f'player_{seat}' for seat in snapshot['winners'])}."])
+    lines.append(f"player_{snapshot['reader']} reads: {plain(snapshot['question'])}")
+    if spectator:
+        lines.append(f"  hidden answer: {show_number(snapshot['answer'])}")
+        if snapshot["hunches"]:
+            lines.append(f"  hidden hunches: {_read_out(snapshot['hunches'], 0)}")
+    if snapshot["first"]:
+        lines.append(f"  first estimates: {_read_out(snapshot['first'], snapshot['reader'])}")
+    lines.append(f"player_{snapshot['to_move']} is to write a {snapshot['phase']} estimate.")
+    return "\n".join(lines)

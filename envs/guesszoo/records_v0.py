@@ -1,0 +1,30 @@
+"""Records: estimate a number, hear the others, revise."""
+
+from typing import Any
+
+from guesszoo.aec import TurnEnv
+from guesszoo.batch import Batch
+from guesszoo.parallel import RoundEnv
+from guesszoo.records.game import Records
+
+__all__ = ["GAME", "batch", "env", "parallel_env", "raw_env"]
+
+GAME = Records
+
+
+def env(**options: Any) -> TurnEnv:
+    """A PettingZoo AEC environment. It does its own checks and wears no wrappers."""
+    return TurnEnv(GAME, **options)
+
+
+def parallel_env(**options: Any) -> RoundEnv:
+    """A PettingZoo Parallel environment."""
+    return RoundEnv(GAME, **options)
+
+
+def batch(num_envs: int, **options: Any) -> Batch:
+    """Many games stepped by one call. Beside the game's options it takes `seed`, `autoreset` and `threads`."""
+    return Batch(GAME, num_envs, **options)
+
+
+raw_env = env

@@ -1,0 +1,113 @@
+"""Wild Guess over arrays of games: the compiled calls that `guesszoo.game.Game` describes."""
+
+from typing import Any
+
+from guesszoo.chance import next_seed
+from guesszoo.jit import Array, kernel, prefetch
+from guesszoo.outcome import ILLEGAL, NO_VIEW, TERMINATED, TRUNCATED
+from guesszoo.wild_guess.imagine import deal_unseen, imagine
+from guesszoo.wild_guess.observations import write_mask, write_observation
+from guesszoo.wild_guess.rules import deal, legal_actions, play_and_pay
+from guesszoo.wild_guess.state import GAME, RING
+
+_AHEAD = 8  # games; a large batch does not fit the processor's caches
+_RINGS_AT = GAME.fields["ring"][1]  # type: ignore[index]
+
+
+@kernel
+def start(games: Array, rules: Array, deck: Array, rows: Array, seeds: Array) -> None:
+    for i in range(len(rows)):
+        game = games[rows[i]]
+        deal(game, rules[0], deck, seeds[i] if len(seeds) else next_seed(game.seed))
+
+
+@kernel
+def act(games: Array, rules: Array, deck: Array, rewards: Array, action: float) -> int:
+    game = games[0]
+    if rules[0].strict and not (legal_actions(game, rules[0], game.to_move) >> int(action)) & 1:
+        return ILLEGAL
+    return play_and_pay(game, rules[0], int(action), rewards)
+
+
+@kernel
+def first_illegal(games: Array, rules: Array, actions: Array, waiting: Array) -> int:
+    for row in range(len(games)):
+        if len(waiting) and waiting[row]:
+            continue
+        game = games[row]
+        if not game.over and not (legal_actions(game, rules[0], game.to_move) >> actions[row]) & 1:
+            return row
+    return -1
+
+
+@kernel
+def step(
+    games: Array, rules: Array, deck: Array, actions: Array, waiting: Array, view: int,
+    rewards: Array, terminated: Array, truncated: Array, illegal: Array, to_move: Array,
+    observations: Array, masks: Array,
+) -> None:  # fmt: skip
+    table = rules[0]
+    for row in range(len(games)):
+        prefetch(games, row + 2 * _AHEAD, 0)
+        prefetch(games, row + 2 * _AHEAD, _RINGS_AT - 1)
+        if row + _AHEAD < len(games):
+            for seat in range(table.num_players):
+                at = _RINGS_AT + seat * RING + games[row + _AHEAD].head[seat]
+                prefetch(games, row + _AHEAD, at)
+                prefetch(games, row + _AHEAD, at + table.hand_size)
+        game = games[row]
+        for seat in range(table.num_players):
+            rewards[row, seat], illegal[row, seat] = 0.0, False
+        if not game.over and not (len(waiting) and waiting[row]):
+            seat = game.to_move
+            illegal[row, seat] = play_and_pay(game, table, actions[row], rewards[row]) & ILLEGAL != 0
+        terminated[row], truncated[row] = game.over == TERMINATED, game.over == TRUNCATED
+        to_move[row] = game.to_move
+        if view != NO_VIEW:
+            write_observation(game, table, to_move[row], view, observations[row, 0])
+            write_mask(game, table, to_move[row], masks[row, 0])
+
+
+@kernel
+def finish(
+    games: Array, rules: Array, deck: Array, rows: Array, view: int, autoreset: bool,
+    final: Array, to_move: Array, observations: Array, masks: Array,
+) -> None:  # fmt: skip
+    table = rules[0]
+    for i in range(len(rows)):
+        row = rows[i]
+        game = games[row]
+        for seat in range(table.num_players):
+            write_observation(game, table, seat, view, final[i, seat])
+        if autoreset:
+            deal(game, table, deck, next_seed(game.seed))
+            to_move[row] = game.to_move
+            write_observation(game, table, to_move[row], view, observations[row, 0])
+            write_mask(game, table, to_move[row], masks[row, 0])
+
+
+@kernel
+def observe(
+    games: Array, rules: Array, rows: Array, seats: Array, view: int, observations: Array, masks: Array
+) -> None:
+    for i in range(len(rows)):
+        write_observation(games[rows[i]], rules[0], seats[i], view, observations[i])
+        write_mask(games[rows[i]], rules[0], seats[i], masks[i])
+
+
+@kernel
+def observe_one(games: Array, rules: Array, seat: int, view: int, observation: Array, mask: Array) -> None:
+    write_observation(games[0], rules[0], seat, view, observation)
+    write_mask(games[0], rules[0], seat, mask)
+
+
+@kernel
+def resample(games: Array, rules: Array, seat: int, full: Array, seed: Any) -> None:
+    games[0].seed = seed
+    deal_unseen(games[0], rules[0], seat, full)
+
+
+@kernel
+def imagine_all(games: Array, rules: Array, full: Array, seeds: Array) -> None:
+    for row in range(len(games)):
+        imagine(games[row], rules[0], full, seeds[row])

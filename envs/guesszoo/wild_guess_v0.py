@@ -1,0 +1,31 @@
+"""Wild Guess: call the cards of a face-down pile."""
+
+from typing import Any
+
+from guesszoo.aec import TurnEnv
+from guesszoo.batch import Batch
+from guesszoo.parallel import RoundEnv
+from guesszoo.wild_guess.game import WildGuess
+from guesszoo.wild_guess.sampling import sample_games
+
+__all__ = ["GAME", "batch", "env", "parallel_env", "raw_env", "sample_games"]
+
+GAME = WildGuess
+
+
+def env(**options: Any) -> TurnEnv:
+    """A PettingZoo AEC environment. It does its own checks and wears no wrappers."""
+    return TurnEnv(GAME, **options)
+
+
+def parallel_env(**options: Any) -> RoundEnv:
+    """A PettingZoo Parallel environment."""
+    return RoundEnv(GAME, **options)
+
+
+def batch(num_envs: int, **options: Any) -> Batch:
+    """Many games stepped by one call. Beside the game's options it takes `seed`, `autoreset` and `threads`."""
+    return Batch(GAME, num_envs, **options)
+
+
+raw_env = env
