@@ -1,0 +1,121 @@
+"""Agents by name."""
+
+import importlib
+import inspect
+import os
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from guesszoo.errors import InputError
+from guesszoo.game import Game
+from guesszoo.options import suggest, with_defaults
+from guesszoo.registry import game_class
+
+# By game and name: the module under this package's folder for that game, and the class or function in it.
+BOTS = {
+    "records": {
+        "random": "bots:Random",
+        "stubborn": "bots:Stubborn",
+        "mean": "bots:Mean",
+        "median": "bots:Median",
+        "human": "human:Human",
+    },
+    "wild_guess": {
+        "random": "bots:Random",
+        "forgetful": "bots:Forgetful",
+        "counter": "bots:Counter",
+    },
+}
+PRETRAINED = Path(__file__).with_name("pretrained")
+_ARGUMENTS = re.compile(r":(?=[A-Za-z_]\w*=)")
+_BETWEEN_ARGUMENTS = re.compile(r"[,:]\s*(?=[A-Za-z_]\w*=)")
+
+
+def split_name(name: str | os.PathLike[str]) -> tuple[str, dict[str, Any]]:
+    """`"median:factor=1.3"` as `("median", {"factor": 1.3})`. Values are TOML, or else plain text."""
+    if not isinstance(name, str | os.PathLike):
+        raise InputError(f"an agent is named by text or a path; got {name!r}")
+    head, *rest = _ARGUMENTS.split(os.fspath(name), maxsplit=1)
+    if not rest or Path(name).exists():
+        return os.fspath(name), {}
+    from guesszoo.files.config import parse_value
+
+    pairs = (pair.split("=", 1) for pair in _BETWEEN_ARGUMENTS.split(rest[0]))
+    return head, {key: parse_value(value) for key, value in pairs}
+
+
+def make_agent(
+    name: str | os.PathLike[str],
+    game: str,
+    num_players: int | None = None,
+    seed: int | None = None,
+    **options: Any,
+) -> Any:
+    """A bot, `"pretrained"`, a run folder or checkpoint, or `"python:module:factory"`, for a table with these options.
+
+    Arguments follow a colon, as in `"median:factor=1.3"`. The agent's `needs` say what its seat must be given.
+    """
+    options = {key: value for key, value in options.items() if key not in ("render_mode", "spectator")}
+    if num_players is not None:
+        options["num_players"] = num_players
+    setting = game_class(game)(**options)
+    head, arguments = split_name(name)
+    if head.startswith("python:"):
+        return _make_outside(head, setting, seed, arguments)
+    if head in BOTS[game]:
+        module, _, attribute = BOTS[game][head].partition(":")
+        build = getattr(importlib.import_module(f"guesszoo_baselines.{game}.{module}"), attribute)
+        return _call(build, head, arguments, setting, seed)
+    from guesszoo_baselines.policy import Policy
+
+    return _call(Policy, head, arguments, setting, seed, _find_checkpoint(head, setting))
+
+
+def _call(build: Callable[..., Any], name: str, arguments: dict[str, Any], *given: Any) -> Any:
+    parameters = inspect.signature(build).parameters.values()
+    defaults = {p.name: p.default for p in parameters if p.kind is p.KEYWORD_ONLY}
+    if arguments and not defaults:
+        raise InputError(f"the agent {name!r} takes no arguments; got {', '.join(arguments)}")
+    return build(*given, **with_defaults(f"argument of {name!r}:", arguments, defaults))
+
+
+def _find_checkpoint(name: str, setting: Game) -> Path:
+    kind, _, variant = name.partition(":")
+    if kind == "pretrained":
+        stem = f"{setting.name}_{setting.num_players}"
+        shipped = {
+            "pretrained" + path.stem.removeprefix(stem).replace("_", ":", 1): path
+            for path in sorted(PRETRAINED.glob(f"{stem}*.safetensors"))
+        }
+        if name not in shipped:
+            raise InputError(
+                f"there is no pretrained agent {variant!r} for {setting.name} with {setting.num_players} players; "
+                f"there are: {', '.join(shipped) or 'none'}"
+            )
+        return shipped[name]
+    if name and Path(name).exists():
+        return Path(name)
+    known = [*BOTS[setting.name], "pretrained"]
+    raise InputError(
+        f"no agent {name!r} for {setting.name}{suggest(kind, known)}: name one of {', '.join(known)}, "
+        "a run folder or checkpoint that exists, or python:module:factory"
+    )
+
+
+def _make_outside(name: str, setting: Game, seed: int | None, arguments: dict[str, Any]) -> Any:
+    parts = name.split(":")
+    if len(parts) != 3 or not all(parts) or parts[1].startswith("."):
+        raise InputError(f"name your own agent as python:module:factory; got {name!r}")
+    try:
+        module = importlib.import_module(parts[1])
+    except ModuleNotFoundError as error:
+        raise InputError(f"{name!r}: {error}; is its folder on PYTHONPATH?") from None
+    factory = getattr(module, parts[2], None)
+    if not callable(factory):
+        raise InputError(f"{name!r}: the module {parts[1]} has no function or class {parts[2]!r}")
+    agent = factory(game=setting.name, num_players=setting.num_players, seed=seed, **arguments)
+    if missing := [member for member in ("needs", "reset", "act") if not hasattr(agent, member)]:
+        raise InputError(f"{name!r} made an agent without {' or '.join(missing)}")
+    return agent

@@ -1,0 +1,94 @@
+"""The simple bots of Records. All but `random` announce their hunch."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from guesszoo.chance import uniform
+from guesszoo.game import Game
+from guesszoo.jit import Array, inline, kernel
+from guesszoo.options import number
+from guesszoo.records.modes import REACH
+from guesszoo_baselines.agent import Bot
+from guesszoo_baselines.chance import choose_any_legal
+
+SECOND_ROUND_AT = 1  # in an observation
+
+
+@inline
+def to_action(shift: float) -> float:
+    """The continuous action that multiplies the hunch by `10 ** shift`, or comes nearest to it."""
+    return min(max(shift / REACH, -1.0), 1.0)
+
+
+@inline
+def median(values: Array) -> Any:
+    """By counting ranks, which for a handful beats sorting."""
+    low, high, total = (len(values) - 1) // 2, len(values) // 2, 0.0
+    for i in range(len(values)):
+        rank = 0
+        for j in range(len(values)):
+            rank += (values[j] < values[i]) | ((values[j] == values[i]) & (j < i))
+        total += values[i] * (int(rank == low) + int(rank == high))
+    return total / 2
+
+
+@kernel
+def _pool(observations: Array, at: int, count: int, by_median: bool, shift: float, actions: Array) -> None:
+    for row in range(len(actions)):
+        actions[row] = 0.0
+        if observations[row, SECOND_ROUND_AT]:
+            estimates = observations[row, at : at + count]
+            total = 0.0
+            for estimate in estimates:
+                total += estimate
+            actions[row] = to_action(shift + (median(estimates) if by_median else total / count))
+
+
+class Random(Bot):
+    """Any action, in both rounds."""
+
+    views = ("continuous", "discrete")
+
+    def choose(self, observations: Array, masks: Array, ids: Array, keys: Array) -> Array:
+        if self.view == "continuous":
+            anywhere: Array = 2 * uniform(keys) - 1
+            return anywhere
+        actions = np.empty(len(ids), np.int64)
+        choose_any_legal(masks, keys, actions)
+        return actions
+
+
+class Stubborn(Bot):
+    """Keeps its hunch."""
+
+    views = ("continuous",)
+    uses_chance = False
+
+    def choose(self, observations: Array, masks: Array, ids: Array, keys: Array) -> Array:
+        return np.zeros(len(ids), np.float32)
+
+
+class Mean(Bot):
+    """Revises to the geometric mean of all first estimates."""
+
+    views = ("continuous",)
+    uses_chance = False
+    _by_median = False
+    _shift = 0.0
+
+    def choose(self, observations: Array, masks: Array, ids: Array, keys: Array) -> Array:
+        actions = np.empty(len(ids), np.float32)
+        _pool(observations, self.at("first_estimates"), self.num_players, self._by_median, self._shift, actions)
+        return actions
+
+
+class Median(Mean):
+    """Revises to `factor` times the median of all first estimates (between two middle ones, geometric)."""
+
+    _by_median = True
+
+    def __init__(self, setting: Game, seed: int | None, *, factor: float = 1.0) -> None:
+        super().__init__(setting, seed)
+        self._shift = math.log10(number("factor", factor, 0.01, 100))
