@@ -20,7 +20,7 @@ _POWERS = np.array([float(f"1e{exponent}") for exponent in range(309)])
 _THREE_DIGITS = np.maximum(np.arange(1001), 1)
 _LOGS = np.rint(np.log10(_THREE_DIGITS) / LOG_UNIT).astype(np.int32)
 # 3 for numbers like 200, 2 for 250, 1 for 230, 0 for all finer ones.
-_ROUNDNESS = np.sum([_THREE_DIGITS % step == 0 for step in (100, 50, 10)], axis=0, dtype=np.uint8)
+_ROUNDNESS: Any = np.sum([_THREE_DIGITS % step == 0 for step in (100, 50, 10)], axis=0, dtype=np.uint8)
 _SAME = 4e-15  # relative; far above rounding error, far below the gap between numbers of 13 digits
 
 
