@@ -1,0 +1,89 @@
+"""The one match loop: plays a list of games to their ends, a batch at a time."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from guesszoo.jit import Array
+from guesszoo.outcome import TRUNCATED
+from guesszoo_baselines.agent import BatchAgent
+from guesszoo_baselines.outside import OnePerSeat
+from guesszoo_baselines.tables import Tables, Turn
+
+_ROWS = 2048  # games in play at once
+_ROWS_ONE_PER_SEAT = 16  # each of their seats builds an agent of its own
+_REFILL = 8  # steps between deals, since dealing few games at a time is mostly overhead
+
+
+class Watcher:
+    """Looks on while games are played. `games` gives, for each row of the tables, its game's place in the list."""
+
+    def before(self, tables: Tables, games: Array, turns: Mapping[int, Turn], actions: Mapping[int, Any]) -> None:
+        """These actions are about to be played."""
+
+    def after(self, tables: Tables, games: Array) -> None:
+        """They have been played."""
+
+    def finished(self, tables: Tables, games: Array, rows: Array) -> None:
+        """The games in these rows are over, and about to be cleared away."""
+
+
+@dataclass(frozen=True)
+class Played:
+    shares: Array  # (games, seats): each seat's part of the win; all zero after truncation
+    truncated: Array  # (games,)
+    illegal: Array  # (games, seats): how many masked-out actions
+    decisions: int
+
+
+def play_games(
+    game: str,
+    agents: Sequence[BatchAgent],
+    seeds: Array,
+    lineups: Array,
+    options: Mapping[str, Any],
+    *,
+    agent_seeds: Array | None = None,
+    watcher: Watcher | None = None,
+    advance: Callable[[int], None] | None = None,
+) -> Played:
+    """Game i is dealt from `seeds[i]`, with `agents[lineups[i, seat]]` in each seat. `advance` hears of ended games."""
+    total = len(seeds)
+    one_per_seat = any(isinstance(agent, OnePerSeat) for agent in agents)
+    tables = Tables(game, min(total, _ROWS_ONE_PER_SEAT if one_per_seat else _ROWS), agents, **options)
+    over = tables.game.games["over"]
+    games = np.full(len(over), -1)
+    shares, truncated, illegal = np.zeros(lineups.shape), np.zeros(total, bool), np.zeros(lineups.shape, np.int64)
+    dealt = ended = decisions = 0
+    while True:
+        free = np.flatnonzero(over)
+        rows = free[games[free] >= 0]
+        if len(rows):
+            shares[games[rows]], truncated[games[rows]] = tables.game.shares(rows), over[rows] == TRUNCATED
+            if watcher:
+                watcher.finished(tables, games, rows)
+            if advance:
+                advance(len(rows))
+            games[rows], ended = -1, ended + len(rows)
+        if ended == total:
+            return Played(shares, truncated, illegal, decisions)
+        rows = free[: total - dealt]
+        if len(rows):
+            new = slice(dealt, dealt + len(rows))
+            tables.deal(rows, seeds[new], lineups[new], None if agent_seeds is None else agent_seeds[new])
+            games[rows], dealt = np.arange(new.start, new.stop), new.stop
+        for _ in range(_REFILL):
+            if not (turns := tables.turns()):
+                break
+            actions = {agent: tables.ask(agent, turn) for agent, turn in turns.items()}
+            if watcher:
+                watcher.before(tables, games, turns, actions)
+            step = tables.play(turns, actions)
+            if watcher:
+                watcher.after(tables, games)
+            decisions += sum(len(turn.rows) for turn in turns.values())
+            if step.illegal.any():
+                rows, seats = np.nonzero(step.illegal)
+                illegal[games[rows], seats] += 1
