@@ -21,6 +21,10 @@ BOTS = {
         "mean": "bots:Mean",
         "median": "bots:Median",
         "human": "human:Human",
+        "bayes": "bayes:Bayes",
+        "skeptic": "bayes:Skeptic",
+        "tactician": "tactician:Tactician",
+        "bluffer": "tactician:Bluffer",
     },
     "wild_guess": {
         "random": "bots:Random",
