@@ -1,0 +1,56 @@
+"""`python -m tools.people fit FOLDER`, where FOLDER holds one CSV a study. See docs/people.md."""
+
+import argparse
+import sys
+from pathlib import Path
+
+import tomli_w
+from tools.people.fit import ASSUMED, Figures, fit_bot, fit_knowledge
+from tools.people.studies import read_studies
+
+from guesszoo.errors import InputError
+from guesszoo.files.atomic import write_atomic
+
+ROOT = Path(__file__).parents[2]
+KNOWLEDGE = ROOT / "envs/guesszoo/records/data/knowledge.toml"
+BOT = ROOT / "baselines/guesszoo_baselines/records/human.toml"
+CREDIT = """\
+# Fitted by `python -m tools.people fit` to the estimates of Lorenz, Rauhut, Schweitzer and Helbing (2011); Gürçay,
+# Mellers and Baron (2015); Becker, Brackbill and Centola (2017); and Navajas et al. (2018). See docs/people.md.
+"""
+
+
+def _toml(figures: Figures) -> str:
+    return tomli_w.dumps({name: round(value, 3) for name, value in figures.items()})
+
+
+def fit(arguments: argparse.Namespace) -> None:
+    studies = read_studies(arguments.folder, arguments.without)
+    knowledge, bot = _toml(fit_knowledge(studies)), _toml(fit_bot(studies))
+    print(f"# {', '.join(study.name for study in studies)}\n[knowledge]\n{knowledge}\n[bot]\n{bot}", end="")
+    if arguments.write:
+        other_models = KNOWLEDGE.read_text("utf-8").partition("[human]")[0]
+        assumed = f"# Assumed, since no study asked how sure people were: {', '.join(ASSUMED)}.\n"
+        write_atomic(KNOWLEDGE, f"{other_models}[human]\n{CREDIT}{assumed}{knowledge}".encode())
+        write_atomic(BOT, f"# The defaults of the `human` bot.\n{CREDIT}{bot}".encode())
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m tools.people")
+    commands = parser.add_subparsers(required=True)
+    fitting = commands.add_parser("fit", help="fit the knowledge model and the bot, and print their figures")
+    fitting.add_argument("folder", type=Path)
+    either = fitting.add_mutually_exclusive_group()
+    either.add_argument("--without", action="append", default=[], metavar="STUDY", help="leave this study out")
+    either.add_argument("--write", action="store_true", help="replace the figures that the package ships")
+    fitting.set_defaults(run=fit)
+    arguments = parser.parse_args()
+    try:
+        arguments.run(arguments)
+    except InputError as error:
+        print(error, file=sys.stderr)
+        sys.exit(2)
+
+
+if __name__ == "__main__":
+    main()
