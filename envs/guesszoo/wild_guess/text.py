@@ -1,16 +1,20 @@
 """Wild Guess as text."""
 
+from collections.abc import Callable
 from typing import Any
 
 
-def describe_turn(turn: dict[str, Any]) -> str:
+def count_cards(count: int) -> str:
+    return "1 card" if count == 1 else f"{count} cards"
+
+
+def describe_turn(turn: dict[str, Any], name: Callable[[int], str] = "player_{}".format) -> str:
     """One sentence for a snapshot's `last_turn`."""
     call = f"called {turn['call']}" if turn["call"] else "made no valid call"
-    text = f"player_{turn['seat']} {call} and turned up {turn['card']}: {'right' if turn['hit'] else 'a miss'}"
+    text = f"{name(turn['seat'])} {call} and turned up {turn['card']}: {'right' if turn['hit'] else 'a miss'}"
     if turn["lifted"]:
-        cards = "1 card" if turn["lifted"] == 1 else f"{turn['lifted']} cards"
         fate = "discarded by the block of" if turn["blocked"] else "to"
-        text += f", {cards} {fate} player_{turn['target']}"
+        text += f", {count_cards(turn['lifted'])} {fate} {name(turn['target'])}"
     return text + (", and turned the pass pile over." if turn["turned_over"] else ".")
 
 
