@@ -11,10 +11,12 @@ from guesszoo.options import choice
 from guesszoo.registry import GAMES, game_class
 from guesszoo.seeds import MAX_SEED
 from guesszoo_training.sb3_settings import SB3Settings
+from guesszoo_training.selfplay_settings import SelfPlaySettings
 
 # By algorithm, the module whose `learn(run)` trains it. Its settings are the config's section of the same name.
 TRAINERS = {
     "sb3": "guesszoo_training.sb3",
+    "selfplay": "guesszoo_training.selfplay",
 }
 _FILE_OPTIONS = ("questions", "deck")
 
@@ -45,6 +47,7 @@ class TrainConfig(Config):
     env: dict[str, Any] = Field(default_factory=dict)
     evaluation: Evaluation = Evaluation()
     sb3: SB3Settings | None = None
+    selfplay: SelfPlaySettings | None = None
 
     @model_validator(mode="before")
     @classmethod

@@ -1,0 +1,189 @@
+"""PPO in which every seat learns at once, against itself, its past snapshots and other agents.
+
+Run it with `guesszoo train CONFIG`, or by itself: `python -m guesszoo_training.selfplay CONFIG FOLDER`.
+"""
+
+import copy
+import sys
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from guesszoo.errors import InputError
+from guesszoo.files.text import plain, quoted
+from guesszoo.jit import Array
+from guesszoo_baselines.tables import Turn
+from guesszoo_training.export import pack, unpack
+from guesszoo_training.run import Run, State
+from guesszoo_training.selfplay_buffer import Buffer
+from guesszoo_training.selfplay_league import CURRENT, League
+from guesszoo_training.selfplay_network import ActorCritic
+from guesszoo_training.selfplay_settings import SelfPlaySettings
+from guesszoo_training.trainer import train
+
+_WARM_UP_MOVES = 48  # of each table, to see what observations look like before the input scaling is fixed
+
+
+def learn(run: Run) -> None:
+    """Train until the config's steps are done, from the run's saved state if it has one."""
+    config, settings = run.config, run.config.selfplay
+    assert settings is not None
+    with torch.random.fork_rng(devices=[]):
+        trainer = Trainer(run, settings)
+        while trainer.steps < config.steps:
+            before = trainer.steps
+            trainer.steps += trainer.play(settings.n_steps)
+            figures = trainer.update(done=before / config.steps)
+            run.log(trainer.steps, figures | trainer.league.win_rates())
+            if trainer.steps // settings.snapshot_every > before // settings.snapshot_every:
+                trainer.take_snapshot()
+            if trainer.steps // config.checkpoint_every > before // config.checkpoint_every:
+                trainer.save()
+        if run.steps < trainer.steps:
+            trainer.save()
+
+
+class Trainer:
+    def __init__(self, run: Run, settings: SelfPlaySettings) -> None:
+        self.run, self.settings, self.device = run, settings, find_device(settings.device)
+        state = run.restore()
+        self.steps = state.steps if state else 0
+        torch.manual_seed(run.stream("torch", self.steps))
+        self.random = np.random.default_rng(run.stream("minibatches", self.steps))
+        self.league = League(run, settings, self.steps)
+
+        layout, choices = run.setting.layouts[run.view], run.setting.mask_size(run.view)
+        self.network = ActorCritic(layout.size, choices, settings.net_arch, settings.memory_size, settings.log_std_init)
+        # Indexed like the tables' agents: the current policy, and then its snapshots.
+        self.networks = nn.ModuleList(
+            [self.network, *(copy.deepcopy(self.network) for _ in range(self.league.snapshots))]
+        )
+        self.networks.to(self.device)
+        self.optimizer = torch.optim.Adam(self.network.parameters(), settings.learning_rate, eps=1e-5, fused=True)
+
+        seats = self.league.tables.lineups.size
+        deciding = seats if run.setting.simultaneous else settings.n_envs
+        self.buffer = Buffer(seats, capacity=seats + deciding * settings.n_steps)
+        self.memory = np.zeros((seats, settings.memory_size), np.float32)
+        self.snapshots_taken = 0
+        if state:
+            unpack(state.arrays, self.networks, self.optimizer)
+            self.snapshots_taken = int(state.extra.get("snapshots_taken", 0))
+        self.warm_up(fit_scaling=state is None)
+
+    def warm_up(self, fit_scaling: bool) -> None:
+        """Play without learning, so that the games are at different stages and the inputs can be scaled."""
+        sample = []
+        for _ in range(_WARM_UP_MOVES):
+            self.play(1)
+            sample.append(self.buffer.columns["observation"][: self.buffer.size][-512:].copy())
+            self.buffer.keep_pending()
+        if fit_scaling:
+            for network in self.networks.children():
+                network.get_submodule("scaling").fit(np.concatenate(sample))  # type: ignore[operator]
+
+    def tensor(self, array: Array) -> Tensor:
+        return torch.from_numpy(array).to(self.device)
+
+    def autocast(self) -> torch.autocast:
+        return torch.autocast(self.device.type, torch.bfloat16, enabled=self.settings.bfloat16)
+
+    def play(self, moves: int) -> int:
+        """Move every table this often. Returns how many decisions the current policy made."""
+        tables, before = self.league.tables, self.buffer.size
+        with torch.no_grad(), self.autocast():
+            for _ in range(moves):
+                turns = tables.turns()
+                actions = {
+                    agent: self.decide(agent, turn) if agent < len(self.networks) else tables.ask(agent, turn)
+                    for agent, turn in turns.items()
+                }
+                step = tables.play(turns, actions)
+                over = step.terminated | step.truncated  # a seat sees truncation coming, so it is an ending too
+                self.buffer.pay(step.rewards, over)
+                if over.any():
+                    self.league.replace(np.flatnonzero(over))
+                    self.memory.reshape(*tables.lineups.shape, self.settings.memory_size)[over] = 0
+        return self.buffer.size - before
+
+    def decide(self, agent: int, turn: Turn) -> Array:
+        """A network's actions in these seats. The current policy's decisions go into the buffer."""
+        network, settings = self.networks[agent], self.settings
+        assert isinstance(network, ActorCritic)
+        observations, masks = self.league.tables.game.observe(turn.rows, turn.seats, self.run.view)
+        memory = self.memory[turn.ids]
+        outputs, values, features = network(self.tensor(observations), self.tensor(memory), [len(memory)])
+        if settings.memory_size:
+            self.memory[turn.ids] = features.float().cpu().numpy()
+        actions, log_probs = (part.cpu().numpy() for part in network.sample(outputs, self.tensor(masks)))
+        if agent == CURRENT:
+            discounts = np.full(len(actions), settings.gamma, np.float32)
+            if settings.card_gamma is not None:
+                second_round = self.run.setting.layouts[self.run.view].slices["phase"].start + 1
+                discounts[observations[:, second_round] != 0] = settings.card_gamma
+            self.buffer.add(
+                turn.ids, observation=observations, mask=masks, memory=memory,
+                action=actions, log_prob=log_probs, value=values.cpu().numpy(), discount=discounts,
+            )  # fmt: skip
+        return actions
+
+    def update(self, done: float) -> dict[str, float]:
+        """Learn from the buffer's complete transitions. `done` is the share of the run that lies behind."""
+        settings, network, columns = self.settings, self.network, self.buffer.columns
+        self.optimizer.param_groups[0]["lr"] = settings.learning_rate * (1 - done * settings.anneal)
+        final = settings.ent_coef if settings.final_ent_coef is None else settings.final_ent_coef
+        ent_coef = settings.ent_coef + done * (final - settings.ent_coef)
+        all_advantages = self.buffer.advantages(settings.gae_lambda)
+        spread = float(all_advantages.std()) + 1e-6 if len(all_advantages) else 1.0
+        longest = settings.bptt_steps if settings.memory_size else 1
+        figures = []
+        for _ in range(settings.n_epochs):
+            for places, widths in self.buffer.minibatches(settings.batch_size, longest, self.random):
+                observations, masks, actions, old_log_probs, old_values = (
+                    self.tensor(columns[name].take(places, axis=0))
+                    for name in ("observation", "mask", "action", "log_prob", "value")
+                )
+                advantages = self.tensor(all_advantages[places])
+                with self.autocast():
+                    memory = self.tensor(columns["memory"][places[: widths[0]]])
+                    outputs, values, _ = network(observations, memory, widths)
+                log_probs, entropy = network.judge(outputs, masks, actions)
+
+                value_loss = nn.functional.mse_loss(values, old_values + advantages)
+                advantages = (advantages - advantages.mean()) / spread
+                ratio = (log_probs - old_log_probs).exp()
+                clipped = ratio.clamp(1 - settings.clip_range, 1 + settings.clip_range)
+                policy_loss = -torch.minimum(ratio * advantages, clipped * advantages).mean()
+                loss = policy_loss + settings.vf_coef * value_loss - ent_coef * entropy
+
+                self.optimizer.zero_grad()
+                loss.backward()
+                nn.utils.clip_grad_norm_(network.parameters(), settings.max_grad_norm, foreach=True)
+                self.optimizer.step()
+                figures.append([value_loss.item(), entropy.item(), (ratio != clipped).float().mean().item()])
+        self.buffer.keep_pending()
+        names = ("train/value_loss", "train/entropy", "train/clip_fraction")
+        return dict(zip(names, np.mean(figures, axis=0).tolist(), strict=True)) if figures else {}
+
+    def take_snapshot(self) -> None:
+        if self.league.snapshots:
+            oldest = self.networks[1 + self.snapshots_taken % self.league.snapshots]
+            oldest.load_state_dict(self.network.state_dict())
+            self.snapshots_taken += 1
+
+    def save(self) -> None:
+        state = State(self.steps, pack(self.networks, self.optimizer), {"snapshots_taken": self.snapshots_taken})
+        self.run.save(state, *self.network.export())
+
+
+def find_device(name: str) -> torch.device:
+    try:
+        return torch.zeros(1, device=name).cpu().to(name).device
+    except (RuntimeError, AssertionError, ImportError) as error:
+        reason = plain(str(error).partition("\n")[0][:200])
+        raise InputError(f"selfplay.device {quoted(name)} cannot be used here: {reason}") from None
+
+
+if __name__ == "__main__":
+    print(train(sys.argv[1], sys.argv[2], overrides=sys.argv[3:]))

@@ -1,0 +1,47 @@
+"""The `[selfplay]` section of a training config."""
+
+from typing import Annotated, Self
+
+from pydantic import Field, model_validator
+
+from guesszoo.files.config import Settings
+
+Share = Annotated[float, Field(ge=0, le=1)]
+
+
+class SelfPlaySettings(Settings):
+    """Names that `[sb3]` has too mean the same here."""
+
+    current: Share = 0.5  # of the other seats, those that the current policy takes; they learn too
+    past: Share = 0.25  # those that its snapshots take; the rest go to the config's `opponents`
+    same_table: Share = 0.5  # of the games, those in which one draw fills all the other seats
+    snapshots: int = Field(4, ge=1, le=64)  # kept at a time; a new one replaces the oldest
+    snapshot_every: int = Field(500_000, ge=1)  # steps
+
+    n_envs: int = Field(1024, ge=1, le=2**20)
+    n_steps: int = Field(16, ge=1)  # moves of each table between updates
+    batch_size: int = Field(2048, ge=2)
+    n_epochs: int = Field(1, ge=1)
+    learning_rate: float = Field(2e-3, gt=0)
+    anneal: bool = True  # the learning rate falls in a straight line, to zero at the end of the run
+    gamma: Share = 1.0  # from one decision of a seat to its next
+    card_gamma: Share | None = None  # Records: takes its place from one card to the next; 0 keeps credit in a card
+    gae_lambda: Share = 0.9
+    clip_range: float = Field(0.2, gt=0)
+    ent_coef: float = Field(0.01, ge=0)
+    final_ent_coef: float | None = Field(None, ge=0)  # if given, `ent_coef` moves to it in a straight line
+    vf_coef: float = Field(0.5, ge=0)
+    max_grad_norm: float = Field(0.5, gt=0)
+
+    net_arch: tuple[Annotated[int, Field(ge=1, le=8192)], ...] = Field((64, 64), min_length=1)
+    memory_size: int = Field(0, ge=0, le=8192)  # units of a GRU after those layers; 0 for none
+    bptt_steps: int = Field(16, ge=1)  # the most decisions of a seat that a gradient flows back through
+    log_std_init: float = Field(-2.0, ge=-10, le=2)  # continuous actions only
+    device: str = "cpu"  # as torch names it
+    bfloat16: bool = False  # autocast; faster only where the hardware has it
+
+    @model_validator(mode="after")
+    def _shares_fit(self) -> Self:
+        if self.current + self.past > 1 + 1e-9:
+            raise ValueError(f"current and past are shares of one whole, but add up to {self.current + self.past:g}")
+        return self
