@@ -81,6 +81,8 @@ class TrainConfig(Config):
         kind = game_class(self.game)
         if not isinstance(self.env.get(kind.view_option, ""), str):
             raise ValueError(f"env.{kind.view_option} is the learner's alone, so it takes one value")
+        if self.env.get(kind.view_option) == "number":
+            raise ValueError("env.action_mode: a network cannot read questions, so use 'continuous' or 'discrete'")
         try:
             kind(**self.env)
         except ValueError as error:

@@ -100,14 +100,18 @@ class Run:
         notes = {"algorithm": self.config.algorithm, "seed": self.config.seed, "steps": steps}
         return Checkpoint(self.config.game, options, describe_fit(self.setting, self.view), layers, weights, notes)
 
-    def save(self, state: State, layers: list[str], weights: dict[str, Array]) -> None:
-        """Write the playable checkpoint and then the state. Each file is replaced whole or not at all."""
+    def save(
+        self, state: State, layers: list[str], weights: dict[str, Array], files: Mapping[str, bytes] | None = None
+    ) -> None:
+        """Write the playable checkpoint, any further files, and last the state. Each file is replaced whole or not at all."""
         if not all(np.isfinite(array).all() for array in weights.values()):
             raise InputError(f"training diverged by step {state.steps:,}; try a lower learning rate")
         now = time.perf_counter()
         self.steps, self.seconds, self._clock = state.steps, self.seconds + now - self._clock, now
         (self.folder / EVALUATION).unlink(missing_ok=True)  # it was of the older weights
         save_checkpoint(self.folder / FILE_NAME, self.checkpoint(layers, weights, state.steps))
+        for name, content in (files or {}).items():
+            write_atomic(self.folder / name, content)
         document = {"format": "guesszoo-training-state", "version": VERSION, "steps": state.steps}
         header = json.dumps({**document, "seconds": self.seconds, "extra": state.extra})
         arrays = {name: np.require(array, requirements="C") for name, array in state.arrays.items()}

@@ -6,6 +6,8 @@ from pydantic import Field
 
 from guesszoo.files.config import Settings
 
+_Widths = tuple[Annotated[int, Field(ge=1, le=8192)], ...]
+
 
 class SB3Settings(Settings):
     """Names that SB3's PPO has mean what they mean there."""
@@ -22,6 +24,7 @@ class SB3Settings(Settings):
     ent_coef: float = Field(0.0, ge=0)
     vf_coef: float = Field(0.5, ge=0)
     max_grad_norm: float = Field(0.5, gt=0)
-    net_arch: tuple[Annotated[int, Field(ge=1, le=8192)], ...] = (64, 64)
+    net_arch: _Widths = (64, 64)
+    value_arch: _Widths | None = None  # the value network's, if not the same
     activation: Literal["tanh", "relu"] = "tanh"
     log_std_init: float = Field(-2.0, ge=-10, le=2)  # continuous actions only

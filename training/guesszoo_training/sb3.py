@@ -1,0 +1,157 @@
+"""Stable-Baselines3's PPO, or MaskablePPO where actions have a mask, in one seat against fixed opponents.
+
+It also runs by itself: python -m guesszoo_training.sb3 CONFIG FOLDER
+"""
+
+import io
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+import torch
+from gymnasium import spaces
+from torch import nn
+
+from guesszoo.errors import require
+from guesszoo.jit import Array
+from guesszoo_baselines.one_seat import OneSeat, seeds_from
+from guesszoo_baselines.sb3_env import OneSeatVecEnv
+from guesszoo_training.export import Scaling, export, pack, unpack
+from guesszoo_training.run import Run, State
+from guesszoo_training.sb3_settings import SB3Settings
+from guesszoo_training.trainer import train
+
+require("sb3_contrib", "train")
+from sb3_contrib import MaskablePPO  # noqa: E402
+from stable_baselines3 import PPO  # noqa: E402
+from stable_baselines3.common.callbacks import BaseCallback  # noqa: E402
+from stable_baselines3.common.logger import Logger  # noqa: E402
+from stable_baselines3.common.torch_layers import BaseFeaturesExtractor  # noqa: E402
+from stable_baselines3.common.utils import ConstantSchedule  # noqa: E402
+
+ZIP = "model.zip"
+_SHORTEST_LEG = 128  # steps of each env between checkpoints, so that most games reach their end
+_PASSED_ON = {
+    "n_steps", "batch_size", "n_epochs", "learning_rate", "gamma", "gae_lambda", "clip_range", "ent_coef", "vf_coef",
+    "max_grad_norm",
+}  # fmt: skip
+
+
+class Scaled(BaseFeaturesExtractor):
+    """The scaling is part of the policy, so SB3's zip and our checkpoint both take raw observations."""
+
+    def __init__(self, observation_space: spaces.Box) -> None:
+        super().__init__(observation_space, observation_space.shape[0])
+        self.scaling = Scaling(observation_space.shape[0])
+
+    def forward(self, observations: torch.Tensor) -> torch.Tensor:
+        return self.scaling.forward(observations)
+
+
+class Tally(BaseCallback):
+    """The games that ended during one rollout."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._games: list[tuple[float, float, int]] = []
+
+    def _on_step(self) -> bool:
+        ended = [self.locals["infos"][row] for row in np.flatnonzero(self.locals["dones"]).tolist()]
+        self._games += [(info["share"], info["episode"]["r"], info["episode"]["l"]) for info in ended]
+        return True
+
+    def figures(self) -> dict[str, float]:
+        names = ("rollout/win_rate", "rollout/ep_rew_mean", "rollout/ep_len_mean")
+        return dict(zip(names, np.mean(self._games, axis=0).tolist(), strict=True)) if self._games else {}
+
+
+def learn(run: Run) -> None:
+    config, settings = run.config, run.config.sb3
+    assert settings is not None
+    env = OneSeatVecEnv(config.game, settings.n_envs, config.opponents, **config.env)
+    model = _build(env, settings, run.stream("weights") % 2**32)
+    policy = model.policy
+    if state := run.restore():
+        unpack(state.arrays, policy, policy.optimizer)
+        model.num_timesteps = state.steps
+    else:
+        policy.features_extractor.scaling.fit(_sample_observations(run))
+
+    rollout = settings.n_envs * settings.n_steps
+    leg = max(config.checkpoint_every, _SHORTEST_LEG * settings.n_envs)
+    while model.num_timesteps < config.steps:
+        # Each leg draws its own deals and noise, so a resumed run ends exactly where an unbroken one does.
+        model.set_random_seed(run.stream("actions", model.num_timesteps) % 2**32)
+        env.seed(run.stream("deals", model.num_timesteps))
+        model.set_env(env, force_reset=True)
+        end = min(model.num_timesteps + leg, config.steps)
+        while model.num_timesteps < end:
+            left = 1 - model.num_timesteps / config.steps if settings.anneal else 1
+            model.lr_schedule = ConstantSchedule(settings.learning_rate * left)
+            tally, began = Tally(), time.perf_counter()
+            with _unchecked_distributions():
+                model.learn(rollout, tally, log_interval=None, reset_num_timesteps=False)
+            speed = {"time/fps": rollout / (time.perf_counter() - began)}
+            run.log(model.num_timesteps, tally.figures() | model.logger.name_to_value | speed)
+        _save(run, model)
+
+
+def _build(env: OneSeatVecEnv, settings: SB3Settings, seed: int) -> Any:
+    masked = env.has_attr("action_masks")
+    policy = {
+        "features_extractor_class": Scaled,
+        "net_arch": {"pi": list(settings.net_arch), "vf": list(settings.value_arch or settings.net_arch)},
+        "activation_fn": nn.Tanh if settings.activation == "tanh" else nn.ReLU,
+        "optimizer_kwargs": {"eps": 1e-5, "fused": True},
+    }
+    if not masked:
+        policy["log_std_init"] = settings.log_std_init
+    passed_on = settings.model_dump(include=_PASSED_ON)
+    model = (MaskablePPO if masked else PPO)(
+        "MlpPolicy", env, policy_kwargs=policy, seed=seed, device="cpu", **passed_on
+    )
+    model.set_logger(Logger(None, []))
+    return model
+
+
+def _sample_observations(run: Run) -> Array:
+    """From aimless play, to set the scale of the inputs."""
+    games = OneSeat(run.config.game, 128, run.config.opponents, **run.config.env)
+    games.reset(seeds_from(run.stream("scaling"), 128))
+    chance, seen = np.random.default_rng(run.stream("scaling")), []
+    for _ in range(64):
+        observations, masks = games.observe()
+        seen.append(observations)
+        actions = (chance.random(masks.shape) * masks).argmax(axis=1) if games.discrete else chance.normal(0, 0.1, 128)
+        outcome = games.step(actions)
+        games.deal(np.flatnonzero(outcome.terminated | outcome.truncated))
+    return np.concatenate(seen)
+
+
+def _save(run: Run, model: Any) -> None:
+    policy = model.policy
+    chain = [policy.features_extractor.scaling, *policy.mlp_extractor.policy_net, policy.action_net]
+    layers, weights = export(chain, getattr(policy, "log_std", None))
+    zipped = io.BytesIO()
+    model.save(zipped, exclude=["_last_obs"])
+    run.save(State(model.num_timesteps, pack(policy, policy.optimizer), {}), layers, weights, {ZIP: zipped.getvalue()})
+
+
+@contextmanager
+def _unchecked_distributions() -> Iterator[None]:
+    """Torch's checks of every distribution's arguments cost a tenth of the time. `Run.save` catches divergence."""
+    before = torch.distributions.Distribution._validate_args
+    torch.distributions.Distribution.set_default_validate_args(False)
+    try:
+        yield
+    finally:
+        torch.distributions.Distribution.set_default_validate_args(before)
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 3:
+        sys.exit(__doc__)
+    print(train(sys.argv[1], sys.argv[2]))
