@@ -22,6 +22,7 @@ from guesszoo_training.selfplay_network import ActorCritic
 from guesszoo_training.selfplay_settings import SelfPlaySettings
 from guesszoo_training.trainer import train
 
+_PADDING = 256  # rows; torch compiles its CPU kernels anew for each shape, which costs more than running them
 _WARM_UP_MOVES = 48  # of each table, to see what observations look like before the input scaling is fixed
 
 
@@ -113,7 +114,9 @@ class Trainer:
         assert isinstance(network, ActorCritic)
         observations, masks = self.league.tables.game.observe(turn.rows, turn.seats, self.run.view)
         memory = self.memory[turn.ids]
-        outputs, values, features = network(self.tensor(observations), self.tensor(memory), [len(memory)])
+        count, width = len(memory), -(-len(memory) // _PADDING) * _PADDING
+        padded = (self.tensor(np.resize(part, (width, part.shape[1]))) for part in (observations, memory))
+        outputs, values, features = (part[:count] for part in network(*padded, [width]))
         if settings.memory_size:
             self.memory[turn.ids] = features.float().cpu().numpy()
         actions, log_probs = (part.cpu().numpy() for part in network.sample(outputs, self.tensor(masks)))

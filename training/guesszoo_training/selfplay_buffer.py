@@ -90,8 +90,11 @@ class Buffer:
         lengths = np.ones(self.size, np.int64)
         _cut(self.following, longest, lengths)
         firsts = random.permutation(np.flatnonzero(lengths))
-        parts = min(max(round(lengths.sum() / size), 1), len(firsts))
-        for part in np.array_split(firsts, parts) if parts else []:
+        if not len(firsts):
+            return
+        # Equal sizes, but for the last, since torch compiles its CPU kernels anew for each shape.
+        ends = np.searchsorted(np.cumsum(lengths[firsts]), np.arange(size, lengths.sum() - size // 2, size), "right")
+        for part in np.split(firsts, np.unique(ends[ends > 0])):
             if longest == 1:
                 yield Minibatch(part, [len(part)])
                 continue

@@ -13,6 +13,11 @@ from guesszoo_training.export import Scaling, export
 _MASKED = 1e4  # taken off a masked action's logit; arithmetic is much faster than `where` on a CPU
 
 
+def _by_action(outputs: Tensor, masks: Tensor) -> Tensor:
+    """Masked logits with a row for each action, since a softmax along short rows is ten times slower."""
+    return outputs.add((masks - 1).float(), alpha=_MASKED).T.contiguous()
+
+
 class ActorCritic(nn.Module):
     """ReLU layers, then a GRU if `memory_size` is not 0, then one head for the action and one for the value."""
 
@@ -51,11 +56,11 @@ class ActorCritic(nn.Module):
         if not self.choices:
             actions = outputs[:, 0] + self.log_std.exp() * torch.randn_like(outputs[:, 0])
             return actions, self.judge(outputs, masks, actions)[0]
-        chances = torch.softmax(outputs.add(masks - 1, alpha=_MASKED), 1)
-        totals = chances.cumsum(1)
+        chances = torch.softmax(_by_action(outputs, masks), 0)
+        totals = chances.T.cumsum(1)
         # A point in (0, total] never falls on an action whose chance is 0.
         picked = torch.searchsorted(totals, (1 - torch.rand_like(totals[:, :1])) * totals[:, -1:])
-        return picked[:, 0], chances.gather(1, picked)[:, 0].log()
+        return picked[:, 0], chances.T.gather(1, picked)[:, 0].log()
 
     def judge(self, outputs: Tensor, masks: Tensor, actions: Tensor) -> tuple[Tensor, Tensor]:
         """The log-probabilities of these actions, and the mean entropy."""
@@ -63,9 +68,9 @@ class ActorCritic(nn.Module):
             distance = (actions - outputs[:, 0]) / self.log_std.exp()
             constant = math.log(math.tau) / 2
             return -(distance**2) / 2 - self.log_std - constant, self.log_std[0] + constant + 0.5
-        logits = outputs.add(masks - 1, alpha=_MASKED)
-        logs = torch.log_softmax(logits, 1)
-        return logs.gather(1, actions[:, None])[:, 0], -(torch.softmax(logits, 1) * logs).sum() / len(logs)
+        logits = _by_action(outputs, masks)
+        logs = torch.log_softmax(logits, 0)
+        return logs.gather(0, actions[None])[0], -(torch.softmax(logits, 0) * logs).sum() / len(actions)
 
     def export(self) -> tuple[list[str], dict[str, Array]]:
         """The policy's layers and weights, for a checkpoint."""
