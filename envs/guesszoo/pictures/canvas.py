@@ -29,9 +29,8 @@ Box = tuple[float, float, float, float]  # left, top, right, bottom
 def _font_file() -> Path:
     # pygame's font has the accents that Pillow's own lacks. Finding it does not start SDL.
     found = importlib.util.find_spec("pygame")
-    return Path(found.origin if found and found.origin else str(require("pygame", "render").__file__)).with_name(
-        "freesansbold.ttf"
-    )
+    package = found.origin if found else require("pygame", "render").__file__
+    return Path(str(package)).with_name("freesansbold.ttf")
 
 
 @lru_cache(maxsize=128)
@@ -113,6 +112,8 @@ class Canvas:
         size = max(min(size, size * room / max(measure(text, size), 1)), min(size, 10))
         shown = shortened(text, size, room + 0.5)
         mask, left, top = _lettering(shown, self._px(size), f"{align}s")
+        if (spare := mask.width - self._px(room)) > 0:  # hinting widens small letters
+            mask, left = mask.resize((mask.width - spare, mask.height)), left + spare * "lmr".index(align) // 2
         self._image.paste(color, (self._px(at[0]) + left, self._px(at[1] + 0.36 * size) + top), mask)
 
     def paragraph(self, box: Box, text: str, size: float, color: str = TEXT) -> None:

@@ -27,7 +27,8 @@ class NumberLine:
             knee = smallest / (1 if low <= 0 <= high else 1000)
             self._warp = lambda value: math.asinh(value / knee)
             powers = range(math.floor(math.log10(smallest)), math.ceil(math.log10(max(sizes))) + 1)
-            ticks = [0.0, *(sign * 10.0**power for power in powers for sign in (-1, 1))]
+            multiples = (-3, -1, 1, 3) if len(powers) <= 5 else (-1, 1)
+            ticks = [0.0, *(times * 10.0**power for power in powers for times in multiples)]
         else:
             if high - low <= 1e-11 * max(sizes):
                 low, high = low - max(sizes) / 2, high + max(sizes) / 2

@@ -9,7 +9,7 @@ from guesszoo.pictures.canvas import BACKGROUND, GOLD, MUTED, PANEL, RAISED, RUL
 from guesszoo.pictures.number_line import NumberLine, compact
 from guesszoo.records.rules import TITLES
 from guesszoo.records.state import FINISH
-from guesszoo.records.text import show_number
+from guesszoo.records.text import show_amount, show_estimate
 
 _START, _SPACE, _END = 140, 18, 934  # of the track; the finish takes the width that is left
 _LEFT, _RIGHT = 140, 664  # of the number line
@@ -48,7 +48,7 @@ def draw(canvas: Canvas, snapshot: dict[str, Any], names: Sequence[str], spectat
     if not _shows_result(snapshot):
         _card(canvas, current, names)
         if last:
-            _footer(canvas, "Last card", f"{last['question']} {_amount(last['answer'], last['unit'])}")
+            _footer(canvas, "Last card", f"{last['question']} Answer: {show_amount(last['answer'], last['unit'])}")
         else:
             _footer(canvas, "Moves", "Closest 3 spaces, next closest 2, everyone else 1. Exactly right: 2 more.")
         return
@@ -56,7 +56,7 @@ def draw(canvas: Canvas, snapshot: dict[str, Any], names: Sequence[str], spectat
     if winners:
         _titles(canvas, snapshot["titles"])
     else:
-        told = "" if current.answer is None else f" (Hidden answer: {_amount(current.answer, current.unit)})"
+        told = "" if current.answer is None else f" (Hidden answer: {show_amount(current.answer, current.unit)})"
         _footer(canvas, "Next card", current.question + told)
 
 
@@ -73,10 +73,6 @@ def _current(snapshot: dict[str, Any], spectator: bool) -> _Card:
         return _Card(question, unit, first)
     rounds = (first, snapshot["pending"]) if first else (snapshot["pending"], ())
     return _Card(question, unit, *rounds, answer=snapshot["answer"], hunches=snapshot["hunches"] or ())
-
-
-def _amount(value: float, unit: str) -> str:
-    return f"{show_number(value)} {unit}".rstrip()
 
 
 def _lanes(count: int, top: float, bottom: float, widest: float) -> list[float]:
@@ -127,8 +123,13 @@ def _card(canvas: Canvas, card: _Card, names: Sequence[str]) -> None:
     for seat, y in enumerate(lanes):
         canvas.text((26, y), names[seat], 14, SEATS[seat], room=106)
         canvas.line([(_LEFT, y), (_RIGHT, y)], RAISED)
+    if not values:
+        canvas.text(((_LEFT + _RIGHT) / 2, 299), "Everyone secretly writes a number", 14, MUTED, "m")
+    if card.hunches:
+        _hunch(canvas, 30, 474)
+        canvas.text((40, 470), "hunch", 12, MUTED)
     if card.answer is not None:
-        _answer(canvas, line.place(card.answer), _amount(card.answer, card.unit), hidden=not card.points)
+        _answer(canvas, line.place(card.answer), show_amount(card.answer, card.unit), hidden=not card.points)
     for seat, y in enumerate(lanes):
         _estimates(canvas, card, line, seat, y)
 
@@ -156,13 +157,16 @@ def _answer(canvas: Canvas, x: float, amount: str, hidden: bool) -> None:
     canvas.text((middle, 298.5), label, 14, GOLD if hidden else BACKGROUND, "m", room=400)
 
 
+def _hunch(canvas: Canvas, x: float, y: float) -> None:
+    canvas.polygon([(x - 4.5, y - 7), (x + 4.5, y - 7), (x, y)], TEXT)
+
+
 def _estimates(canvas: Canvas, card: _Card, line: NumberLine, seat: int, y: float) -> None:
     color = SEATS[seat]
     if card.hunches:
-        x = line.place(card.hunches[seat])
-        canvas.polygon([(x - 4, y - 11), (x + 4, y - 11), (x, y - 5)], MUTED)
+        _hunch(canvas, line.place(card.hunches[seat]), y - 6)
     for edge, written, ink in ((_FIRST, card.first, MUTED if card.points else TEXT), (_SECOND, card.second, TEXT)):
-        shown, ink = (show_number(written[seat]), ink) if seat < len(written) else ("?", RULE)
+        shown, ink = (show_estimate(written[seat]), ink) if seat < len(written) else ("?", RULE)
         canvas.text((edge, y), shown, 15, ink, "r", room=98)
     if seat >= len(card.first):
         return
@@ -190,4 +194,4 @@ def _titles(canvas: Canvas, titles: Sequence[str]) -> None:
     room = 914 / len(titles)
     for seat, title in enumerate(titles):
         canvas.piece((34 + seat * room, 511), seat, 9.5)
-        canvas.text((49 + seat * room, 511), title, 14, GOLD if title == TITLES[0][1] else TEXT, room=room - 32)
+        canvas.text((49 + seat * room, 511), title, 14, GOLD if title == TITLES[0][1] else TEXT, room=room - 38)

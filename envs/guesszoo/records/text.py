@@ -11,6 +11,17 @@ def show_number(value: float) -> str:
     return f"{value:,.12g}"
 
 
+def show_estimate(value: float) -> str:
+    """Like `show_number`, but without the endless decimals of an unrounded hunch."""
+    if float(f"{value:.10g}") != value and abs(value) < 1e7:
+        value = round(value) if abs(value) >= 1e5 else float(f"{value:.5g}")
+    return show_number(value)
+
+
+def show_amount(value: float, unit: str) -> str:
+    return f"{show_number(value)} {plain(unit)}".rstrip()
+
+
 def _read_out(numbers: Sequence[float], reader: int) -> str:
     seats = [(reader + place) % len(numbers) for place in range(len(numbers))]
     return "; ".join(f"player_{seat} {show_number(numbers[seat])}" for seat in seats)
@@ -26,7 +37,7 @@ def describe(snapshot: dict[str, Any], spectator: bool = False) -> str:
     if last := snapshot["last"]:
         lines += [
             f"Last question: {plain(last['question'])}",
-            f"  answer: {show_number(last['answer'])} {plain(last['unit'])}".rstrip(),
+            f"  answer: {show_amount(last['answer'], last['unit'])}",
             f"  second estimates: {_read_out(last['second'], last['reader'])}",
         ]
     if snapshot["winners"]:

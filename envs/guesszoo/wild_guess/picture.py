@@ -60,8 +60,8 @@ def draw(canvas: Canvas, snapshot: dict[str, Any], names: Sequence[str], spectat
 
 def _places(count: int) -> list[_Place]:
     width = (946 - 10 * count) / count
-    card = min(0.28 * width, 92)
-    step = min(0.325 * width, 132)
+    card = min(0.265 * width, 92)
+    step = min(0.315 * width, 132)
     lefts = [12 + seat * (width + 10) for seat in range(count)]
     return [_Place(x, x + width, *(x + width / 2 + side * step for side in (-0.98, 0.04, 1.04)), card) for x in lefts]
 
@@ -121,14 +121,15 @@ def _story(canvas: Canvas, turn: dict[str, Any], names: Sequence[str], choosing:
     canvas.text((466, 412), "Right" if turn["hit"] else "Miss", 30, GOOD if turn["hit"] else BAD)
     lifted = count_cards(turn["lifted"])
     if choosing:
-        fate = "A wild: the caller chooses who gets the cards."
+        fate = ["A wild: the caller chooses the target."]
     elif turn["blocked"]:
-        fate = f"{names[turn['target']]} blocks {card.suit}: {lifted} discarded."
+        fate = [f"{names[turn['target']]} blocks {card.suit}.", f"{lifted} discarded."]
     elif turn["lifted"]:
-        fate = f"{lifted} to {names[turn['target']]}." + " No block stops a wild." * card.wild
+        fate = [f"{lifted} to {names[turn['target']]}."] + ["No block stops a wild."] * card.wild
     else:
-        fate = "The card stays on the pass pile."
-    canvas.paragraph((428, 438, 790, 510), fate + " The pass pile is turned over." * turn["turned_over"], 19)
+        fate = ["The card stays on the pass pile."]
+    for row, sentence in enumerate(fate + ["The pass pile is turned over."] * turn["turned_over"]):
+        canvas.text((428, 455 + 25 * row), sentence, 19, room=362)
 
 
 def _cross(canvas: Canvas, x: float, y: float, reach: float, color: str) -> None:

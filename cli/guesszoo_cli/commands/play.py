@@ -1,0 +1,59 @@
+"""`guesszoo play`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Option
+
+_ONLY_FOR = {"questions": "records", "deck": "wild_guess", "hand_size": "wild_guess", "seconds": "wild_guess"}
+
+
+def play(
+    game: Annotated[str, typer.Argument(help="records or wild_guess.")],
+    name: Annotated[list[str] | None, Option(help="A person's name. Repeat it for each person.")] = None,
+    people: Annotated[int | None, Option(help="People at this keyboard.  [default: one, or one a name]")] = None,
+    against: Annotated[list[str] | None, Option(help="An agent. Repeat it for others.  [default: pretrained]")] = None,
+    players: Annotated[int | None, Option(help="Seats in all; the agents repeat to fill them.")] = None,
+    seed: Annotated[int | None, Option(help="Repeat a deal.")] = None,
+    questions: Annotated[Path | None, Option(help="Records: your own question bank.")] = None,
+    deck: Annotated[Path | None, Option(help="Wild Guess: your own deck.")] = None,
+    hand_size: Annotated[int | None, Option(help="Wild Guess: cards dealt to each player.  [default: 15]")] = None,
+    seconds: Annotated[
+        str | None, Option(metavar="N|off", help="Wild Guess: seconds for a call; 0 or off for none.  [default: 2]")
+    ] = None,
+    pause: Annotated[float, Option(help="Seconds to linger on each result.")] = 1.5,
+) -> None:
+    """Play in the terminal, one or more people against agents."""
+    from guesszoo.errors import InputError
+    from guesszoo.files.config import parse_value
+    from guesszoo.options import choice, number
+    from guesszoo.registry import GAMES
+    from guesszoo_cli.play.records import play_records
+    from guesszoo_cli.play.seating import seat_players
+    from guesszoo_cli.play.terminal import Terminal
+    from guesszoo_cli.play.wild_guess import WildGuessGame
+
+    game = choice("the game", game.lower().replace("-", "_"), GAMES)
+    given = {"questions": questions, "deck": deck, "hand_size": hand_size, "seconds": seconds}
+    options = {key: value for key, value in given.items() if value is not None}
+    for key in options:
+        if _ONLY_FOR[key] != game:
+            raise InputError(f"--{key.replace('_', '-')} is for {_ONLY_FOR[key]}, not {game}")
+    limit = str(options.pop("seconds", 2)).lower()
+    clock = 0 if limit == "off" else number('--seconds, unless it is "off",', parse_value(limit), 0, 3600)
+    terminal = Terminal(number("--pause", pause, 0, 60))
+    try:
+        seating = seat_players(game, name or [], people, against or [], players, seed, options)
+        with terminal.held():
+            if game == "records":
+                play_records(terminal, seating)
+            else:
+                WildGuessGame(terminal, seating, clock).play()
+    except KeyboardInterrupt:
+        print("You left the game.", file=sys.stderr)
+        raise typer.Exit(130) from None
+    except EOFError:
+        print("The input ended before the game did.", file=sys.stderr)
+        raise typer.Exit(1) from None

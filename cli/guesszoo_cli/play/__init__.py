@@ -1,0 +1,1 @@
+"""Both games at the terminal, for people against agents."""

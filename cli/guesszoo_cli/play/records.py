@@ -1,0 +1,130 @@
+"""Records at the terminal."""
+
+from typing import Any
+
+from rich.table import Table
+from rich.text import Text
+
+from guesszoo.errors import InputError
+from guesszoo.files.text import plain
+from guesszoo.records.state import FINISH
+from guesszoo.records.text import show_amount, show_estimate
+from guesszoo.records.typed import parse_estimate
+from guesszoo_cli import highscores
+from guesszoo_cli.play.seating import STYLES, Seat, Seating, read_name
+from guesszoo_cli.play.terminal import Terminal
+
+_RULES = (
+    f"Records: the first to space {FINISH} wins. Ctrl-C leaves the game.\n"
+    "Write an estimate, hear the others, then write the one that counts.\n"
+    "The closest moves 3 spaces, the next 2, the rest 1; exactly right moves 2 more.\n"
+    "Type numbers as you like: 1,200 or 1.2k or 3 million or 2 km."
+)
+# One message for every mistake, since the parser's own would tell the others what was typed.
+_UNCLEAR = "That is not one clear number (a range, the wrong kind of unit, or a form with two readings); try digits."
+
+
+def play_records(terminal: Terminal, seating: Seating) -> None:
+    env, seats = seating.env, seating.seats
+    terminal.say(*seating.notes, _RULES)
+    if seating.shared:
+        terminal.say("What you type stays invisible until everyone has written.")
+    try:
+        highscores.read_scores()
+    except InputError as error:  # now, while there is time to mend it
+        terminal.say(Text(f"A win cannot be entered in the high score list: {error}", "yellow"))
+    while not (table := env.snapshot())["winners"]:
+        reader = seats[table["reader"]].label
+        terminal.say("", Text.assemble((f"Card {table['cards_used'] + 1}", "bold"), ", read by ", reader))
+        terminal.say(Text(plain(table["question"]), "bold"))
+        _round(terminal, seating, None)
+        first = env.snapshot()["first"]
+        order = seats[table["reader"] :] + seats[: table["reader"]]
+        terminal.say("First estimates:", _read_out(order, first))
+        _round(terminal, seating, first)
+        table = env.snapshot()
+        answer = show_amount(table["last"]["answer"], table["last"]["unit"])
+        terminal.say(Text.assemble("The answer: ", (answer, "bold reverse")), _result(terminal, order, table))
+        terminal.pause()
+    winners = [seats[seat] for seat in table["winners"]]
+    won = f"{'wins' if len(winners) == 1 else 'share the win'} after {table['cards_used']} cards."
+    terminal.say("", Text.assemble(Text(" and ").join(seat.label for seat in winners), f" {won}"))
+    for seat in sorted(seats, key=lambda seat: -table["positions"][seat.number]):
+        standing = f", space {table['positions'][seat.number]}: {table['titles'][seat.number]}"
+        terminal.say(Text.assemble("  ", seat.label, standing))
+    if people := [seat for seat in winners if seat.agent is None]:
+        _enter(terminal, seating, people, table["cards_used"])
+
+
+def _round(terminal: Terminal, seating: Seating, first: list[float] | None) -> None:
+    for seat in seating.seats:
+        if seat.agent is None:
+            seating.env.step([_ask(terminal, seating, seat, None if first is None else first[seat.number])])
+        else:
+            seating.env.step(seating.agents_move(seat))
+
+
+def _ask(terminal: Terminal, seating: Seating, seat: Seat, first: float | None) -> float:
+    unit = seating.env.question.unit
+    task = f"{'first' if first is None else 'second'} estimate{f' in {plain(unit)}' if unit else ''}"
+    keeps = "" if first is None else f" (Enter keeps {show_estimate(first)})"
+    while True:
+        typed = terminal.line(Text.assemble(seat.label, f", your {task}{keeps}: "), seating.shared).strip()
+        if not typed and first is not None:
+            return first
+        try:
+            return parse_estimate(typed, unit)
+        except InputError as error:
+            terminal.say(Text(f"  {_UNCLEAR if seating.shared else plain(error)}", "yellow"))
+
+
+def _read_out(order: list[Seat], numbers: list[float]) -> Table:
+    said = Table.grid(padding=(0, 0, 0, 2), pad_edge=True)
+    said.add_column()
+    said.add_column(justify="right")
+    for seat in order:
+        said.add_row(seat.label, show_estimate(numbers[seat.number]))
+    return said
+
+
+def _result(terminal: Terminal, order: list[Seat], table: dict[str, Any]) -> Table:
+    last = table["last"]
+    result = Table("", box=None, header_style="dim", pad_edge=False, collapse_padding=True, padding=(0, 1))
+    for heading in ("first", "second", "moves", "space"):
+        result.add_column(heading, justify="right", no_wrap=True, min_width=7 if heading in ("first", "second") else 5)
+    trail, piece, ahead = "\u2501\u25cf\u00b7" if terminal.unicode else "=o."
+    taken = max(seat.label.cell_len for seat in order) + 32
+    taken += sum(max(*(len(show_estimate(value)) - 7 for value in last[key]), 0) for key in ("first", "second"))
+    spaces = min(FINISH, terminal.console.width - taken)  # fewer on a narrow screen
+    for seat in order:
+        n = seat.number
+        done = min(table["positions"][n], FINISH) * spaces // FINISH
+        track = Text.assemble((trail * done + piece, STYLES[n]), (ahead * (spaces - done), "dim"))
+        numbers = (show_estimate(last["first"][n]), show_estimate(last["second"][n]), f"+{last['points'][n]}")
+        result.add_row(seat.label, *numbers, str(table["positions"][n]), track if spaces >= 10 else "")
+    return result
+
+
+def _enter(terminal: Terminal, seating: Seating, people: list[Seat], cards: int) -> None:
+    game, names = seating.env.game, [seat.name for seat in people]
+    try:
+        for place, seat in enumerate(people):
+            if not seat.named:
+                names[place] = _ask_name(terminal, seat)
+    except (EOFError, KeyboardInterrupt):
+        pass  # the win stands, under the seat's name
+    bank = highscores.name_bank(game.bank) if game.options["questions"] else ""
+    highscores.add_scores(names, game.num_players, cards, bank)
+    section = [s for s in highscores.read_scores() if (s.bank, s.players) == (bank, game.num_players)]
+    place = 1 + sum(score.cards < cards for score in section)
+    terminal.say("", f"{' and '.join(names)}: place {place} in the eternal high score list.")
+    terminal.say(*highscores.show_section(game.num_players, section, 10))
+
+
+def _ask_name(terminal: Terminal, seat: Seat) -> str:
+    while True:
+        try:
+            typed = terminal.line(Text.assemble(seat.label, ", your name for the high score list: "))
+            return read_name(typed.strip() or seat.name)
+        except InputError as error:
+            terminal.say(Text(f"  {error}", "yellow"))
