@@ -30,6 +30,7 @@ BOTS = {
         "random": "bots:Random",
         "forgetful": "bots:Forgetful",
         "counter": "bots:Counter",
+        "planner": "planner:Planner",
     },
 }
 PRETRAINED = Path(__file__).with_name("pretrained")

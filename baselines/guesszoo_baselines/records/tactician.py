@@ -26,31 +26,43 @@ HABITS = np.dtype(
         ("doubt", "f4", (MAX_PLAYERS, _CUES, _CUES)),  # their covariance, in units of the noise's variance
         ("squares", "f4", (MAX_PLAYERS,)),  # the summed squares of that noise
         ("lessons", "f4"),  # how many cards that sum stands for
+        ("together", "f4"),  # this over `in_all` is the correlation between the rivals' noises
+        ("in_all", "f4"),
         ("cards", "f4"),  # `cards_used` at the last lesson
     ],
     align=True,
 )
 _STRANGERS = np.zeros((), HABITS)
-_STRANGERS["weights"], _STRANGERS["doubt"] = (0.7, 0.2, 0.02), np.diag([8, 8, 0.5])
-_STRANGERS["squares"], _STRANGERS["lessons"] = 0.1**2, 1
+_STRANGERS["weights"], _STRANGERS["doubt"] = (0.75, 0.15, 0.05), np.diag([30, 30, 3])
+_STRANGERS["squares"], _STRANGERS["lessons"] = 0.05**2, 1
+_STRANGERS["together"], _STRANGERS["in_all"] = 0.003, 0.01
 
-# Each candidate number is tried against each possible answer. Both are in SDs from the posterior's mean.
-_CANDIDATES = np.linspace(-1.3, 1.1, 17)
-_ANSWERS = np.array([NormalDist().inv_cdf((i + 0.5) / 24) for i in range(24)])
-_PAIRS = len(_CANDIDATES) * len(_ANSWERS)
+# The candidates are a grid, in SDs from the posterior's mean, and a number just either side of each rival.
+_GRID = np.linspace(-1.2, 1.0, 12)
+_SIDE = 1.5  # in SDs of where the rival lands
+_DRAWS = 32
+_QUANTILES = np.array([NormalDist().inv_cdf((i + 0.5) / _DRAWS) for i in range(_DRAWS)])
+# A lattice of normal draws: row 0 is the noise that rivals share, the others are their own.
+_NOISE = np.array(
+    [_QUANTILES[(np.arange(_DRAWS) * step + step // 2) % _DRAWS] for step in (1, 7, 13, 19, 23, 27)], "f4"
+)
 WORK = np.dtype(
     [
         ("first", "f4", (MAX_PLAYERS,)),
         ("cues", "f4", (_CUES,)),
         ("gain", "f4", (_CUES,)),
-        ("answer", "f4", (len(_ANSWERS),)),
-        # By pair: the range in which a rival is closer, and the chances that none is, and that exactly one is.
-        *[(name, "f4", (_PAIRS,)) for name in ("low", "high", "none", "one")],
+        ("candidates", "f4", (len(_GRID) + 2 * MAX_PLAYERS,)),
+        ("expected", "f4", (MAX_PLAYERS,)),  # by rival, counting those who move as one once
+        ("landings", "f4", (MAX_PLAYERS, _DRAWS)),
+        # By draw: the quantiles of the answer beyond which one rival, or two, would be closer than a candidate.
+        *[(name, "f4", (_DRAWS,)) for name in ("above", "far_above", "below", "far_below")],
     ],
     align=True,
 )
 _ONE, _HALF = np.float32(1), np.float32(0.5)
-_BLUR = 0.06  # in SDs; smooths over the gaps between the possible answers
+_BREADTH = 1.8  # matches the quartiles of that t distribution to those of the answers
+_SAME = 0.003  # in log10: what rounding to three digits can do
+_FADE = 0.8  # the first cards' surprises come from not knowing a rival yet
 
 
 @inline
@@ -81,57 +93,93 @@ def _learn(habits: Record, work: Record, model: Record, observation: Array) -> N
     for place in range(model.num_players):
         work.first[place] = observation[model.seat0_first_bias + HISTORY * place + LAST_FIRST]
     middle, mean = _centres(work.first[: model.num_players])
+    total = squares = 0.0
     for place in range(1, model.num_players):
         landing, variance = _predict(habits, work, place, middle, mean)
         surprise = observation[model.seat0_first_bias + HISTORY * place + LAST_SECOND] - landing
-        habits.squares[place] += surprise * surprise / variance
+        habits.squares[place] = _FADE * habits.squares[place] + surprise * surprise / variance
+        total, squares = total + surprise, squares + surprise * surprise
         for i in range(_CUES):
             habits.weights[place, i] += work.gain[i] * surprise / variance
             for j in range(_CUES):
                 habits.doubt[place, i, j] -= work.gain[i] * work.gain[j] / variance
-    habits.lessons += 1
+    habits.lessons = _FADE * habits.lessons + 1
+    habits.together += (total * total - squares) / max(model.num_players - 2, 1)
+    habits.in_all += squares
 
 
 @inline
-def _share_below(z: Any) -> Any:
-    """The distribution function of Student's t with two degrees of freedom, less a half and rescaled."""
-    return _HALF * z / np.sqrt(_ONE + z * z)
+def _tied_before(work: Record, model: Record, observation: Array, place: int) -> bool:
+    """Whether a rival tied with an earlier one last time and should again. Then they take one place between them."""
+    last = model.seat0_first_bias + LAST_SECOND
+    for other in range(1, place):
+        tied = abs(observation[last + HISTORY * place] - observation[last + HISTORY * other]) < _SAME
+        if tied and abs(work.expected[place] - work.expected[other]) < 10 * _SAME:
+            return True
+    return False
+
+
+@inline
+def _foresee(habits: Record, work: Record, model: Record, observation: Array, centre: float) -> int:
+    """Draw where the rivals land, as multiples of the centre, and add candidates. Returns how many rivals count."""
+    for place in range(model.num_players):
+        work.first[place] = observation[model.first_estimates + place]
+    middle, mean = _centres(work.first[: model.num_players])
+    alike = min(max(habits.together / habits.in_all, 0.0), 1.0)
+    rivals = 0
+    for place in range(1, model.num_players):
+        landing, doubt = _predict(habits, work, place, middle, mean)
+        work.expected[place] = landing
+        if _tied_before(work, model, observation, place):
+            continue
+        width = min(math.sqrt(doubt * habits.squares[place] / habits.lessons) + _SAME, 1.0)
+        work.candidates[len(_GRID) + 2 * rivals] = landing - _SIDE * width
+        work.candidates[len(_GRID) + 2 * rivals + 1] = landing + _SIDE * width
+        plain = np.float32(math.exp(LN10 * (landing - centre)))
+        shared, own = np.float32(LN10 * width * math.sqrt(alike)), np.float32(LN10 * width * math.sqrt(1 - alike))
+        for i in range(_DRAWS):
+            noise = shared * _NOISE[0, i] + own * _NOISE[place, i]
+            work.landings[rivals, i] = plain * (noise + np.sqrt(_ONE + noise * noise))  # about exp(noise)
+        rivals += 1
+    return rivals
+
+
+@inline
+def _extra_spaces(work: Record, rivals: int, own: Any, breadth: Any) -> float:
+    """Twice the chance of being closest plus twice that of being among the closest two, summed over the draws."""
+    for i in range(_DRAWS):
+        work.above[i] = work.far_above[i] = _ONE
+        work.below[i] = work.far_below[i] = -_ONE
+    for rival in range(rivals):
+        for i in range(_DRAWS):
+            # Places go by plain distance, so a rival is closer once the answer lies past the halfway point.
+            halfway = _HALF * (own + work.landings[rival, i])
+            # Its quantile, from -1 to 1, under a log-Student-t with two degrees of freedom.
+            quantile = (halfway - _ONE) / np.sqrt(breadth * halfway + (halfway - _ONE) * (halfway - _ONE))
+            above = quantile if halfway > own else _ONE
+            below = -_ONE if halfway > own else quantile
+            work.far_above[i] = min(work.far_above[i], max(work.above[i], above))
+            work.far_below[i] = max(work.far_below[i], min(work.below[i], below))
+            work.above[i], work.below[i] = min(work.above[i], above), max(work.below[i], below)
+    total = np.float32(0)
+    for i in range(_DRAWS):
+        total += work.above[i] - work.below[i] + work.far_above[i] - work.far_below[i]
+    return float(total)
 
 
 @inline
 def _best_shift(habits: Record, work: Record, model: Record, observation: Array) -> float:
     centre, variance = posterior(model, observation)
-    spread = min(max(math.sqrt(variance), 1e-4), 1.0)
-    # Places go by plain distance, so from here on numbers are plain, in units of the posterior's centre.
-    for i in range(len(_ANSWERS)):
-        work.answer[i] = math.exp(LN10 * spread * _ANSWERS[i])
-    for candidate in range(len(_CANDIDATES)):
-        own = np.float32(math.exp(LN10 * spread * _CANDIDATES[candidate]))
-        for i in range(len(_ANSWERS)):
-            pair, mirrored = candidate * len(_ANSWERS) + i, work.answer[i] + work.answer[i] - own
-            work.low[pair], work.high[pair] = min(own, mirrored), max(own, mirrored)
-            work.none[pair], work.one[pair] = 1.0, 0.0
-    for place in range(model.num_players):
-        work.first[place] = observation[model.first_estimates + place]
-    middle, mean = _centres(work.first[: model.num_players])
-    for place in range(1, model.num_players):
-        landing, doubt = _predict(habits, work, place, middle, mean)
-        width = LN10 * math.sqrt(doubt * habits.squares[place] / habits.lessons + (_BLUR * spread) ** 2)
-        plain = np.float32(math.exp(LN10 * (landing - centre)))
-        per_width = np.float32(1 / (plain * width))
-        for pair in range(_PAIRS):
-            closer = _share_below((work.high[pair] - plain) * per_width)
-            closer -= _share_below((work.low[pair] - plain) * per_width)
-            work.one[pair] += (work.none[pair] - work.one[pair]) * closer
-            work.none[pair] *= _ONE - closer
-    best, most = 0.0, -1.0
-    for candidate in range(len(_CANDIDATES)):
-        extra_spaces = np.float32(0)
-        for pair in range(candidate * len(_ANSWERS), (candidate + 1) * len(_ANSWERS)):
-            extra_spaces += work.none[pair] + work.none[pair] + work.one[pair]
-        if extra_spaces > most:
-            best, most = _CANDIDATES[candidate], float(extra_spaces)
-    return centre + spread * best
+    for i in range(len(_GRID)):
+        work.candidates[i] = centre + math.sqrt(variance) * _GRID[i]
+    rivals = _foresee(habits, work, model, observation, centre)
+    best, most = centre, -1.0
+    for shift in work.candidates[: len(_GRID) + 2 * rivals]:
+        own = np.float32(math.exp(LN10 * (shift - centre)))
+        spaces = _extra_spaces(work, rivals, own, np.float32(_BREADTH * LN10 * LN10 * variance))
+        if spaces > most:
+            best, most = shift, spaces
+    return best
 
 
 @kernel
