@@ -31,8 +31,10 @@ def read_choices(actions: Any, count: int, shape: tuple[int, ...]) -> Array:
     """Discrete actions, as a contiguous int64 array."""
     wanted = f"whole numbers from 0 to {count - 1} in shape {shape}"
     array = as_array(actions, "iu", wanted, shape)
-    refuse_outside(array, 0, count - 1, wanted)
-    return np.require(array, np.int64, READY)
+    choices = np.require(array, np.int64, READY)
+    if choices.view(np.uint64).max() >= count:  # one pass, since negative numbers read as huge ones
+        refuse_outside(array, 0, count - 1, wanted)
+    return choices
 
 
 def read_choice(action: Any, count: int) -> int:

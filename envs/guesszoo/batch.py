@@ -191,6 +191,7 @@ class Batch:
             empty("illegal", seats, _BOOL),
             empty("to_move", (count,), _INT64),
         )
+        finished = empty("finished", (count,), _INT64)
         if view is None:
             observations = np.empty((count, 1, 0), game.layouts[game.defaults[game.view_option]].dtype)
             masks = np.empty((count, 1, 0), np.int8)
@@ -199,30 +200,30 @@ class Batch:
             observations = empty("observation", (count, observers, layout.size), layout.dtype)
             masks = empty("mask", (count, observers, game.mask_size(view)), _INT8)
 
-        def advance(part: slice) -> Array | None:
-            game.kernels.step(
+        def advance(part: slice) -> tuple[Any, bool]:
+            rows = finished[part]
+            ended, any_illegal = game.kernels.step(
                 game.games[part], game.rules, game.deck, actions[part], waiting[part],
                 NO_VIEW if view is None else game.all_views.index(view),
                 step.rewards[part], step.terminated[part], step.truncated[part], step.illegal[part],
-                step.to_move[part], observations[part], masks[part],
+                step.to_move[part], observations[part], masks[part], rows,
             )  # fmt: skip
             if view is None:
-                return None
-            finished = np.flatnonzero(step.terminated[part] | step.truncated[part]) + part.start
-            final = np.empty((len(finished), self.num_players, layout.size), layout.dtype)
+                return None, any_illegal
+            final = np.empty((ended, self.num_players, layout.size), layout.dtype)
             game.kernels.finish(
-                game.games, game.rules, game.deck, finished, game.all_views.index(view), self.autoreset,
-                final, step.to_move, observations, masks,
+                game.games[part], game.rules, game.deck, rows[:ended], game.all_views.index(view), self.autoreset,
+                final, step.to_move[part], observations[part], masks[part],
             )  # fmt: skip
-            return final
+            return final, any_illegal
 
-        finals: list[Any] = self._threads.map(advance, self._parts)
+        finals, illegal = zip(*self._threads.map(advance, self._parts), strict=True)
         if view is not None:
             if not game.simultaneous:
                 observations, masks = observations[:, 0], masks[:, 0]
             step.observation, step.action_mask = observations, masks if masks.size else None
             step.final_observation = finals[0] if len(finals) == 1 else np.concatenate(finals)
-        if self.warn_illegal and step.illegal.any():
+        if self.warn_illegal and any(illegal):
             self.warn_illegal = False
             row, seat = np.argwhere(step.illegal)[0]
             warn_illegal(f"player_{seat} in game {row}")

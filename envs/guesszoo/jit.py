@@ -1,4 +1,4 @@
-"""How the project compiles with Numba: two decorators, a safe cache, and two machine-level helpers."""
+"""How the project compiles with Numba: two decorators and a safe cache."""
 
 import ast
 import contextlib
@@ -10,9 +10,8 @@ from pathlib import Path
 from typing import Any, Final, TypeAlias, TypeVar, cast
 
 import numba
-from llvmlite import ir
-from numba.core import caching, cgutils, types
-from numba.extending import intrinsic, register_jitable
+from numba.core import caching
+from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[Any]
@@ -107,34 +106,3 @@ class _DiskCache(caching.FunctionCache):  # type: ignore[misc]
             self._index_key(sig, data.codegen)
             self.flush()
             super().save_overload(sig, data)
-
-
-def _put_word(typing_context: Any, row: Any, at: Any, word: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        array = context.make_array(signature.args[0])(context, builder, args[0])
-        if context.enable_boundscheck:
-            for index in (args[1], builder.add(args[1], args[1].type(7))):
-                cgutils.do_boundscheck(context, builder, index, array.nitems)
-        place = builder.bitcast(builder.gep(array.data, [args[1]]), args[2].type.as_pointer())
-        builder.store(args[2], place, align=1)
-
-    return types.void(row, types.intp, types.int64), generate
-
-
-def _prefetch(typing_context: Any, array: Any, index: Any, offset: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        data = context.make_array(signature.args[0])(context, builder, args[0]).data
-        place = builder.gep(builder.bitcast(builder.gep(data, [args[1]]), cgutils.voidptr_t), [args[2]])
-        number = cgutils.int32_t
-        shape = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, number, number, number])
-        hint = cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0")
-        builder.call(hint, [place, number(1), number(3), number(1)])
-
-    return types.void(array, types.intp, types.intp), generate
-
-
-put_word: Callable[[Array, int, int], None] = intrinsic(_put_word)
-"""Write the eight bytes of `word`, lowest first, to `row[at:at + 8]` of a contiguous byte array."""
-
-prefetch: Callable[[Array, int, int], None] = intrinsic(_prefetch)
-"""Ask the processor to load byte `offset` of `array[index]`. Harmless past the array's end."""

@@ -14,9 +14,8 @@ NO_VIEW = -1  # tells a step kernel to write no observations
 
 
 @inline
-def against_the_rest(gains: Array) -> None:
+def against_the_rest(gains: Array, count: int) -> None:
     """Turn each seat's gain (progress, or share of the win) into that gain minus the others' mean."""
-    count = len(gains)
     total = 0.0
     for seat in range(count):
         total += gains[seat]

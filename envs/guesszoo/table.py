@@ -116,7 +116,7 @@ class Table:
         return twin
 
     def render(self) -> Any:
-        return self._renderer.render(self.snapshot())
+        return self._renderer.render(self.snapshot(), self.metadata["render_fps"])
 
     def close(self) -> None:
         self._renderer.close()

@@ -109,9 +109,9 @@ class Records(Game):
         array = as_array(actions, "fiu", wanted, shape, (*shape, 1))
         if mode == "number" and array.dtype.kind == "f" and array.itemsize < 8:
             array = array.astype(str)  # so that float32's 0.1 stays 0.1
-        array = np.require(array, np.float64, READY)
-        refuse_outside(array, -limit, limit, wanted)
-        return array
+        if mode == "number" or not np.isfinite(array).all():
+            refuse_outside(array.astype(np.float64), -limit, limit, wanted)
+        return np.require(array, np.float64, READY)
 
     def read_fixed(self, options: Mapping[str, Any]) -> Callable[[], None] | None:
         given_answers, given_hunches = options.get("answers"), options.get("hunches")

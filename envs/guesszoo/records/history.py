@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from guesszoo.jit import Array, Record, inline
+from guesszoo.records.modes import players
 from guesszoo.records.numbers import LOG_BITS, LOG_UNIT
 from guesszoo.records.state import (
     FIRST,
@@ -41,7 +42,7 @@ def add_error(means: Array, at: int, error: float, weight: float) -> None:
 @inline
 def forget(game: Record, rules: Record) -> None:
     game.last_answer = 0.0
-    for seat in range(rules.num_players):
+    for seat in range(players(rules)):
         game.last_value[0, seat] = game.last_value[1, seat] = 0.0
         for place in range(HISTORY):
             game.history[seat, place] = 0.0
@@ -54,7 +55,7 @@ def remember(game: Record, rules: Record) -> None:
     """Take in the question that was just scored."""
     game.last_question, game.last_answer = game.question, game.answer
     weight: Any = np.float32(1 / game.cards_used)
-    for seat in range(rules.num_players):
+    for seat in range(players(rules)):
         game.last_value[0, seat], game.last_value[1, seat] = game.value[FIRST, seat], game.value[SECOND, seat]
         if not rules.hunches:
             continue

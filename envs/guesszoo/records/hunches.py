@@ -8,7 +8,7 @@ import numpy as np
 from guesszoo.chance import draw, uniform
 from guesszoo.jit import Record, inline
 from guesszoo.records.knowledge import radii
-from guesszoo.records.numbers import LN10, LOG_UNIT, as_written, rounded
+from guesszoo.records.numbers import LN10, LOG_UNIT, as_written, power_of_ten, rounded
 from guesszoo.records.state import HUNCH, UNKNOWN
 
 WORST_ERROR = 6.0  # orders of magnitude
@@ -59,9 +59,10 @@ def draw_error(game: Record, rules: Record, seat: int, key: Any) -> tuple[float,
     """A seat's error in log10, and its sureness, on the question whose chance is the stream `key`."""
     shared, own, felt = draw(key, 0), draw(key, 1 + 3 * seat), draw(key, 2 + 3 * seat)
     spread = game.skill[seat] + rules.question_sd * normal(shared, 0) + rules.personal_sd * normal(own, 0)
+    factor = power_of_ten(min(max(spread * (1 / LN10), -8.0), 8.0))
     noise = rules.noise_radius[_eleven(own, 2)] * _COSINE[_eleven(own, 3)]
     bias = rules.bias[seat] + game.table_bias + rules.bias_sd * normal(shared, 1)
-    error = min(max(bias + rules.scale[seat] * math.exp(spread) * noise, -WORST_ERROR), WORST_ERROR)
+    error = min(max(bias + rules.scale[seat] * factor * noise, -WORST_ERROR), WORST_ERROR)
     sensed = spread + rules.sureness_noise * normal(felt, 0)
     sureness = int(sensed <= rules.sureness_cut) + int(sensed < -rules.sureness_cut)
     return error * (_share(own) >= rules.exact), UNKNOWN if _share(felt) < rules.unknown else sureness
@@ -70,10 +71,10 @@ def draw_error(game: Record, rules: Record, seat: int, key: Any) -> tuple[float,
 @inline
 def draw_hunch(game: Record, rules: Record, seat: int, key: Any) -> None:
     error, game.sureness[seat] = draw_error(game, rules, seat, key)
-    hunch = game.answer * math.exp(LN10 * error)
+    hunch = game.answer * power_of_ten(error)
     style = uniform(draw(key, 3 + 3 * seat)) - rules.one_digit
     finer = rules.halves + rules.two_digits
-    if error == 0 or style >= finer + rules.three_digits:
+    if (error == 0) | (style >= finer + rules.three_digits):
         put(game, HUNCH, seat, as_written(hunch))
     else:
         step = 1.0 + 9 * (style < finer) + 40 * (style < rules.halves) + 50 * (style < 0)

@@ -3,10 +3,11 @@
 from typing import Any
 
 from guesszoo.chance import next_seed
-from guesszoo.jit import Array, Record, inline, kernel, prefetch
+from guesszoo.jit import Array, Record, inline, kernel
+from guesszoo.memory import copy_items, natural, prefetch
 from guesszoo.outcome import ILLEGAL, NO_VIEW
 from guesszoo.records import imagine
-from guesszoo.records.modes import is_legal
+from guesszoo.records.modes import is_legal, players
 from guesszoo.records.observations import write_mask, write_observation
 from guesszoo.records.rules import read_out, set_up, write
 from guesszoo.records.state import GAME
@@ -17,7 +18,7 @@ _BUSY_BYTES = GAME.fields["drawn"][1] + 64  # type: ignore[index]
 
 @inline
 def _write_all(game: Record, rules: Record, view: int, observations: Array, masks: Array) -> None:
-    for seat in range(rules.num_players):
+    for seat in range(players(rules)):
         write_observation(game, rules, seat, view, observations[seat])
         write_mask(game, masks[seat])
 
@@ -63,22 +64,28 @@ def first_illegal(games: Array, rules: Array, actions: Array, waiting: Array) ->
 def step(
     games: Array, rules: Array, deck: Array, actions: Array, waiting: Array, view: int,
     rewards: Array, terminated: Array, truncated: Array, illegal: Array, to_move: Array,
-    observations: Array, masks: Array,
-) -> None:  # fmt: skip
+    observations: Array, masks: Array, finished: Array,
+) -> tuple[int, bool]:  # fmt: skip
     table = rules[0]
+    ended, any_illegal = 0, False
     for row in range(len(games)):
+        row = natural(row)
         for offset in range(0, _BUSY_BYTES, 64):
             prefetch(games, row + _AHEAD, offset)
         game = games[row]
         moves = not game.over and not (len(waiting) and waiting[row])
-        for seat in range(table.num_players):
+        for seat in range(players(table)):
             rewards[row, seat] = 0.0
             illegal[row, seat] = moves and write(game, table, seat, actions[row, seat]) == ILLEGAL
+            any_illegal |= illegal[row, seat]
         if moves:
             read_out(game, table, deck, rewards[row])
         terminated[row], truncated[row], to_move[row] = game.over != 0, False, 0
+        finished[natural(ended)] = row
+        ended += game.over != 0
         if view != NO_VIEW:
             _write_all(game, table, view, observations[row], masks[row])
+    return ended, any_illegal
 
 
 @kernel
@@ -88,9 +95,7 @@ def finish(
 ) -> None:  # fmt: skip
     for i in range(len(rows)):
         row = rows[i]
-        for seat in range(final.shape[1]):
-            for place in range(final.shape[2]):
-                final[i, seat, place] = observations[row, seat, place]
+        copy_items(final[i], 0, observations[row], 0, final[i].size)
         if autoreset:
             set_up(games[row], rules[0], deck, next_seed(games[row].seed), False)
             _write_all(games[row], rules[0], view, observations[row], masks[row])
@@ -101,8 +106,9 @@ def observe(
     games: Array, rules: Array, rows: Array, seats: Array, view: int, observations: Array, masks: Array
 ) -> None:
     for i in range(len(rows)):
-        write_observation(games[rows[i]], rules[0], seats[i], view, observations[i])
-        write_mask(games[rows[i]], masks[i])
+        game = games[natural(rows[i])]
+        write_observation(game, rules[0], natural(seats[i]), view, observations[i])
+        write_mask(game, masks[i])
 
 
 @kernel

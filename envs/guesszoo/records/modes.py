@@ -1,14 +1,14 @@
 """The action modes: how a seat's action becomes the number it writes."""
 
-import math
 from typing import Any
 
 import numpy as np
 
 from guesszoo.jit import Record, inline
+from guesszoo.memory import natural
 from guesszoo.records.hunches import get
-from guesszoo.records.numbers import LN10, LOG_UNIT, as_written, rounded
-from guesszoo.records.state import FIRST, HUNCH, SECOND_ROUND
+from guesszoo.records.numbers import LOG_UNIT, as_written, power_of_ten, rounded
+from guesszoo.records.state import FIRST, HUNCH, MAX_PLAYERS, SECOND_ROUND
 
 MODES = ("continuous", "discrete", "number")
 CONTINUOUS, DISCRETE, NUMBER = range(3)
@@ -22,9 +22,15 @@ REPEAT = len(GRID)  # REPEAT + k writes the first estimate of the seat k on; k =
 
 
 @inline
+def players(rules: Record) -> int:
+    """The bound tells the compiler to unroll loops over seats."""
+    return min(int(rules.num_players), MAX_PLAYERS)
+
+
+@inline
 def seat_after(rules: Record, seat: int, places: int) -> int:
     later: int = seat + places
-    return later - rules.num_players if later >= rules.num_players else later
+    return natural(later - rules.num_players if later >= rules.num_players else later)
 
 
 @inline
@@ -47,5 +53,5 @@ def estimate(game: Record, rules: Record, seat: int, action: float) -> tuple[flo
         shift = 0.0
     if shift == 0:
         return get(game, HUNCH, seat)
-    value = game.value[HUNCH, seat] * math.exp(LN10 * shift)
+    value = game.value[HUNCH, seat] * power_of_ten(shift)
     return rounded(value, game.log[HUNCH, seat] + int(shift / LOG_UNIT), 1.0)

@@ -9,14 +9,18 @@ from typing import Any
 
 import numpy as np
 
-from guesszoo.jit import inline
+from guesszoo.jit import Array, inline
 
 LOG_BITS = 24
 LOG_UNIT = 2.0**-LOG_BITS
 NO_LOG = -100 << LOG_BITS  # for zero, negative and vanishing numbers: far below all others
 LN10 = math.log(10)
 
-_POWERS = np.array([float(f"1e{exponent}") for exponent in range(309)])
+_PLACES = 308
+_POWERS = np.array([float(f"1e{max(places, 0)}") for places in range(-_PLACES, _PLACES + 1)])
+_ROUGH_POWERS = _POWERS / _POWERS[::-1]
+_STEPS = 64  # in a decade
+_FINE_POWERS = np.array([10.0 ** (step / _STEPS) for step in range(-8 * _STEPS, 8 * _STEPS + 1)])
 _THREE_DIGITS = np.maximum(np.arange(1001), 1)
 _LOGS = np.rint(np.log10(_THREE_DIGITS) / LOG_UNIT).astype(np.int32)
 # 3 for numbers like 200, 2 for 250, 1 for 230, 0 for all finer ones.
@@ -27,15 +31,25 @@ _SAME = 4e-15  # relative; far above rounding error, far below the gap between n
 @inline
 def shifted(value: float, places: int) -> Any:
     """`value * 10 ** places`. Dividing keeps decimals exact: 3 / 10 is 0.3, while 3 * 0.1 is not."""
-    power = _POWERS[min(abs(places), len(_POWERS) - 1)]
-    return value * power if places >= 0 else value / power
+    places = min(max(places, -_PLACES), _PLACES)
+    return value * _POWERS[_PLACES + places] / _POWERS[_PLACES - places]
+
+
+@inline
+def power_of_ten(exponent: float) -> Any:
+    """`10 ** exponent` for exponents from -8 to 8. Unlike the C library's, it inlines and is the same everywhere."""
+    step = np.rint(exponent * _STEPS)
+    x = (exponent - step * (1 / _STEPS)) * LN10
+    square = x * x
+    series = 1 + x + square * (1 / 2 + x * (1 / 6) + square * (1 / 24 + x * (1 / 120) + square * (1 / 720)))
+    return _FINE_POWERS[min(max(int(step) + 8 * _STEPS, 0), 16 * _STEPS)] * series
 
 
 @inline
 def rounded(value: float, log: int, step: float) -> tuple[float, int, int]:
     """A positive number whose three leading digits are rounded to a multiple of `step`. `log` may be rough."""
-    places = (log >> LOG_BITS) - 2
-    digits = min(max(int(np.rint(shifted(value, -places) / step) * step), 100), 1000)
+    places = min(max((log >> LOG_BITS) - 2, -_PLACES), _PLACES)
+    digits = min(max(int(np.rint(value * _ROUGH_POWERS[_PLACES - places] / step) * step), 100), 1000)
     return shifted(float(digits), places), _LOGS[digits] + (places << LOG_BITS), 0 + _ROUNDNESS[digits]
 
 
@@ -68,18 +82,31 @@ def _sign_of_sum(a: float, b: float, c: float) -> int:
         b, c = c, b
     # The two large terms lie on one decimal grid, so snapping their sum to it removes all binary error.
     places = 13 - math.floor(math.log10(max(abs(a), abs(b))))
-    large = shifted(np.rint(shifted(a + b, places)), -places) if places < len(_POWERS) else a + b
+    large = shifted(np.rint(shifted(a + b, places)), -places) if places <= _PLACES else a + b
     return 0 if same(large, -c) else 1 if large + c > 0 else -1
 
 
 @inline
-def compare(a: float, b: float, answer: float) -> int:
-    """-1 if `a` is closer to the answer than `b`, 1 if `b` is closer, 0 if they are equally close."""
-    gap = abs(a - answer) - abs(b - answer)
-    if abs(gap) > 1e-10 * (abs(a) + abs(b) + abs(answer)):
-        return 1 if gap > 0 else -1
+def _is_further(a: float, b: float, answer: float) -> bool:
+    """Whether `a` is further from the answer than `b`, when the two distances are nearly equal."""
     if same(a, b):
-        return 0
+        return False
     low, high = min(a, b), max(a, b)
     higher_is_further = 1 if low >= answer else -1 if high <= answer else _sign_of_sum(low, high, -2 * answer)
-    return higher_is_further if a > b else -higher_is_further
+    return higher_is_further == (1 if a > b else -1)
+
+
+@inline
+def rank(estimates: Array, count: int, answer: float, ranks: Array) -> None:
+    """For each of the first `count` estimates, how many are closer to the answer."""
+    for seat in range(count):
+        own, closer = estimates[seat], 0
+        distance = abs(own - answer)
+        doubt = 1e-10 * (abs(own) + abs(answer))
+        for rival in range(count):
+            gap = distance - abs(estimates[rival] - answer)
+            if (abs(gap) <= doubt) & (estimates[rival] != own):
+                closer += _is_further(own, estimates[rival], answer)
+            else:
+                closer += gap > 0
+        ranks[seat] = closer

@@ -3,8 +3,9 @@
 import numpy as np
 
 from guesszoo.jit import Array, Record, inline
+from guesszoo.memory import copy_items
 from guesszoo.records.history import log_ratio
-from guesszoo.records.modes import NUMBER, REPEAT, seat_after
+from guesszoo.records.modes import NUMBER, REPEAT, players, seat_after
 from guesszoo.records.numbers import LOG_BITS, LOG_UNIT
 from guesszoo.records.state import (
     FINISH,
@@ -14,39 +15,37 @@ from guesszoo.records.state import (
     HUNCH,
     HUNCH_HISTORY,
     LARGEST,
+    MAX_PLAYERS,
     SECOND_ROUND,
     UNKNOWN,
 )
 
-_PER_SPACE, _PER_ROUNDNESS = np.float32(1 / FINISH), np.float32(1 / 3)
+_ALONG, _THIRDS = (np.arange(256) / FINISH).astype(np.float32), (np.arange(4) / 3).astype(np.float32)
+_ONE_HOT = np.eye(UNKNOWN + 1, dtype=np.float32)
 _OWN = 10 + HUNCH_HISTORY
 
 
 @inline
 def _write_relative(game: Record, rules: Record, seat: int, out: Array) -> None:
-    count = 0 + rules.num_players
+    count = players(rules)
     hunch = game.log[HUNCH, seat]
-    for level in range(UNKNOWN + 1):
-        out[4 + level] = game.sureness[seat] == level
-    out[3] = game.cards_used * _PER_SPACE
+    copy_items(out, 4, _ONE_HOT, (UNKNOWN + 1) * game.sureness[seat], UNKNOWN + 1)
+    out[3] = _ALONG[game.cards_used]
     out[8] = (hunch & ((1 << LOG_BITS) - 1)) * LOG_UNIT
-    out[9] = game.roundness[HUNCH, seat] * _PER_ROUNDNESS
-    for field in range(HUNCH_HISTORY):
-        out[10 + field] = game.hunch_history[seat, field]
-    announced = game.round == SECOND_ROUND
+    out[9] = _THIRDS[game.roundness[HUNCH, seat]]
+    copy_items(out, 10, game.hunch_history, HUNCH_HISTORY * seat, HUNCH_HISTORY)
+    announced = np.int64(game.round == SECOND_ROUND)  # a factor, since a branch on it is hard to predict
     for place in range(count):
         other = seat_after(rules, seat, place)
-        out[_OWN + place] = log_ratio(game.log[FIRST, other], hunch) if announced else 0
-        out[_OWN + count + place] = game.roundness[FIRST, other] * _PER_ROUNDNESS if announced else 0
-        out[_OWN + 2 * count + place] = game.position[other] * _PER_SPACE
-        at = _OWN + 3 * count + HISTORY * place
-        for field in range(HISTORY):
-            out[at + field] = game.history[other, field]
+        out[_OWN + place] = log_ratio((game.log[FIRST, other] - hunch) * announced, 0)
+        out[_OWN + count + place] = _THIRDS[game.roundness[FIRST, other] * announced & 3]
+        out[_OWN + 2 * count + place] = _ALONG[game.position[other]]
+        copy_items(out, _OWN + 3 * count + HISTORY * place, game.history, HISTORY * other, HISTORY)
 
 
 @inline
 def _write_plain(game: Record, rules: Record, seat: int, out: Array) -> None:
-    count = 0 + rules.num_players
+    count = players(rules)
     out[3], out[4] = game.cards_used, game.last_answer
     for place in range(count):
         other = seat_after(rules, seat, place)
@@ -74,5 +73,8 @@ def write_observation(game: Record, rules: Record, seat: int, view: int, out: Ar
 @inline
 def write_mask(game: Record, mask: Array) -> None:
     repeats = game.round == SECOND_ROUND
-    for action in range(len(mask)):
-        mask[action] = action < REPEAT or repeats
+    if len(mask):
+        for action in range(REPEAT):
+            mask[action] = True
+        for action in range(REPEAT, min(len(mask), REPEAT + MAX_PLAYERS)):
+            mask[action] = repeats

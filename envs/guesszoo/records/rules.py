@@ -8,8 +8,8 @@ from guesszoo.jit import Array, Record, inline
 from guesszoo.outcome import ILLEGAL, SCORED, TERMINATED, against_the_rest
 from guesszoo.records.history import forget, remember
 from guesszoo.records.hunches import draw_hunch, draw_table, get, put
-from guesszoo.records.modes import estimate, is_legal
-from guesszoo.records.numbers import as_written, compare, log_of, same
+from guesszoo.records.modes import estimate, is_legal, players
+from guesszoo.records.numbers import as_written, log_of, rank, same
 from guesszoo.records.state import FINISH, FIRST, FIRST_ROUND, HUNCH, SECOND, SECOND_ROUND, UNKNOWN
 
 TITLES = (
@@ -29,16 +29,12 @@ def title(position: int) -> str:
 @inline
 def score(estimates: Array, count: int, answer: float, points: Array) -> None:
     """How far each of the first `count` second estimates moves."""
-    closest, runner_up = 0, -1
-    for seat in range(1, count):
-        order = compare(estimates[seat], estimates[closest], answer)
-        if order < 0:
-            closest, runner_up = seat, closest
-        elif order > 0 and (runner_up < 0 or compare(estimates[seat], estimates[runner_up], answer) < 0):
-            runner_up = seat
+    rank(estimates, count, answer, points)
+    runner_up = count  # the rank that follows 0; equally close estimates leave gaps in the ranks
     for seat in range(count):
-        order = compare(estimates[seat], estimates[runner_up], answer) if runner_up >= 0 else -1
-        points[seat] = 2 - order + 2 * same(answer, estimates[seat])
+        runner_up = min(runner_up, points[seat] if points[seat] else count)
+    for seat in range(count):
+        points[seat] = 1 + (points[seat] <= runner_up) + (points[seat] == 0) + 2 * same(answer, estimates[seat])
 
 
 @inline
@@ -69,7 +65,7 @@ def read_question(game: Record, rules: Record, deck: Array) -> None:
     game.round = SECOND_ROUND if rules.honest else FIRST_ROUND
     if not rules.hunches:
         return
-    for seat in range(rules.num_players):
+    for seat in range(players(rules)):
         draw_hunch(game, rules, seat, draw(key, 2))
         if game.fixed and number < rules.fixed_hunch_count:
             put(game, HUNCH, seat, as_written(rules.fixed_hunches[number, seat]))
@@ -84,7 +80,7 @@ def read_question(game: Record, rules: Record, deck: Array) -> None:
 def set_up(game: Record, rules: Record, deck: Array, seed: Any, fixed: bool) -> None:
     game.seed, game.fixed = seed, fixed
     game.cards_used = game.to_move = game.over = 0
-    for seat in range(rules.num_players):
+    for seat in range(players(rules)):
         game.position[seat] = game.points[seat] = 0
     forget(game, rules)
     draw_table(game, rules, draw(mix(seed), 0))
@@ -93,21 +89,21 @@ def set_up(game: Record, rules: Record, deck: Array, seed: Any, fixed: bool) -> 
 
 @inline
 def move_pieces(game: Record, rules: Record, rewards: Array) -> None:
-    score(game.value[SECOND], rules.num_players, game.answer, game.points)
+    score(game.value[SECOND], players(rules), game.answer, game.points)
     game.cards_used += 1
     front = 0
-    for seat in range(rules.num_players):
+    for seat in range(players(rules)):
         game.position[seat] += game.points[seat]
         front = max(front, game.position[seat])
     if front >= FINISH:
         game.over = TERMINATED
     winners = 0
-    for seat in range(rules.num_players):
+    for seat in range(players(rules)):
         winners += game.position[seat] == front
-    for seat in range(rules.num_players):
+    for seat in range(players(rules)):
         won = game.over != 0 and game.position[seat] == front
         rewards[seat] = game.points[seat] if rules.margin else won / winners
-    against_the_rest(rewards)
+    against_the_rest(rewards, players(rules))
 
 
 @inline

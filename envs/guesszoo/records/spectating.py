@@ -61,6 +61,7 @@ def snapshot(records: "Records", row: int) -> dict[str, Any]:
         "winners": np.flatnonzero(records.shares(np.array([row]))[0]).tolist(),
         "titles": [title(position) for position in positions] if over else [],
         "phase": "over" if over else "second" if second_round else "first",
+        "honest": records.honest,
         "to_move": int(game["to_move"]),
         **_asked(records, game["question"]),
         "first": values[FIRST] if second_round else None,

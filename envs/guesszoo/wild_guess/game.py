@@ -19,13 +19,14 @@ from guesszoo.wild_guess.state import (
     COLOR_CALLS,
     GAME,
     HEARTS,
+    LANE,
     MAX_PLAYERS,
     NO_CALL,
     NOBODY,
     RULES,
     SEND,
     SUIT_CALLS,
-    WRAP,
+    WORD,
 )
 
 
@@ -97,7 +98,7 @@ class WildGuess(Game):
                 return
             *hands, box = piles
             for seat, pile in enumerate(hands):
-                games["ring"][:, seat, : len(pile)], games["guess_size"][:, seat] = pile, len(pile)
+                _lane(games, seat)[:, -len(pile) :], games["guess_size"][:, seat] = pile, len(pile)
                 games["bottom"][:, seat] = games["peek"][:, seat] = pile[-1]
             games["box"][:, : len(box)], games["in_box"] = box, len(box)
 
@@ -137,11 +138,11 @@ class WildGuess(Game):
 
     def _piles(self, games: Array, seat: int) -> list[Array]:
         """A seat's guess and pass piles in each game, top first and padded with 0."""
-        head, guess, passed = (games[name][:, seat, None] for name in ("head", "guess_size", "pass_size"))
+        guess, passed = (games[name][:, seat, None] for name in ("guess_size", "pass_size"))
         depth = np.arange(len(self.deck))
         return [
-            np.take_along_axis(games["ring"][:, seat], (head + place) & WRAP, 1) * (depth < size)
-            for place, size in ((depth, guess), (-1 - depth + guess + passed, passed))
+            np.take_along_axis(_lane(games, seat), place, 1) * (depth < size)
+            for place, size in ((depth - guess, guess), (passed - depth - 1, passed))
         ]
 
     def snapshot(self, row: int) -> dict[str, Any]:
@@ -179,6 +180,10 @@ class WildGuess(Game):
 
     def _names(self, kinds: Iterable[int]) -> list[str]:
         return [str(self.cards.kinds[kind - 1]) for kind in kinds if kind]
+
+
+def _lane(games: Array, seat: int) -> Array:
+    return games["piles"][:, WORD + seat * LANE :][:, :LANE]
 
 
 def _calls(names: Iterable[str]) -> int:

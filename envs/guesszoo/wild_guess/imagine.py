@@ -6,8 +6,8 @@ from guesszoo.chance import draw, mix
 from guesszoo.jit import Array, Record, inline
 from guesszoo.outcome import TERMINATED, TRUNCATED
 from guesszoo.wild_guess.observations import MOST_TURNS_LEFT, RECALL_SEAT, RECALL_SEATS_AT, full_part_at
-from guesszoo.wild_guess.rules import clear_table, take_from_box
-from guesszoo.wild_guess.state import HEARTS, NO_CALL, NOBODY, WRAP
+from guesszoo.wild_guess.rules import clear_table, guess_top, pass_end, take_from_box
+from guesszoo.wild_guess.state import HEARTS, NO_CALL, NOBODY
 
 _CHOOSING, _OVER, _TURNS_LEFT, _DISCARDED = range(2, 6)
 
@@ -26,7 +26,7 @@ def deal_unseen(game: Record, rules: Record, seat: int, full: Array) -> None:
             continue
         for depth in range(game.guess_size[other] - (other == seat)):
             card = take_from_box(game, draw(key, game.in_box))
-            game.ring[other, (game.head[other] + depth) & WRAP] = card
+            game.piles[guess_top(game, other) + depth] = card
             if other != seat:
                 game.bottom[other] = card
         if game.peek[other]:
@@ -48,9 +48,9 @@ def imagine(game: Record, rules: Record, full: Array, seed: Any) -> None:
         for suit in range(4):
             game.block[seat] |= full[piles + 4 + suit] << (HEARTS + suit)
         for depth in range(guess):
-            game.ring[seat, depth] = full[at + 1 + depth]
+            game.piles[guess_top(game, seat) + depth] = full[at + 1 + depth]
         for depth in range(passed):
-            game.ring[seat, guess + passed - 1 - depth] = full[at + 1 + rules.cards + depth]
+            game.piles[pass_end(game, seat) - 1 - depth] = full[at + 1 + rules.cards + depth]
         if full[at]:  # still the dealt pile; a rival's bottom card is drawn below
             game.bottom[seat] = max(full[at + guess], 1)
         if full[piles + 3]:

@@ -3,15 +3,26 @@
 from typing import Any
 
 from guesszoo.chance import next_seed
-from guesszoo.jit import Array, kernel, prefetch
+from guesszoo.jit import Array, Record, inline, kernel
+from guesszoo.memory import natural, prefetch
 from guesszoo.outcome import ILLEGAL, NO_VIEW, TERMINATED, TRUNCATED
 from guesszoo.wild_guess.imagine import deal_unseen, imagine
 from guesszoo.wild_guess.observations import write_mask, write_observation
-from guesszoo.wild_guess.rules import deal, legal_actions, play_and_pay
-from guesszoo.wild_guess.state import GAME, RING
+from guesszoo.wild_guess.rules import deal, legal_actions, play_and_pay, players
+from guesszoo.wild_guess.state import GAME, LANE, WORD
 
-_AHEAD = 8  # games; a large batch does not fit the processor's caches
-_RINGS_AT = GAME.fields["ring"][1]  # type: ignore[index]
+_BLOCK = 32  # games that are played and then observed: two small loops run faster than one large
+_PILES_AT = GAME.fields["piles"][1] + WORD  # type: ignore[index]
+
+
+@inline
+def _fetch(games: Array, row: int, rules: Record) -> None:
+    """Start loading the busy parts of a game, since a large batch does not fit the processor's caches."""
+    prefetch(games, row, 0)
+    prefetch(games, row, 64)
+    for edge in range(players(rules) + 1):
+        prefetch(games, row, _PILES_AT + edge * LANE - 16)
+        prefetch(games, row, _PILES_AT + edge * LANE + 16)
 
 
 @kernel
@@ -26,6 +37,8 @@ def act(games: Array, rules: Array, deck: Array, rewards: Array, action: float) 
     game = games[0]
     if rules[0].strict and not (legal_actions(game, rules[0], game.to_move) >> int(action)) & 1:
         return ILLEGAL
+    for seat in range(players(rules[0])):
+        rewards[seat] = 0.0
     return play_and_pay(game, rules[0], int(action), rewards)
 
 
@@ -44,28 +57,31 @@ def first_illegal(games: Array, rules: Array, actions: Array, waiting: Array) ->
 def step(
     games: Array, rules: Array, deck: Array, actions: Array, waiting: Array, view: int,
     rewards: Array, terminated: Array, truncated: Array, illegal: Array, to_move: Array,
-    observations: Array, masks: Array,
-) -> None:  # fmt: skip
+    observations: Array, masks: Array, finished: Array,
+) -> tuple[int, bool]:  # fmt: skip
     table = rules[0]
-    for row in range(len(games)):
-        prefetch(games, row + 2 * _AHEAD, 0)
-        prefetch(games, row + 2 * _AHEAD, _RINGS_AT - 1)
-        if row + _AHEAD < len(games):
-            for seat in range(table.num_players):
-                at = _RINGS_AT + seat * RING + games[row + _AHEAD].head[seat]
-                prefetch(games, row + _AHEAD, at)
-                prefetch(games, row + _AHEAD, at + table.hand_size)
-        game = games[row]
-        for seat in range(table.num_players):
-            rewards[row, seat], illegal[row, seat] = 0.0, False
-        if not game.over and not (len(waiting) and waiting[row]):
-            seat = game.to_move
-            illegal[row, seat] = play_and_pay(game, table, actions[row], rewards[row]) & ILLEGAL != 0
-        terminated[row], truncated[row] = game.over == TERMINATED, game.over == TRUNCATED
-        to_move[row] = game.to_move
-        if view != NO_VIEW:
-            write_observation(game, table, to_move[row], view, observations[row, 0])
-            write_mask(game, table, to_move[row], masks[row, 0])
+    ended = codes = 0
+    for first in range(0, len(games), _BLOCK):
+        end = min(first + _BLOCK, len(games))
+        for row in range(first, end):
+            row = natural(row)
+            game = games[row]
+            for seat in range(players(table)):
+                rewards[row, seat], illegal[row, seat] = 0.0, False
+            if not game.over and not (len(waiting) and waiting[row]):
+                seat = game.to_move
+                code = play_and_pay(game, table, actions[row], rewards[row])
+                if code & ILLEGAL:
+                    illegal[row, seat], codes = True, code
+            terminated[row], truncated[row] = game.over == TERMINATED, game.over == TRUNCATED
+            to_move[row], finished[natural(ended)] = game.to_move, row
+            ended += game.over != 0
+            _fetch(games, row + _BLOCK, table)
+        for row in range(first, first if view == NO_VIEW else end):
+            row = natural(row)
+            write_observation(games[row], table, games[row].to_move, view, observations[row, 0])
+            write_mask(games[row], table, games[row].to_move, masks[row, 0])
+    return ended, codes != 0
 
 
 @kernel
@@ -91,8 +107,9 @@ def observe(
     games: Array, rules: Array, rows: Array, seats: Array, view: int, observations: Array, masks: Array
 ) -> None:
     for i in range(len(rows)):
-        write_observation(games[rows[i]], rules[0], seats[i], view, observations[i])
-        write_mask(games[rows[i]], rules[0], seats[i], masks[i])
+        game, seat = games[natural(rows[i])], natural(seats[i])
+        write_observation(game, rules[0], seat, view, observations[i])
+        write_mask(game, rules[0], seat, masks[i])
 
 
 @kernel

@@ -4,20 +4,23 @@ from typing import Any
 
 import numpy as np
 
-from guesszoo.jit import Array, Record, inline, put_word
-from guesszoo.wild_guess.rules import guess_card, legal_actions, pass_card, seat_after
-from guesszoo.wild_guess.state import HEARTS, NO_CALL, NOBODY, SEND, SUIT_CALLS
+from guesszoo.jit import Array, Record, inline
+from guesszoo.memory import get_word, put_word
+from guesszoo.wild_guess.rules import guess_card, guess_top, legal_actions, pass_card, pass_end, players, seat_after
+from guesszoo.wild_guess.state import HEARTS, MAX_PLAYERS, NO_CALL, NOBODY, SEND, SUIT_CALLS, WORD
 
 VIEWS = ("table", "recall", "full")
 TABLE, RECALL, FULL = range(3)
 NEXT_CARDS, TOP_CARDS = 4, 3  # how deep `recall` looks into each guess pile and pass pile
 MOST_TURNS_LEFT = 127
-HEADER, WORD = 7, 8
+HEADER = 7
 RECALL_SEAT = WORD * (1 + NEXT_CARDS + TOP_CARDS)
 RECALL_SEATS_AT = HEADER + 2 * WORD
 
 # A set of up to eight bits, as a byte for each.
 _BYTES = np.array([sum((bits >> i & 1) << 8 * i for i in range(8)) for bits in range(256)], np.int64)
+_FIRST_BYTES = np.array([256 ** min(count, NEXT_CARDS) - 1 for count in range(256)], np.int64)
+_LAST_BYTES = np.array([2**32 - 256 ** max(4 - count, 0) for count in range(256)], np.int64)
 
 
 @inline
@@ -40,16 +43,10 @@ def _piles(game: Record, seat: int) -> Any:
 
 
 @inline
-def _known_depth(game: Record, seat: int) -> Any:
-    """How much of a guess pile everybody knows: all of it once it has been a pass pile."""
-    return game.guess_size[seat] * (game.bottom[seat] == 0)
-
-
-@inline
 def _write_table(game: Record, rules: Record, seat: int, out: Array) -> None:
     put_word(out, HEADER, rules.face[game.peek[seat]])
     at = HEADER + WORD
-    for place in range(rules.num_players):
+    for place in range(players(rules)):
         other = seat_after(rules, seat, place)
         put_word(out, at, _piles(game, other))
         put_word(out, at + WORD, rules.face[pass_card(game, other, 0)])
@@ -74,18 +71,21 @@ def _write_recall(game: Record, rules: Record, seat: int, out: Array) -> None:
     put_word(out, HEADER, game.unseen - rules.tally[bottom])
     put_word(out, HEADER + WORD, rules.face[bottom])
     at = RECALL_SEATS_AT
-    for place in range(rules.num_players):
+    for place in range(players(rules)):
         other = seat_after(rules, seat, place)
+        # Everybody knows a guess pile once it has been a pass pile.
+        known = game.guess_size[other] * (game.bottom[other] == 0)
+        coming = get_word(game.piles, guess_top(game, other)) & _FIRST_BYTES[known]
+        passed = get_word(game.piles, pass_end(game, other) - 4) & _LAST_BYTES[game.pass_size[other]]
+        if place == 0:
+            size = game.guess_size[other]
+            coming |= np.int64(bottom * (size <= NEXT_CARDS)) << (8 * (size - 1) & 31)
         put_word(out, at, _piles(game, other))
-        known = _known_depth(game, other)
         for depth in range(NEXT_CARDS):
-            put_word(out, at + WORD * (1 + depth), rules.face[guess_card(game, other, depth) * (depth < known)])
+            put_word(out, at + WORD * (1 + depth), rules.face[coming >> 8 * depth & 255])
         for depth in range(TOP_CARDS):
-            put_word(out, at + WORD * (1 + NEXT_CARDS + depth), rules.face[pass_card(game, other, depth)])
+            put_word(out, at + WORD * (1 + NEXT_CARDS + depth), rules.face[passed >> 8 * (3 - depth) & 255])
         at += RECALL_SEAT
-    size = game.guess_size[seat]
-    if bottom != 0 and size <= NEXT_CARDS:
-        put_word(out, RECALL_SEATS_AT + WORD * size, rules.face[bottom])
 
 
 @inline
@@ -102,7 +102,7 @@ def _write_full(game: Record, rules: Record, seat: int, out: Array) -> None:
     for place in range(game.in_box):
         out[unseen + game.box[place]] += 1
     at = unseen + 1 + rules.kinds
-    for place in range(rules.num_players):
+    for place in range(players(rules)):
         other = seat_after(rules, seat, place)
         dealt, size = game.bottom[other] != 0, 0 + game.guess_size[other]
         out[at] = dealt
@@ -132,6 +132,6 @@ def write_observation(game: Record, rules: Record, seat: int, view: int, out: Ar
 def write_mask(game: Record, rules: Record, seat: int, mask: Array) -> None:
     legal = legal_actions(game, rules, seat)
     for action in range(SEND + 2):  # a fixed count unrolls
-        mask[action] = (legal >> action) & 1
-    for action in range(SEND + 2, len(mask)):
-        mask[action] = (legal >> action) & 1
+        mask[action] = legal >> action & 1
+    for action in range(SEND + 2, min(len(mask), SEND + MAX_PLAYERS)):
+        mask[action] = legal >> action & 1

@@ -4,27 +4,47 @@ from typing import Any
 
 from guesszoo.chance import below, draw, mix
 from guesszoo.jit import Array, Record, inline
+from guesszoo.memory import copy_items, natural
 from guesszoo.outcome import ILLEGAL, SCORED, TERMINATED, TRUNCATED, against_the_rest
-from guesszoo.wild_guess.state import NO_CALL, NOBODY, SEND, SUIT_CALLS, WRAP
+from guesszoo.wild_guess.state import LANE, MAX_PLAYERS, NO_CALL, NOBODY, SEND, SUIT_CALLS, WORD
+
+
+@inline
+def players(rules: Record) -> int:
+    """The bound tells the compiler to unroll loops over seats."""
+    return min(int(rules.num_players), MAX_PLAYERS)
 
 
 @inline
 def seat_after(rules: Record, seat: int, places: int) -> int:
     later: int = seat + places
-    return later - rules.num_players if later >= rules.num_players else later
+    return natural(later - rules.num_players if later >= rules.num_players else later)
+
+
+@inline
+def guess_top(game: Record, seat: int) -> Any:
+    """Where in `game.piles` the top card of a guess pile lies. The others follow it."""
+    return natural(WORD + LANE * (seat + 1) - game.guess_size[seat])
+
+
+@inline
+def pass_end(game: Record, seat: int) -> Any:
+    """Where in `game.piles` the next card of a pass pile goes. The others lie before it."""
+    return WORD + LANE * seat + game.pass_size[seat]
 
 
 @inline
 def guess_card(game: Record, seat: int, depth: int) -> Any:
     """The card `depth` below the top of a guess pile. The pile must be that deep."""
-    return game.ring[seat, (game.head[seat] + depth) & WRAP]
+    return game.piles[guess_top(game, seat) + depth]
 
 
 @inline
 def pass_card(game: Record, seat: int, depth: int) -> Any:
     """The card `depth` below the top of a pass pile, or 0."""
-    card = guess_card(game, seat, game.guess_size[seat] + game.pass_size[seat] - 1 - depth)
-    return card * (depth < game.pass_size[seat])
+    return game.piles[
+        natural(pass_end(game, seat) - 1 - depth) * (depth < game.pass_size[seat])
+    ]  # place 0 is never used
 
 
 @inline
@@ -50,8 +70,8 @@ def clear_table(game: Record, rules: Record, seed: Any) -> None:
     game.unseen = rules.whole_tally
     game.turns = game.to_move = game.over = game.discarded = game.in_box = 0
     game.choosing = False
-    for seat in range(rules.num_players):
-        game.head[seat] = game.guess_size[seat] = game.pass_size[seat] = game.bottom[seat] = game.peek[seat] = 0
+    for seat in range(players(rules)):
+        game.guess_size[seat] = game.pass_size[seat] = game.bottom[seat] = game.peek[seat] = 0
         game.turn[seat] = -1
 
 
@@ -60,50 +80,49 @@ def deal(game: Record, rules: Record, deck: Array, seed: Any) -> None:
     clear_table(game, rules, seed)
     key = mix(seed)
     # The box serves to draw the block cards first.
-    for place in range(rules.block_count):
-        game.box[place] = rules.blocks[place]
+    copy_items(game.box, 0, rules.blocks, 0, len(rules.blocks))
     game.in_box = rules.block_count
-    for seat in range(rules.num_players):
+    for seat in range(players(rules)):
         game.block[seat] = take_from_box(game, draw(key, seat))
-    for place in range(len(deck)):
-        game.box[place] = deck[place]
+    copy_items(game.box, 0, deck, 0, len(deck))
     game.in_box = len(deck)
-    for seat in range(rules.num_players):
-        for depth in range(rules.hand_size):
-            game.ring[seat, depth] = take_from_box(game, draw(key, rules.num_players + game.in_box))
+    for seat in range(players(rules)):
         game.guess_size[seat] = rules.hand_size
-        game.bottom[seat] = game.peek[seat] = game.ring[seat, rules.hand_size - 1]
+        top = guess_top(game, seat)
+        for depth in range(rules.hand_size):
+            game.piles[top + depth] = take_from_box(game, draw(key, rules.num_players + game.in_box))
+        game.bottom[seat] = game.peek[seat] = guess_card(game, seat, rules.hand_size - 1)
 
 
 @inline
 def turn_up(game: Record, rules: Record, seat: int) -> Any:
     """Move the top of the guess pile onto the pass pile."""
-    head = game.head[seat]
-    card = game.ring[seat, head]
-    game.ring[seat, (head + game.guess_size[seat] + game.pass_size[seat]) & WRAP] = card
-    game.head[seat] = (head + 1) & WRAP
+    card = game.piles[pass_end(game, seat)] = guess_card(game, seat, 0)
     game.guess_size[seat] -= 1
     game.pass_size[seat] += 1
-    game.unseen -= rules.tally[card] * (game.bottom[seat] != 0)
+    game.unseen -= rules.tally[card * (game.bottom[seat] != 0)]
     game.bottom[seat] *= game.guess_size[seat] != 0
     return card
 
 
 @inline
 def lift(game: Record, rules: Record, seat: int, target: int) -> None:
-    """Hand on the cards that a right call has earned, unless the target's block card stops them."""
-    card = game.card[seat]
-    count = min(rules.number[card], game.pass_size[seat])
-    blocked = (rules.right_calls[card] & game.block[target] & SUIT_CALLS != 0) & (not rules.wild[card])
+    """Hand on the cards that a right call has earned, unless the target's block card stops them.
+
+    Hits and blocks are coin tosses to the processor, so they are multiplied in and not branched on.
+    """
+    card, hit = game.card[seat], game.hit[seat]
+    count = min(rules.number[card], game.pass_size[seat]) * hit
+    blocked = (rules.right_calls[card] & game.block[target] & SUIT_CALLS != 0) & (not rules.wild[card]) & hit
     game.pass_size[seat] -= count
-    source = game.head[seat] + game.guess_size[seat] + game.pass_size[seat]
-    top = game.head[target] + game.guess_size[target] + game.pass_size[target]
-    # Blocked cards are copied too, past the pile's end: that is cheaper than a branch on a coin toss.
-    for depth in range(count):
-        game.ring[target, (top + depth) & WRAP] = game.ring[seat, (source + depth) & WRAP]
+    if count <= WORD:  # what lands past the pile's end does no harm
+        copy_items(game.piles, pass_end(game, target), game.piles, pass_end(game, seat), WORD)
+    else:
+        copy_items(game.piles, pass_end(game, target), game.piles, pass_end(game, seat), count)
     game.pass_size[target] += count * (not blocked)
     game.discarded += count * blocked
-    game.lifted[seat], game.target[seat], game.blocked[seat] = count, target, blocked
+    game.lifted[seat], game.blocked[seat] = count, blocked
+    game.target[seat] = NOBODY + (target - NOBODY) * hit
 
 
 @inline
@@ -114,6 +133,7 @@ def end_turn(game: Record, rules: Record, seat: int) -> None:
             game.over = TERMINATED
             return
         game.guess_size[seat], game.pass_size[seat] = game.pass_size[seat], 0
+        copy_items(game.piles, guess_top(game, seat), game.piles, pass_end(game, seat), game.guess_size[seat])
         game.peek[seat] = guess_card(game, seat, 0)
         game.turned_over[seat] = True
     game.to_move = seat_after(rules, seat, 1)
@@ -136,34 +156,31 @@ def play(game: Record, rules: Record, action: int) -> bool:
         card = turn_up(game, rules, seat)
         game.turn[seat], game.card[seat], game.call[seat] = game.turns, card, action if legal else NO_CALL
         game.hit[seat] = legal & ((rules.right_calls[card] >> action) & 1 != 0)
-        game.lifted[seat], game.target[seat] = 0, NOBODY
-        game.blocked[seat] = game.turned_over[seat] = False
-        if rules.num_players > 2 and rules.wild[card] and game.hit[seat]:
+        game.turned_over[seat] = False
+        if rules.num_players > 2 and rules.wild[card] & game.hit[seat]:
             game.choosing = True
+            game.lifted[seat], game.target[seat], game.blocked[seat] = 0, NOBODY, False
             return legal
-    if game.hit[seat]:
-        lift(game, rules, seat, seat_after(rules, seat, places))
+    lift(game, rules, seat, seat_after(rules, seat, places))
     end_turn(game, rules, seat)
     return legal
 
 
 @inline
 def play_and_pay(game: Record, rules: Record, action: int, rewards: Array) -> int:
-    """`play`, with each seat's reward. Returns the move's code."""
+    """`play`, with each seat's reward in `rewards`, which must be all 0. Returns the move's code."""
     seat = 0 + game.to_move
     code = 0 if play(game, rules, action) else ILLEGAL
-    for other in range(rules.num_players):
-        rewards[other] = 0.0
     if rules.margin:
         if game.lifted[seat]:
             rewards[seat] = game.lifted[seat]
             if not game.blocked[seat]:
                 rewards[game.target[seat]] = -1.0 * game.lifted[seat]
-            against_the_rest(rewards)
+            against_the_rest(rewards, players(rules))
             code |= SCORED
     elif game.over == TERMINATED:
         rewards[seat] = 1.0
-        against_the_rest(rewards)
+        against_the_rest(rewards, players(rules))
     if game.over:
         code |= SCORED
     return int(code | game.over | game.to_move)

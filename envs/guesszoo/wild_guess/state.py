@@ -5,8 +5,9 @@ import numpy as np
 MAX_PLAYERS = 4
 MAX_CARDS = 127  # so that every count fits an int8 observation
 MAX_BLOCKS = 16
-RING = 128
-WRAP = RING - 1
+KINDS = MAX_CARDS + 1
+WORD = 8  # bytes, and so cards, that are moved at once
+LANE = KINDS + WORD  # one seat's part of `piles`
 
 # Actions. The suits follow the order of `deck.SUITS`; SEND + k sends a wild's cards k seats on.
 RED, BLACK, HEARTS, DIAMONDS, SPADES, CLUBS = range(6)
@@ -27,12 +28,12 @@ RULES = np.dtype(
         ("cards", "u1"),  # how many cards
         ("block_count", "u1"),
         ("blocks", "u1", (MAX_BLOCKS,)),  # block cards, as sets of suit calls
-        ("number", "u1", (RING,)),  # by kind, like all below
-        ("wild", "u1", (RING,)),
-        ("right_calls", "u1", (RING,)),  # the set of calls that are right
-        ("asked_calls", "u1", (RING,)),  # the set of calls that are allowed while it tops the pass pile
-        ("face", "i8", (RING,)),  # the eight bytes that show it in an observation
-        ("tally", "i8", (RING,)),  # the eight bytes that it adds to the unseen counts
+        ("number", "u1", (KINDS,)),  # by kind, like all below
+        ("wild", "u1", (KINDS,)),
+        ("right_calls", "u1", (KINDS,)),  # the set of calls that are right
+        ("asked_calls", "u1", (KINDS,)),  # the set of calls that are allowed while it tops the pass pile
+        ("face", "i8", (KINDS,)),  # the eight bytes that show it in an observation
+        ("tally", "i8", (KINDS,)),  # the eight bytes that it adds to the unseen counts
         ("whole_tally", "i8"),  # those of the whole deck
     ],
     align=True,
@@ -40,7 +41,6 @@ RULES = np.dtype(
 
 SEAT = np.dtype(
     [
-        ("head", "u1"),  # where the guess pile's top card lies in the seat's ring
         ("guess_size", "u1"),
         ("pass_size", "u1"),
         ("block", "u1"),  # a set of suit calls
@@ -70,10 +70,10 @@ GAME = np.dtype(
         ("discarded", "u1"),
         ("in_box", "u1"),
         *[(name, SEAT[name], (MAX_PLAYERS,)) for name in SEAT.names or ()],
-        # Each seat's cards from `head` on: the guess pile from the top, then the pass pile from the bottom.
-        # So a called card goes from front to back, and turning the pass pile over moves nothing.
-        ("ring", "u1", (MAX_PLAYERS, RING)),
-        ("box", "u1", (RING,)),
+        # A lane for each seat, with a word to spare at both ends of all. The pass pile grows up from the lane's
+        # start, and the guess pile ends at the lane's end, so turning a pile over is one move in memory.
+        ("piles", "u1", (WORD + MAX_PLAYERS * LANE + WORD,)),
+        ("box", "u1", (KINDS,)),
     ],
     align=True,
 )
