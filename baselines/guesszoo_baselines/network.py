@@ -4,6 +4,9 @@ A network is a list of layer kinds. Layer `i` finds its weights under `"i.<name>
 `linear` has `weight` and `bias`; `gru` has those of a `GRUCell`; `tanh` and `relu` have none. The first layer
 takes the raw observation, so exporters fold any input scaling into it. The last gives a logit for each discrete
 action, or the mean of a normal distribution whose `"log_std"` is stored beside the layers.
+
+In Records the first layer may be `candidates`, which has no weights: see `records/candidates.py`. The layers after
+it then run once for each discrete action, and the last gives that action's logit.
 """
 
 from collections.abc import Mapping, Sequence
@@ -12,6 +15,8 @@ import numpy as np
 
 from guesszoo.errors import InputError
 from guesszoo.jit import Array
+
+_RATED_AT_ONCE = 128  # observations; their candidates then stay in the processor's cache
 
 
 def _sigmoid(values: Array) -> Array:
@@ -27,8 +32,19 @@ class Network:
 
     def __call__(self, inputs: Array, memory: Array) -> Array:
         """The outputs for a batch. `memory`, of shape `(batch, memory_size)`, is updated in place."""
-        values, used = inputs.astype(np.float32), 0
-        for index, kind in enumerate(self._layers):
+        if self._layers[:1] != ["candidates"]:
+            return self._run(inputs.astype(np.float32), memory, 0)
+        from guesszoo_baselines.records.candidates import describe_candidates
+
+        logits = []
+        for at in range(0, max(len(inputs), 1), _RATED_AT_ONCE):
+            features = describe_candidates(inputs[at : at + _RATED_AT_ONCE])
+            logits.append(self._run(features.reshape(-1, features.shape[2]), memory, 1).reshape(features.shape[:2]))
+        return np.concatenate(logits)
+
+    def _run(self, values: Array, memory: Array, first: int) -> Array:
+        used = 0
+        for index, kind in enumerate(self._layers[first:], first):
             if kind == "linear":
                 values = self._affine(values, f"{index}.weight", f"{index}.bias")
             elif kind == "tanh":

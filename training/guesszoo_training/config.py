@@ -10,6 +10,7 @@ from guesszoo.files.config import Config, Settings, find_config, read_config, va
 from guesszoo.options import choice
 from guesszoo.registry import GAMES, game_class
 from guesszoo.seeds import MAX_SEED
+from guesszoo_training.people_settings import PeopleSettings
 from guesszoo_training.sb3_settings import SB3Settings
 from guesszoo_training.selfplay_settings import SelfPlaySettings
 
@@ -17,6 +18,7 @@ from guesszoo_training.selfplay_settings import SelfPlaySettings
 TRAINERS = {
     "sb3": "guesszoo_training.sb3",
     "selfplay": "guesszoo_training.selfplay",
+    "people": "guesszoo_training.people",
 }
 _FILE_OPTIONS = ("questions", "deck")
 
@@ -48,6 +50,7 @@ class TrainConfig(Config):
     evaluation: Evaluation = Evaluation()
     sb3: SB3Settings | None = None
     selfplay: SelfPlaySettings | None = None
+    people: PeopleSettings | None = None
 
     @model_validator(mode="before")
     @classmethod
@@ -84,9 +87,11 @@ class TrainConfig(Config):
         if self.env.get(kind.view_option) == "number":
             raise ValueError("env.action_mode: a network cannot read questions, so use 'continuous' or 'discrete'")
         try:
-            kind(**self.env)
+            setting = kind(**self.env)
         except ValueError as error:
             raise ValueError(f"env: {error}") from None
+        if self.selfplay:
+            self.selfplay.check_table(setting)
         return self
 
     @property

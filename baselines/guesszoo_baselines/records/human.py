@@ -86,14 +86,14 @@ class Human(Bot):
     ) -> None:
         super().__init__(setting, seed)
         shares = {"keep": keep, "adopt": adopt, "one_digit": one_digit, "halves": halves, "two_digits": two_digits}
-        self._habits = np.zeros(1, HABITS)
+        self.habits = np.zeros(1, HABITS)
         for name, value in (shares | {"up": up, "down": down, "noise": noise}).items():
-            self._habits[name] = number(name, value, 0, 1 if name in shares else 2)
+            self.habits[name] = number(name, value, 0, 1 if name in shares else 2)
         if (total := one_digit + halves + two_digits) > 1 + 1e-9:
             raise InputError(f"one_digit, halves and two_digits are shares of one whole, but add up to {total:g}")
 
     def choose(self, observations: Array, masks: Array, ids: Array, keys: Array) -> Array:
         actions, scratch = np.empty(len(ids), np.float32), np.empty(self.num_players - 1, np.float32)
         places = self.at("first_estimates"), self.at("hunch_mantissa")
-        _revise(observations, *places, self._habits, keys, scratch, actions)
+        _revise(observations, *places, self.habits, keys, scratch, actions)
         return actions
