@@ -106,6 +106,8 @@ def _has_schema(database: sqlite3.Connection, path: Path) -> bool:
             f"{plain(path)}: written by a newer guesszoo (scores version {version}; this one reads up to "
             f"version {VERSION}). Upgrade guesszoo"
         )
+    if path.stat().st_size % database.execute("PRAGMA page_size").fetchone()[0]:  # SQLite would read zeros there
+        raise _damaged(path, "it is cut short")
     if (verdict := database.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
         raise _damaged(path, " ".join(verdict.split()))
     return True

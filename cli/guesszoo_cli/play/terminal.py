@@ -66,11 +66,11 @@ class Terminal:
 
     def any_key(self) -> None:
         if self.keyboard:
-            self.keyboard.forget()
             while self.keyboard.key(_TICK) is None:
                 pass
 
     def forget_keys(self) -> None:
+        """Drop what was typed ahead."""
         if self.keyboard:
             self.keyboard.forget()
 

@@ -34,13 +34,11 @@ class WildGuessGame:
     def play(self) -> None:
         terminal = self._terminal
         clock = f"You have {self._seconds:g} seconds for each call." if self._seconds else "Calls are not timed."
-        terminal.say(*self._seating.notes)
+        welcome = [*self._seating.notes, _RULES, clock, ""]
         if not self._may_peek:
-            terminal.say("This output cannot be erased, so nobody is shown a bottom card.")
+            terminal.say(*welcome, "This output cannot be erased, so nobody is shown a bottom card.")
         with terminal.full_screen():
-            welcome = [*(self._seating.notes if terminal.can_erase else ()), _RULES, clock, ""]
-            for seat in self._seats:
-                self._peek(seat, "the bottom card of your guess pile", welcome)
+            self._peek(self._seats, "the bottom card of your guess pile", welcome)
             while self._table["winner"] is None and not self._table["truncated"]:
                 self._turn(self._seats[self._table["to_move"]])
         terminal.say("", self._piles(), "", *(self._events if terminal.can_erase else ()))
@@ -66,7 +64,7 @@ class WildGuessGame:
             self._terminal.say(self._events[-1])
         self._terminal.pause()
         if self._table["last_turn"]["turned_over"] and not self._table["truncated"]:
-            self._peek(seat, "the top card of your new guess pile", [])
+            self._peek([seat], "the top card of your new guess pile", [])
 
     def _call(self, seat: Seat) -> int:
         calls = CALLS[:2] if self._table["ask"] == "color" else CALLS[2:]
@@ -85,18 +83,23 @@ class WildGuessGame:
         key = self._terminal.choose(others)
         return SEND + (1 if key is None else (others[key].number - seat.number) % len(self._seats))
 
-    def _peek(self, seat: Seat, which: str, welcome: list[str]) -> None:
-        if seat.agent is not None or not self._may_peek:
-            return
-        if self._seating.shared:
-            self._show(*welcome, Text.assemble("Look away, all but ", seat.label, ", who presses any key to look."))
-            self._terminal.any_key()
-        card = self._card(self._table["peek"][seat.number])
-        onward = ["Remember it, and press any key."] if self._terminal.keyboard else []
-        self._show(*welcome, Text.assemble(seat.label, f": {which} is ", card), *onward)
-        self._terminal.any_key()
-        if self._terminal.can_erase:
+    def _peek(self, seats: list[Seat], which: str, above: list[str]) -> None:
+        """Show each person among these seats their card, once."""
+        people, shared = [seat for seat in seats if seat.agent is None and self._may_peek], self._seating.shared
+        for seat in people:
+            if shared:
+                self._wait(*above, Text.assemble("Look away, all but ", seat.label, ", who presses any key to look."))
+            card = Text.assemble(seat.label, f": {which} is ", self._card(self._table["peek"][seat.number]))
+            self._wait(*above, card, *["Remember it, and press any key."] * bool(self._terminal.keyboard))
+        if people and shared:
+            self._wait("Everyone may look again. Press any key to go on.")
+        elif people and self._terminal.can_erase:
             self._show()
+
+    def _wait(self, *below: str | Text) -> None:
+        self._terminal.forget_keys()
+        self._show(*below)
+        self._terminal.any_key()
 
     def _show(self, *below: str | Text) -> None:
         events = self._events if self._terminal.can_erase else ()

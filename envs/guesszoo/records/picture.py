@@ -62,7 +62,7 @@ def draw(canvas: Canvas, snapshot: dict[str, Any], names: Sequence[str], spectat
 
 def _shows_result(snapshot: dict[str, Any]) -> bool:
     """A scored card stays up until the next one's first estimates are read out, which honest games do at once."""
-    fresh = snapshot["phase"] != "second" or (snapshot.get("honest", False) and not snapshot["to_move"])
+    fresh = snapshot["phase"] != "second" or (snapshot["honest"] and not snapshot["to_move"])
     return bool(snapshot["last"] and fresh)
 
 
