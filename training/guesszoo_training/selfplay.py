@@ -13,10 +13,12 @@ from torch import Tensor, nn
 from guesszoo.errors import InputError
 from guesszoo.files.text import plain, quoted
 from guesszoo.jit import Array
+from guesszoo_baselines.records.bots import SECOND_ROUND_AT
 from guesszoo_baselines.tables import Turn
 from guesszoo_training.export import pack, unpack
 from guesszoo_training.run import Run, State
 from guesszoo_training.selfplay_buffer import Buffer
+from guesszoo_training.selfplay_hindsight import Hindsight
 from guesszoo_training.selfplay_league import CURRENT, League
 from guesszoo_training.selfplay_network import ActorCritic
 from guesszoo_training.selfplay_settings import SelfPlaySettings
@@ -95,12 +97,18 @@ class Trainer:
         tables, before = self.league.tables, self.buffer.size
         with torch.no_grad(), self.autocast():
             for _ in range(moves):
-                turns = tables.turns()
+                turns, first = tables.turns(), self.buffer.size
                 actions = {
                     agent: self.decide(agent, turn) if agent < len(self.networks) else tables.ask(agent, turn)
                     for agent, turn in turns.items()
                 }
+                if self.settings.hindsight:
+                    columns, own = self.buffer.columns, turns[CURRENT]
+                    revising = np.flatnonzero(columns["revising"][first : self.buffer.size])
+                    hindsight = Hindsight(tables.game, own.rows[revising], own.seats[revising])
                 step = tables.play(turns, actions)
+                if self.settings.hindsight:
+                    columns["margins"][first + revising] = hindsight.margins()
                 over = step.terminated | step.truncated  # a seat sees truncation coming, so it is an ending too
                 self.buffer.pay(step.rewards, over)
                 if over.any():
@@ -121,13 +129,15 @@ class Trainer:
             self.memory[turn.ids] = features.float().cpu().numpy()
         actions, log_probs = (part.cpu().numpy() for part in network.sample(outputs, self.tensor(masks)))
         if agent == CURRENT:
-            discounts = np.full(len(actions), settings.gamma, np.float32)
+            discounts, more = np.full(count, settings.gamma, np.float32), {}
             if settings.card_gamma is not None:
-                second_round = self.run.setting.layouts[self.run.view].slices["phase"].start + 1
-                discounts[observations[:, second_round] != 0] = settings.card_gamma
+                more["revising"] = observations[:, SECOND_ROUND_AT] != 0
+                discounts[more["revising"]] = settings.card_gamma
+            if settings.hindsight:
+                more["margins"] = np.zeros(masks.shape, np.float32)
             self.buffer.add(
                 turn.ids, observation=observations, mask=masks, memory=memory,
-                action=actions, log_prob=log_probs, value=values.cpu().numpy(), discount=discounts,
+                action=actions, log_prob=log_probs, value=values.cpu().numpy(), discount=discounts, **more,
             )  # fmt: skip
         return actions
 
@@ -151,14 +161,17 @@ class Trainer:
                 with self.autocast():
                     memory = self.tensor(columns["memory"][places[: widths[0]]])
                     outputs, values, _ = network(observations, memory, widths)
-                log_probs, entropy = network.judge(outputs, masks, actions)
+                log_probs, entropy, chances = network.judge(outputs, masks, actions)
 
                 value_loss = nn.functional.mse_loss(values, old_values + advantages)
                 advantages = (advantages - advantages.mean()) / spread
                 ratio = (log_probs - old_log_probs).exp()
                 clipped = ratio.clamp(1 - settings.clip_range, 1 + settings.clip_range)
-                policy_loss = -torch.minimum(ratio * advantages, clipped * advantages).mean()
-                loss = policy_loss + settings.vf_coef * value_loss - ent_coef * entropy
+                gains = torch.minimum(ratio * advantages, clipped * advantages)
+                if settings.hindsight:  # a revision's expected margin is known exactly, and replaces the estimate
+                    expected = (chances * self.tensor(columns["margins"].take(places, axis=0)).T).sum(0) / spread
+                    gains = torch.where(self.tensor(columns["revising"][places]), expected, gains)
+                loss = -gains.mean() + settings.vf_coef * value_loss - ent_coef * entropy
 
                 self.optimizer.zero_grad()
                 loss.backward()

@@ -62,15 +62,15 @@ class ActorCritic(nn.Module):
         picked = torch.searchsorted(totals, (1 - torch.rand_like(totals[:, :1])) * totals[:, -1:])
         return picked[:, 0], chances.T.gather(1, picked)[:, 0].log()
 
-    def judge(self, outputs: Tensor, masks: Tensor, actions: Tensor) -> tuple[Tensor, Tensor]:
-        """The log-probabilities of these actions, and the mean entropy."""
+    def judge(self, outputs: Tensor, masks: Tensor, actions: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """The log-probabilities of these actions, the mean entropy, and a row of chances for each discrete action."""
         if not self.choices:
             distance = (actions - outputs[:, 0]) / self.log_std.exp()
             constant = math.log(math.tau) / 2
-            return -(distance**2) / 2 - self.log_std - constant, self.log_std[0] + constant + 0.5
+            return -(distance**2) / 2 - self.log_std - constant, self.log_std[0] + constant + 0.5, masks.T
         logits = _by_action(outputs, masks)
-        logs = torch.log_softmax(logits, 0)
-        return logs.gather(0, actions[None])[0], -(torch.softmax(logits, 0) * logs).sum() / len(actions)
+        logs, chances = torch.log_softmax(logits, 0), torch.softmax(logits, 0)
+        return logs.gather(0, actions[None])[0], -(chances * logs).sum() / len(actions), chances
 
     def export(self) -> tuple[list[str], dict[str, Array]]:
         """The policy's layers and weights, for a checkpoint."""

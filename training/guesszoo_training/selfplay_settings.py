@@ -5,6 +5,7 @@ from typing import Annotated, Self
 from pydantic import Field, model_validator
 
 from guesszoo.files.config import Settings
+from guesszoo.game import Game
 
 Share = Annotated[float, Field(ge=0, le=1)]
 
@@ -26,6 +27,7 @@ class SelfPlaySettings(Settings):
     anneal: bool = True  # the learning rate falls in a straight line, to zero at the end of the run
     gamma: Share = 1.0  # from one decision of a seat to its next
     card_gamma: Share | None = None  # Records: takes its place from one card to the next; 0 keeps credit in a card
+    hindsight: bool = False  # Records: a revision learns from what every action would have earned on that card
     gae_lambda: Share = 0.9
     clip_range: float = Field(0.2, gt=0)
     ent_coef: float = Field(0.01, ge=0)
@@ -44,4 +46,12 @@ class SelfPlaySettings(Settings):
     def _shares_fit(self) -> Self:
         if self.current + self.past > 1 + 1e-9:
             raise ValueError(f"current and past are shares of one whole, but add up to {self.current + self.past:g}")
+        if self.hindsight and self.card_gamma != 0:
+            raise ValueError("hindsight judges a revision by its own card, so it needs card_gamma = 0")
         return self
+
+    def check_table(self, setting: Game) -> None:
+        if self.card_gamma is not None and setting.name != "records":
+            raise ValueError(f"selfplay.card_gamma is for records, not {setting.name}")
+        if self.hindsight and not (setting.margin and setting.views[0] == "discrete"):
+            raise ValueError('selfplay.hindsight needs env.action_mode = "discrete" and env.reward = "margin"')
