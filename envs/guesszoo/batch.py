@@ -52,6 +52,7 @@ class Batch:
     ) -> None:
         self.num_envs = whole("num_envs", num_envs, 1, MAX_GAMES)
         self.autoreset = flag("autoreset", autoreset)
+        game.refuse_unknown(options, "seed", "autoreset", "threads")
         self.game = game(self.num_envs, **options)
         self.num_players = self.game.num_players
         self.warn_illegal = True  # until the first warning
@@ -76,7 +77,7 @@ class Batch:
                 raise InputError("give reset either seed or seeds, not both")
             seeds = spread(seed, self.num_envs)
         seeds = self._first_seeds if seeds is None else read_seeds(seeds, self.num_envs)
-        impose = self.game.read_fixed(options) if options else None
+        impose = self.game.read_reset_options(options)
         self._start(np.arange(self.num_envs), _NEXT_SEEDS if seeds is None else seeds)
         if impose:
             impose()

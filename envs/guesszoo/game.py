@@ -9,9 +9,12 @@ import numpy as np
 from gymnasium import spaces
 
 from guesszoo.actions import read_choices
+from guesszoo.errors import InputError
 from guesszoo.jit import READY, Array
 from guesszoo.layout import Layout
 from guesszoo.options import choice, per_seat, whole, with_defaults
+
+_SHARED_DEFAULTS = {"reward": "win", "illegal_action": "miss"}
 
 
 class Game(ABC):
@@ -37,8 +40,7 @@ class Game(ABC):
     state_layout: Layout
 
     def __init__(self, count: int = 1, /, **options: Any) -> None:
-        defaults = {**self.defaults, "reward": "win", "illegal_action": "miss"}
-        self.options = with_defaults("option", options, defaults)
+        self.options = with_defaults("option", options, self.defaults | _SHARED_DEFAULTS)
         counts = self.player_counts
         self.num_players = whole("num_players", self.options["num_players"], counts[0], counts[-1])
         self.margin = choice("reward", self.options["reward"], ("win", "margin")) == "margin"
@@ -46,6 +48,11 @@ class Game(ABC):
         views = per_seat(self.view_option, self.options[self.view_option], self.num_players)
         self.views = tuple(choice(self.view_option, view, self.all_views) for view in views)
         self.games = np.zeros(count, self.record)
+
+    @classmethod
+    def refuse_unknown(cls, options: Mapping[str, Any], *others: str) -> None:
+        """Refuse a misspelt option, naming the `others` that an adapter takes along with the game's own."""
+        with_defaults("option", options, dict.fromkeys([*cls.defaults, *_SHARED_DEFAULTS, *others]))
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         twin = copy.copy(self)
@@ -78,6 +85,12 @@ class Game(ABC):
     def read_view_actions(self, actions: Any, view: str, count: int) -> Array:
         """The actions of `count` seats that share a view, as a flat array for `step`, or an `InputError`."""
         return read_choices(actions, self.mask_size(view), (count,))
+
+    def read_reset_options(self, options: Any) -> Callable[[], None] | None:
+        """`read_fixed`, for whatever a caller passed to `reset`."""
+        if options is not None and not isinstance(options, Mapping):
+            raise InputError(f"reset's options must be a dict; got {options!r}")
+        return self.read_fixed(options) if options else None
 
     def set_views(self, rows: Array, views: Array) -> None:  # noqa: B027
         """Give the seats of these games other views, by index, in a game whose actions depend on them."""

@@ -39,6 +39,7 @@ class Table:
     def __init__(
         self, game: type[Game], /, *, render_mode: str | None = None, spectator: bool = False, **options: Any
     ) -> None:
+        game.refuse_unknown(options, "render_mode", "spectator")
         self.game = game(**options)
         self.render_mode = None if render_mode is None else choice("render_mode", render_mode, RENDER_MODES)
         self.metadata: dict[str, Any] = {
@@ -135,9 +136,7 @@ class Table:
         game = self.game
         follows = seed is None and self._started
         seeds = _NEXT_SEEDS if follows else np.array([read_seed(seed)], np.uint64)
-        if options is not None and not isinstance(options, Mapping):
-            raise InputError(f"reset's options must be a dict; got {options!r}")
-        impose = game.read_fixed(options) if options else None
+        impose = game.read_reset_options(options)
         game.kernels.start(game.games, game.rules, game.deck, _FIRST_ROW, seeds)
         if impose:
             impose()

@@ -104,9 +104,7 @@ class Records(Game):
             return read_choices(actions, self.mask_size(mode), shape).astype(np.float64)
         limit = LARGEST if mode == "number" else _FINITE
         wanted = f"finite numbers{f' within {limit:g} of zero' if mode == 'number' else ''} in shape {(*shape, 1)}"
-        if mode == "number" and type(actions) is int and abs(actions) <= _FINITE:  # may be too long for int64
-            actions = float(actions)
-        array = as_array(actions, "fiu", wanted, shape, (*shape, 1))
+        array = as_array(_long_as_float(actions) if mode == "number" else actions, "fiu", wanted, shape, (*shape, 1))
         if mode == "number" and array.dtype.kind == "f" and array.itemsize < 8:
             array = array.astype(str)  # so that float32's 0.1 stays 0.1
         if mode == "number" or not np.isfinite(array).all():
@@ -169,3 +167,10 @@ class Records(Game):
 
     def snapshot(self, row: int) -> dict[str, Any]:
         return spectating.snapshot(self, row)
+
+
+def _long_as_float(actions: Any) -> Any:
+    """Python's whole numbers may be too long for int64, which NumPy would keep as objects."""
+    if isinstance(actions, list | tuple):
+        return [_long_as_float(action) for action in actions]
+    return float(actions) if type(actions) is int and abs(actions) <= _FINITE else actions

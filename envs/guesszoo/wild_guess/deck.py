@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from guesszoo.errors import InputError
+from guesszoo.files.text import plain
 from guesszoo.files.toml import read_toml
 from guesszoo.options import choice, is_list, listed, whole, with_defaults
 from guesszoo.wild_guess.state import MAX_BLOCKS, MAX_CARDS
@@ -43,9 +44,10 @@ def read_card(name: Any) -> Card:
 
 
 def read_block(suits: Any) -> Block:
-    if not is_list(suits) or len(suits) != 2 or str(suits[0]).lower() == str(suits[1]).lower():
+    names = [str(suit).strip().lower() for suit in suits] if is_list(suits) else []
+    if len(names) != 2 or names[0] == names[1]:
         raise InputError(f'a block card shows two different suits, as in ["hearts", "spades"]; got {suits!r}')
-    first, second = sorted((choice("a block card's suit", str(s).lower(), SUITS) for s in suits), key=SUITS.index)
+    first, second = sorted((choice("a block card's suit", name, SUITS) for name in names), key=SUITS.index)
     return first, second
 
 
@@ -72,7 +74,7 @@ def load_deck(path: str | os.PathLike[str] | None = None) -> Deck:
     try:
         return _read_deck(document)
     except InputError as error:
-        raise InputError(f"{path}: {error}") from None
+        raise InputError(f"{plain(path)}: {error}") from None
 
 
 @functools.cache
@@ -92,6 +94,9 @@ def _read_deck(document: dict[str, Any]) -> Deck:
     counts = [
         (read_card(name), whole(f"the count of {name!r}", n, 0, MAX_CARDS)) for name, n in document["cards"].items()
     ]
+    for card, times in Counter(card for card, _ in counts).items():
+        if times > 1:
+            raise InputError(f"{card} is listed twice under [cards]; give it one line with its whole count")
     total = sum(count for _, count in counts)
     if not 2 <= total <= MAX_CARDS:
         raise InputError(f"a deck has 2 to {MAX_CARDS} cards; this one has {total}")
