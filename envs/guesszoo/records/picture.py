@@ -71,8 +71,8 @@ def _current(snapshot: dict[str, Any], spectator: bool) -> _Card:
     question, unit, first = snapshot["question"], snapshot["unit"], snapshot["first"] or ()
     if not spectator:
         return _Card(question, unit, first)
-    rounds = (first, snapshot["pending"]) if first else (snapshot["pending"], ())
-    return _Card(question, unit, *rounds, answer=snapshot["answer"], hunches=snapshot["hunches"] or ())
+    first, second = (first, snapshot["pending"]) if first else (snapshot["pending"], ())
+    return _Card(question, unit, first, second, answer=snapshot["answer"], hunches=snapshot["hunches"] or ())
 
 
 def _lanes(count: int, top: float, bottom: float, widest: float) -> list[float]:

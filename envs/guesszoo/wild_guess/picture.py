@@ -62,8 +62,8 @@ def _places(count: int) -> list[_Place]:
     width = (946 - 10 * count) / count
     card = min(0.265 * width, 92)
     step = min(0.315 * width, 132)
-    lefts = [12 + seat * (width + 10) for seat in range(count)]
-    return [_Place(x, x + width, *(x + width / 2 + side * step for side in (-0.98, 0.04, 1.04)), card) for x in lefts]
+    middles = [12 + seat * (width + 10) + width / 2 for seat in range(count)]
+    return [_Place(x - width / 2, x + width / 2, x - step, x + 0.04 * step, x + 1.04 * step, card) for x in middles]
 
 
 def _seat(canvas: Canvas, snapshot: dict[str, Any], seat: int, name: str, place: _Place, spectator: bool) -> None:
