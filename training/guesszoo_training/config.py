@@ -10,6 +10,7 @@ from guesszoo.files.config import Config, Settings, find_config, read_config, va
 from guesszoo.options import choice
 from guesszoo.registry import GAMES, game_class
 from guesszoo.seeds import MAX_SEED
+from guesszoo_training.memory_settings import MemorySettings
 from guesszoo_training.people_settings import PeopleSettings
 from guesszoo_training.sb3_settings import SB3Settings
 from guesszoo_training.selfplay_settings import SelfPlaySettings
@@ -19,6 +20,7 @@ TRAINERS = {
     "sb3": "guesszoo_training.sb3",
     "selfplay": "guesszoo_training.selfplay",
     "people": "guesszoo_training.people",
+    "memory": "guesszoo_training.memory",
 }
 _FILE_OPTIONS = ("questions", "deck")
 
@@ -51,6 +53,7 @@ class TrainConfig(Config):
     sb3: SB3Settings | None = None
     selfplay: SelfPlaySettings | None = None
     people: PeopleSettings | None = None
+    memory: MemorySettings | None = None
 
     @model_validator(mode="before")
     @classmethod
@@ -90,8 +93,11 @@ class TrainConfig(Config):
             setting = kind(**self.env)
         except ValueError as error:
             raise ValueError(f"env: {error}") from None
-        if self.selfplay:
-            self.selfplay.check_table(setting)
+        if self.sb3:
+            self.sb3.scales(setting.layouts[setting.views[0]])
+        for section in (self.selfplay, self.memory):
+            if section:
+                section.check_table(setting)
         return self
 
     @property

@@ -103,7 +103,7 @@ class Run:
     def save(
         self, state: State, layers: list[str], weights: dict[str, Array], files: Mapping[str, bytes] | None = None
     ) -> None:
-        """Write the playable checkpoint, any further files, and last the state. Each file is replaced whole or not at all."""
+        """Write the playable checkpoint, any further files, and last the state, each whole or not at all."""
         if not all(np.isfinite(array).all() for array in weights.values()):
             raise InputError(f"training diverged by step {state.steps:,}; try a lower learning rate")
         now = time.perf_counter()

@@ -12,14 +12,13 @@ from typing import Any
 
 import numpy as np
 import torch
-from gymnasium import spaces
 from torch import nn
 
 from guesszoo.errors import require
 from guesszoo.jit import Array
 from guesszoo_baselines.one_seat import OneSeat, seeds_from
 from guesszoo_baselines.sb3_env import OneSeatVecEnv
-from guesszoo_training.export import Scaling, export, pack, unpack
+from guesszoo_training.export import export, pack, unpack
 from guesszoo_training.run import Run, State
 from guesszoo_training.sb3_settings import SB3Settings
 from guesszoo_training.trainer import train
@@ -29,26 +28,17 @@ from sb3_contrib import MaskablePPO  # noqa: E402
 from stable_baselines3 import PPO  # noqa: E402
 from stable_baselines3.common.callbacks import BaseCallback  # noqa: E402
 from stable_baselines3.common.logger import Logger  # noqa: E402
-from stable_baselines3.common.torch_layers import BaseFeaturesExtractor  # noqa: E402
 from stable_baselines3.common.utils import ConstantSchedule  # noqa: E402
+
+from guesszoo_training.sb3_policy import MaskedPolicy, Trunk  # noqa: E402
 
 ZIP = "model.zip"
 _SHORTEST_LEG = 128  # steps of each env between checkpoints, so that most games reach their end
+_NARROWING = 0.1  # the last share of a run, in which the noise falls to `log_std_final`
 _PASSED_ON = {
     "n_steps", "batch_size", "n_epochs", "learning_rate", "gamma", "gae_lambda", "clip_range", "ent_coef", "vf_coef",
     "max_grad_norm",
 }  # fmt: skip
-
-
-class Scaled(BaseFeaturesExtractor):
-    """The scaling is part of the policy, so SB3's zip and our checkpoint both take raw observations."""
-
-    def __init__(self, observation_space: spaces.Box) -> None:
-        super().__init__(observation_space, observation_space.shape[0])
-        self.scaling = Scaling(observation_space.shape[0])
-
-    def forward(self, observations: torch.Tensor) -> torch.Tensor:
-        return self.scaling.forward(observations)
 
 
 class Tally(BaseCallback):
@@ -78,7 +68,9 @@ def learn(run: Run) -> None:
         unpack(state.arrays, policy, policy.optimizer)
         model.num_timesteps = state.steps
     else:
-        policy.features_extractor.scaling.fit(_sample_observations(run))
+        scaling = policy.features_extractor.layers[0]
+        scaling.fit(_sample_observations(run))
+        scaling.scale *= torch.from_numpy(settings.scales(run.setting.layouts[run.view]))
 
     rollout = settings.n_envs * settings.n_steps
     leg = max(config.checkpoint_every, _SHORTEST_LEG * settings.n_envs)
@@ -89,8 +81,7 @@ def learn(run: Run) -> None:
         model.set_env(env, force_reset=True)
         end = min(model.num_timesteps + leg, config.steps)
         while model.num_timesteps < end:
-            left = 1 - model.num_timesteps / config.steps if settings.anneal else 1
-            model.lr_schedule = ConstantSchedule(settings.learning_rate * left)
+            _follow_schedules(model, settings, 1 - model.num_timesteps / config.steps)
             tally, began = Tally(), time.perf_counter()
             with _unchecked_distributions():
                 model.learn(rollout, tally, log_interval=None, reset_num_timesteps=False)
@@ -100,21 +91,34 @@ def learn(run: Run) -> None:
 
 
 def _build(env: OneSeatVecEnv, settings: SB3Settings, seed: int) -> Any:
-    masked = env.has_attr("action_masks")
+    activation = nn.Tanh if settings.activation == "tanh" else nn.ReLU
     policy = {
-        "features_extractor_class": Scaled,
-        "net_arch": {"pi": list(settings.net_arch), "vf": list(settings.value_arch or settings.net_arch)},
-        "activation_fn": nn.Tanh if settings.activation == "tanh" else nn.ReLU,
+        "features_extractor_class": Trunk,
+        "features_extractor_kwargs": {"widths": settings.shared_arch, "activation": activation},
+        "net_arch": {
+            "pi": list(settings.net_arch),
+            "vf": list(settings.net_arch if settings.value_arch is None else settings.value_arch),
+        },
+        "activation_fn": activation,
         "optimizer_kwargs": {"eps": 1e-5, "fused": True},
     }
-    if not masked:
-        policy["log_std_init"] = settings.log_std_init
-    passed_on = settings.model_dump(include=_PASSED_ON)
-    model = (MaskablePPO if masked else PPO)(
-        "MlpPolicy", env, policy_kwargs=policy, seed=seed, device="cpu", **passed_on
-    )
+    given = settings.model_dump(include=_PASSED_ON) | {"seed": seed, "device": "cpu"}
+    if env.has_attr("action_masks"):
+        model: Any = MaskablePPO(MaskedPolicy, env, policy_kwargs=policy, **given)
+    else:
+        model = PPO("MlpPolicy", env, policy_kwargs=policy | {"log_std_init": settings.log_std_init}, **given)
     model.set_logger(Logger(None, []))
     return model
+
+
+def _follow_schedules(model: Any, settings: SB3Settings, left: float) -> None:
+    """`left` falls from 1 to 0 over the run."""
+    model.lr_schedule = ConstantSchedule(settings.learning_rate * (left if settings.anneal else 1))
+    if settings.log_std_final is not None and hasattr(model.policy, "log_std"):
+        # Wide noise teaches best, since it smooths the scores, but narrow noise plays best.
+        wide = min(left / _NARROWING, 1)
+        log_std = wide * settings.log_std_init + (1 - wide) * settings.log_std_final
+        model.policy.log_std.requires_grad_(False).fill_(log_std)
 
 
 def _sample_observations(run: Run) -> Array:
@@ -133,7 +137,7 @@ def _sample_observations(run: Run) -> Array:
 
 def _save(run: Run, model: Any) -> None:
     policy = model.policy
-    chain = [policy.features_extractor.scaling, *policy.mlp_extractor.policy_net, policy.action_net]
+    chain = [*policy.features_extractor.layers, *policy.mlp_extractor.policy_net, policy.action_net]
     layers, weights = export(chain, getattr(policy, "log_std", None))
     zipped = io.BytesIO()
     model.save(zipped, exclude=["_last_obs"])

@@ -1,10 +1,16 @@
 """The `[sb3]` section of a training config."""
 
+import fnmatch
 from typing import Annotated, Literal
 
+import numpy as np
 from pydantic import Field
 
+from guesszoo.errors import InputError
 from guesszoo.files.config import Settings
+from guesszoo.jit import Array
+from guesszoo.layout import Layout
+from guesszoo.options import suggest
 
 _Widths = tuple[Annotated[int, Field(ge=1, le=8192)], ...]
 
@@ -24,7 +30,21 @@ class SB3Settings(Settings):
     ent_coef: float = Field(0.0, ge=0)
     vf_coef: float = Field(0.5, ge=0)
     max_grad_norm: float = Field(0.5, gt=0)
+    shared_arch: _Widths = ()  # layers that policy and value share, before those of each
     net_arch: _Widths = (64, 64)
     value_arch: _Widths | None = None  # the value network's, if not the same
     activation: Literal["tanh", "relu"] = "tanh"
     log_std_init: float = Field(-2.0, ge=-10, le=2)  # continuous actions only
+    log_std_final: float | None = Field(None, ge=-10, le=2)  # if given, the noise is not learned, and ends here
+    # Inputs are standardised and then multiplied by these, by segment name or pattern. Later entries win.
+    input_scales: dict[str, Annotated[float, Field(ge=0)]] = Field(default_factory=dict)
+
+    def scales(self, layout: Layout) -> Array:
+        """One factor for each value of an observation."""
+        scales = np.ones(layout.size, np.float32)
+        for pattern, scale in self.input_scales.items():
+            if not (names := fnmatch.filter(layout.slices, pattern)):
+                raise InputError(f"sb3.input_scales: no segment is called {pattern!r}{suggest(pattern, layout.slices)}")
+            for name in names:
+                scales[layout.slices[name]] = scale
+        return scales

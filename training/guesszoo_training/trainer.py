@@ -46,7 +46,7 @@ def train(
     torch = require("torch", "train")
     learn = importlib.import_module(TRAINERS[config.algorithm]).learn
     threads = torch.get_num_threads()
-    with _locked(folder), contextlib.closing(Run(config, folder, progress)) as run:
+    with locked(folder), contextlib.closing(Run(config, folder, progress)) as run:
         _check_folder(folder, resume)  # again, now that nobody else can start here
         run.begin()
         if run.steps < config.steps:
@@ -58,14 +58,15 @@ def train(
         return Trained(folder, run.steps, run.seconds, _evaluate(run))
 
 
-def _rivals(config: TrainConfig) -> Sequence[str]:
+def rivals_of(config: TrainConfig) -> Sequence[str]:
+    """The opponents of the final evaluation."""
     against = config.evaluation.against
     return () if not config.evaluation.games else list(config.opponents) if against is None else against
 
 
 def check_agents(config: TrainConfig) -> None:
     """Refuse a wrong name now, rather than after the training."""
-    for name in dict.fromkeys([*config.opponents, *_rivals(config)]):
+    for name in dict.fromkeys([*config.opponents, *rivals_of(config)]):
         make_agent(name, config.game, seed=0, **config.table_options)
 
 
@@ -83,7 +84,7 @@ def _check_folder(folder: Path, resume: bool) -> None:
 
 
 @contextlib.contextmanager
-def _locked(folder: Path) -> Iterator[None]:
+def locked(folder: Path) -> Iterator[None]:
     """The system drops the lock when its process dies, so a killed run can always be resumed."""
     filelock = require("filelock", "train")
     folder.mkdir(parents=True, exist_ok=True)
@@ -102,7 +103,7 @@ def _evaluate(run: Run) -> dict[str, dict[str, Any]]:
     config = run.config
     options = {"games": config.evaluation.games, "seed": config.evaluation.seed, **config.table_options}
     results = {
-        rival: evaluate(run.folder, config.game, against=rival, **options).to_dict() for rival in _rivals(config)
+        rival: evaluate(run.folder, config.game, against=rival, **options).to_dict() for rival in rivals_of(config)
     }
     write_versioned(run.folder / EVALUATION, "run-evaluation", VERSION, {"steps": run.steps, "against": results})
     return results

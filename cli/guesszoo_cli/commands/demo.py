@@ -1,0 +1,41 @@
+"""`guesszoo demo`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+
+def demo(
+    out: Annotated[Path | None, Option(help="A new or empty folder. [default: the next free runs/demo-<n>]")] = None,
+    seed: Annotated[int, Option(help="Of the training and the tournaments.")] = 0,
+    workers: Annotated[
+        int | None, Option(help="1 trains one game after the other. [default: 2, given 2 cores]")
+    ] = None,
+    quick: Annotated[bool, Option("--quick", help="Only check that it all runs; the policies learn nothing.")] = False,
+) -> None:
+    """Train a policy for each game, then hold a tournament against the baselines."""
+    from rich.console import Console
+    from rich.table import Column, Table
+
+    from guesszoo.files.text import plain
+    from guesszoo_training.demo import run_demo
+
+    results = run_demo(out, seed, quick, workers)
+    console = Console(markup=False, emoji=False, highlight=False)
+    for preset, trained, _ in results:
+        seats = next(iter(trained.evaluation.values()))["num_players"]
+        console.print(f"\n{preset}, after {trained.steps:,} steps in {trained.seconds:.0f} s", style="bold")
+        figures = ("win rate", "95% interval", "even", "games", "truncated")
+        table = Table(f"against {seats - 1} x", *(Column(name, justify="right") for name in figures), box=None)
+        for rival, result in trained.evaluation.items():
+            low, high = result["ci95"]
+            rates = (f"{result['win_rate']:.1%}", f"{low:.1%} to {high:.1%}", f"{1 / seats:.0%}")
+            table.add_row(rival, *rates, f"{result['games']:,}", f"{result['truncated']:,}")
+        console.print(table)
+    for shown in results:
+        console.print()
+        console.print(shown.tournament.table())
+    print()
+    for preset, trained, tournament in results:
+        print(f"{preset}\n  agent   {plain(trained.folder)}\n  report  {plain(tournament.report)}")
