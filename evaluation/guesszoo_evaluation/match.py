@@ -20,8 +20,8 @@ _REFILL = 8  # steps between deals, since dealing few games at a time is mostly 
 class Watcher:
     """Looks on while games are played. `games` gives, for each row of the tables, its game's place in the list."""
 
-    def before(self, tables: Tables, games: Array, turns: Mapping[int, Turn], actions: Mapping[int, Any]) -> None:
-        """These actions are about to be played."""
+    def before(self, tables: Tables, games: Array, turns: Mapping[int, Turn], actions: dict[int, Any]) -> None:
+        """These actions are about to be played, and may still be changed."""
 
     def after(self, tables: Tables, games: Array) -> None:
         """They have been played."""
@@ -48,11 +48,13 @@ def play_games(
     agent_seeds: Array | None = None,
     watcher: Watcher | None = None,
     advance: Callable[[int], None] | None = None,
+    at_once: int | None = None,
 ) -> Played:
     """Game i is dealt from `seeds[i]`, with `agents[lineups[i, seat]]` in each seat. `advance` hears of ended games."""
     total = len(seeds)
     one_per_seat = any(isinstance(agent, OnePerSeat) for agent in agents)
-    tables = Tables(game, min(total, _ROWS_ONE_PER_SEAT if one_per_seat else _ROWS), agents, **options)
+    at_once = at_once or (_ROWS_ONE_PER_SEAT if one_per_seat else _ROWS)
+    tables = Tables(game, min(total, at_once), agents, **options)
     over = tables.game.games["over"]
     games = np.full(len(over), -1)
     shares, truncated, illegal = np.zeros(lineups.shape), np.zeros(total, bool), np.zeros(lineups.shape, np.int64)

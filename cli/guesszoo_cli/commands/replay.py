@@ -1,0 +1,51 @@
+"""`guesszoo replay`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from guesszoo_cli.output import print_json
+
+
+def replay(
+    file: Annotated[Path, Argument(help="A record, or a tournament's folder or games.csv.")],
+    game: Annotated[int | None, Option("--game", "--row", help="The number in games.csv's first column.")] = None,
+    save: Annotated[Path | None, Option(metavar="OUT", help="Write the game's record.")] = None,
+    gif: Annotated[Path | None, Option(metavar="OUT", help="Write the game as an animated GIF.")] = None,
+    spectator: Annotated[bool, Option("--spectator", help="Show what is hidden from the players too.")] = False,
+    as_json: Annotated[bool, Option("--json", help="Print the last snapshot as one JSON document.")] = False,
+) -> None:
+    """Play a recorded game again, move by move."""
+    from guesszoo.errors import InputError, require
+    from guesszoo.files import replay as records
+    from guesszoo.files.text import plain
+
+    if file.is_dir() or file.suffix.lower() == ".csv":
+        if game is None:
+            raise InputError("say which game with --game N, the number in the first column of games.csv")
+        from guesszoo_evaluation import game_record
+
+        record = game_record(file, game)
+    elif game is not None:
+        raise InputError(f"--game picks a row of a tournament's games.csv, which {plain(file)} is not")
+    else:
+        record = records.load_record(file)
+    for out in (save, gif):
+        if out and out.resolve() == file.resolve():
+            raise InputError(f"{plain(out)} is the file being replayed; write to another")
+    if save:
+        records.save_record(save, record)
+    if gif:
+        save_gif = require("guesszoo.pictures.gif", "render").save_gif
+        save_gif(record.game, records.snapshots(record), gif, spectator, names=record.players)
+    if as_json:
+        print_json(list(records.snapshots(record))[-1])
+    elif save or gif:
+        print("Wrote", " and ".join(plain(out) for out in (save, gif) if out))
+    else:
+        for seat, name in enumerate(record.players or ()):
+            print(f"player_{seat} is {plain(name)}")
+        for env in records.replay(record, "ansi", spectator):
+            if not (env.game.simultaneous and env.snapshot()["to_move"]):  # a round shows only once all have written
+                print(env.render(), end="\n\n")

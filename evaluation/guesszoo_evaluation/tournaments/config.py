@@ -1,0 +1,96 @@
+"""What a tournament's config may say."""
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import Field, field_validator
+
+from guesszoo.files.config import Config, Settings, apply_override, read_config, validate
+from guesszoo.files.text import quoted
+
+MAX_ENTRANTS = 200
+Agents = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
+
+
+class Outside(Settings):
+    """How `python:module:factory` agents are held to account."""
+
+    guard: bool = True  # false: they run unchecked in the worker's own process, at batch speed
+    move_seconds: float | None = Field(None, gt=0, le=1e6)  # by default the game's
+    startup_seconds: float = Field(120, gt=0, le=1e6)
+
+
+class TournamentConfig(Config):
+    game: Literal["records", "wild_guess"]
+    entrants: dict[str, list[str]]  # by name: one agent, or several training seeds of one config
+    seed: int = Field(0, ge=0, lt=2**63)
+    deals: int = Field(1000, ge=2, le=10**8)
+    games: int | None = Field(None, ge=1, le=10**9)  # if given, as many deals as make this many games
+    max_lineups: int = Field(120, ge=1, le=10_000)
+    games_per_job: int | None = Field(None, ge=1, le=2**18)
+    env: dict[str, Any] = Field(default_factory=dict)
+    outside: Outside = Outside()
+
+    @field_validator("entrants", mode="before")
+    @classmethod
+    def _read_entrants(cls, given: Any) -> dict[str, list[str]]:
+        entrants = {}
+        for name, value in _by_name(given).items():
+            if value is False:  # so that `--set entrants.random=false` takes one out of a preset
+                continue
+            agents = list(value) if isinstance(value, list | tuple) else [value]
+            if not agents or not all(isinstance(agent, str | os.PathLike) for agent in agents):
+                raise ValueError(
+                    f"{quoted(name)} must name an agent, or be a list of one config's run folders "
+                    "(a name with a dot in it needs quotes)"
+                )
+            if not str(name).strip() or len(str(name)) > 200:
+                raise ValueError(f"a name needs 1 to 200 characters; got {quoted(name)}")
+            entrants[name] = [os.fspath(agent) for agent in agents]
+            if len(set(entrants[name])) < len(agents):
+                raise ValueError(f"{quoted(name)} lists the same agent twice, which is not two training seeds")
+        if not 2 <= len(entrants) <= MAX_ENTRANTS:
+            raise ValueError(f"a tournament needs 2 to {MAX_ENTRANTS} entrants; got {len(entrants)}")
+        return entrants
+
+    @field_validator("env")
+    @classmethod
+    def _no_raising(cls, env: dict[str, Any]) -> dict[str, Any]:
+        if env.get("illegal_action", "miss") != "miss":
+            raise ValueError("illegal_action cannot be set: a tournament counts illegal moves as misses")
+        return {key: os.fspath(value) if isinstance(value, os.PathLike) else value for key, value in env.items()}
+
+
+def load_config(
+    config: str | os.PathLike[str] | Mapping[str, Any],
+    overrides: Sequence[str] = (),
+    entrants: Mapping[str, Agents] | None = None,
+) -> TournamentConfig:
+    """A file, preset or dict, with more entrants and then the overrides."""
+    data = _copied(config) if isinstance(config, Mapping) else read_config(Path(config))
+    try:
+        data["entrants"] = _by_name(data.get("entrants", {})) | dict(entrants or {})
+    except ValueError:
+        pass  # `validate` says it again, with the file's name
+    for override in overrides:
+        apply_override(data, override)
+    return validate(TournamentConfig, data, "the config" if isinstance(config, Mapping) else os.fspath(config))
+
+
+def _by_name(entrants: Any) -> dict[str, Any]:
+    if isinstance(entrants, Mapping):
+        return dict(entrants)
+    if not isinstance(entrants, list | tuple) or not all(isinstance(each, str | os.PathLike) for each in entrants):
+        raise ValueError('must be a list of agents, or a section of lines such as name = "agent"')
+    names = [os.fspath(each) for each in entrants]
+    if twice := [name for name in names if names.count(name) > 1]:
+        raise ValueError(f"{quoted(twice[0])} enters twice; give each a name in an [entrants] section")
+    return {name: name for name in names}
+
+
+def _copied(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {key: _copied(item) for key, item in value.items()}
+    return [_copied(item) for item in value] if isinstance(value, list | tuple) else value

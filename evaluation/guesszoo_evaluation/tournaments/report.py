@@ -1,0 +1,78 @@
+"""report.html: one page with no script, and nothing to fetch."""
+
+import math
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from guesszoo.files.text import plain
+from guesszoo_evaluation.tournaments.ratings import AVERAGE
+from guesszoo_evaluation.tournaments.resampling import RESAMPLES
+from guesszoo_evaluation.tournaments.style import STYLES, Measure
+from guesszoo_evaluation.tournaments.terminal import TITLES, show_rank
+
+_FURTHEST = 900  # rating points below the best that the plot reaches, so that the hopeless do not squeeze the rest
+
+
+class Axis:
+    """Round ticks around some values, and places between them in per cent."""
+
+    def __init__(self, low: float, high: float) -> None:
+        rough = max(high - low, 1e-3) / 6
+        power = 10 ** math.floor(math.log10(rough))
+        step = next(power * size for size in (1, 2, 5, 10) if power * size >= rough)
+        first, last = math.floor(low / step - 0.05), math.ceil(high / step + 0.05)
+        self.low, self.high = first * step, last * step
+        self.ticks = [tick * step for tick in range(first, last + 1)]
+
+    def at(self, value: float) -> str:
+        return f"{100 * min(max((value - self.low) / (self.high - self.low), 0), 1):.2f}%"
+
+
+def render_report(found: dict[str, Any]) -> str:
+    pages = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    pages.filters |= {"plain": plain, "count": "{:,}".format, "percent": "{:.1%}".format, "rank": show_rank}
+    rows, style, even = found["standings"], STYLES[found["game"]], 1 / found["num_players"]
+    shown = [row for row in rows if row["rating"] >= rows[0]["rating"] - _FURTHEST]
+    ends = [end for row in shown for end in row["rating_ci95"]]
+    seat_ends = [even, *(end for seat in found["seats"] for end in seat["win_rate_ci95"])]
+    return pages.get_template("report.html").render(
+        **found,
+        title=TITLES[found["game"]],
+        length_unit=style.length[1],
+        even=even,
+        average=AVERAGE,
+        resamples=RESAMPLES,
+        rating_axis=Axis(min(ends), max(ends)),
+        seat_axis=Axis(min(seat_ends), max(seat_ends)),
+        measures=style.measures,
+        bars={measure.key: _bars(measure, [row["style"][measure.key] for row in rows]) for measure in style.measures},
+        heat=_heat,
+    )
+
+
+def _bars(measure: Measure, values: list[float | None]) -> list[tuple[str, str]]:
+    """Each entrant's text and bar length. Factors are drawn in logs, the two errors on one scale."""
+    if measure.unit == "factor":
+        form, lengths = "\u00d7{:.2f}", [math.log10(value or 1) for value in values]
+        top = 1.0 if measure.key.startswith("error") else max(1.0, *lengths)
+    else:
+        form, lengths = "{:.0%}" if measure.unit == "share" else "{:.2f}", [value or 0 for value in values]
+        top = max(1.0, *lengths)
+    texts = ["\u2013" if value is None else form.format(value) for value in values]
+    return [(text, f"{100 * min(length / top, 1):.1f}%") for text, length in zip(texts, lengths, strict=True)]
+
+
+def _heat(share: float) -> str:
+    """A cell's colours: blue for ahead and orange for behind, which colour-blind eyes tell apart too."""
+    depth = min(abs(share - 0.5) * 2, 1) ** 0.7
+    end = (23, 92, 170) if share > 0.5 else (184, 76, 12)
+    red, green, blue = (round(pale + (deep - pale) * depth) for pale, deep in zip((245, 245, 243), end, strict=True))
+    return f"background:rgb({red},{green},{blue});color:{'#fff' if depth > 0.68 else '#14181f'}"

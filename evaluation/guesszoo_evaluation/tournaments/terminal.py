@@ -1,0 +1,60 @@
+"""The standings in a terminal."""
+
+from typing import Any
+
+from rich import box
+from rich.console import Group, RenderableType
+from rich.table import Column, Table
+from rich.text import Text
+
+from guesszoo.files.text import plain
+
+TITLES = {"records": "Records", "wild_guess": "Wild Guess"}
+
+
+def show_rank(row: dict[str, Any]) -> str:
+    """A range, for an entrant that cannot be told from some others."""
+    best, worst = row["rank_ci95"]
+    return str(best) if best == worst else f"{best}-{worst}"
+
+
+def standings_table(found: dict[str, Any]) -> RenderableType:
+    rows = found["standings"]
+    counts = [key for key in ("illegal", "forfeits") if found[key]]
+    numbers = ("Win rate", "95%", "Rating", "95%", *(key.capitalize() for key in counts))
+    table = Table(
+        Column("Rank", justify="right", no_wrap=True),
+        Column("Entrant", overflow="fold"),
+        *(Column(header, justify="right", no_wrap=True) for header in numbers),
+        box=box.SIMPLE_HEAD,
+        show_edge=False,
+        collapse_padding=True,
+    )
+    for row in rows:
+        seeds = f" ({len(row['agents'])} seeds)" if row["training_seeds"] else ""
+        (low, high), (worst, best) = row["win_rate_ci95"], row["rating_ci95"]
+        table.add_row(
+            show_rank(row),
+            Text.assemble((plain(row["name"]), "bold"), seeds),
+            f"{row['win_rate']:.1%}",
+            Text(f"{100 * low:.1f}-{100 * high:.1f}", "dim"),
+            f"{row['rating']:.0f}",
+            Text(f"{worst:.0f} to {best:.0f}", "dim"),
+            *(f"{row[key]:,}" for key in counts),
+        )
+    title = f"{TITLES[found['game']]}, {found['num_players']} players: {found['games']:,} games"
+    notes = [
+        f"Wins by seat: {', '.join(format(seat['win_rate'], '.1%') for seat in found['seats'])}.",
+        f"Truncated games: {found['truncated']:,}. Illegal moves: {found['illegal']:,}.",
+    ]
+    for place, row in enumerate(rows):
+        if below := [other["name"] for other in rows[place + 1 :] if other["name"] in row["tied_with"]]:
+            notes.append(f"{row['name']} cannot be told apart from {', '.join(below)}.")
+    notes += [
+        f"{row['name']} forfeited {fault['moves']:,} moves in {fault['games']:,} games ({fault['kind']}), "
+        f"first in game {fault['first_game']}: {fault['message']}"
+        for row in rows
+        for fault in row["faults"]
+    ]
+    heading = Text.assemble((title, "bold"), f" on {found['deals']:,} deals, seed {found['seed']}")
+    return Group(heading, table, *(Text(plain(note)) for note in notes))
