@@ -1,11 +1,13 @@
-"""`python -m tools.people fit FOLDER`, where FOLDER holds one CSV a study. See docs/people.md."""
+"""`python -m tools.people fit|compare|held-out FOLDER`, where FOLDER holds one CSV a study. See docs/people.md."""
 
 import argparse
 import sys
 from pathlib import Path
 
 import tomli_w
+from tools.people.compare import plot, samples, table
 from tools.people.fit import ASSUMED, Figures, fit_bot, fit_knowledge
+from tools.people.held_out import held_out_table
 from tools.people.studies import read_studies
 
 from guesszoo.errors import InputError
@@ -35,15 +37,32 @@ def fit(arguments: argparse.Namespace) -> None:
         write_atomic(BOT, f"# The defaults of the `human` bot.\n{CREDIT}{bot}".encode())
 
 
+def compare(arguments: argparse.Namespace) -> None:
+    named = samples(read_studies(arguments.folder))
+    print(table(named))
+    if arguments.plot:
+        plot(named, arguments.plot)
+
+
+def held_out(arguments: argparse.Namespace) -> None:
+    read_studies(arguments.folder)  # so that a bad file is refused before any training
+    print(held_out_table(arguments.folder, arguments.out))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m tools.people")
     commands = parser.add_subparsers(required=True)
     fitting = commands.add_parser("fit", help="fit the knowledge model and the bot, and print their figures")
-    fitting.add_argument("folder", type=Path)
     either = fitting.add_mutually_exclusive_group()
     either.add_argument("--without", action="append", default=[], metavar="STUDY", help="leave this study out")
     either.add_argument("--write", action="store_true", help="replace the figures that the package ships")
-    fitting.set_defaults(run=fit)
+    comparing = commands.add_parser("compare", help="print the shipped model's figures beside the real ones")
+    comparing.add_argument("--plot", type=Path, metavar="FILE", help="also draw them")
+    holding = commands.add_parser("held-out", help="fit and train without each study in turn, and score on it")
+    holding.add_argument("--out", type=Path, default=Path("runs/held_out"), help="for the run folders")
+    for command, run in ((fitting, fit), (comparing, compare), (holding, held_out)):
+        command.add_argument("folder", type=Path)
+        command.set_defaults(run=run)
     arguments = parser.parse_args()
     try:
         arguments.run(arguments)

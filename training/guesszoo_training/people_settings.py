@@ -40,10 +40,10 @@ class Populations(Settings):
 
 
 class PeopleSettings(Settings):
-    batch_size: int = Field(256, ge=1, le=2**14)  # decisions
-    outcomes: int = Field(8, ge=1, le=1024)  # answers and rivals' revisions drawn for each decision
+    batch_size: int = Field(128, ge=1, le=2**14)  # decisions
+    outcomes: int = Field(4, ge=1, le=1024)  # answers and rivals' revisions drawn for each decision
     first_cards: Share = 0.6  # the share of decisions like those of `guesszoo humans`; the rest are from mid-game
     learning_rate: float = Field(5e-3, gt=0)  # falls in a straight line to zero
-    entropy: tuple[Annotated[float, Field(gt=0)], Annotated[float, Field(gt=0)]] = (0.1, 0.005)  # first and last
+    entropy: tuple[Annotated[float, Field(gt=0)], Annotated[float, Field(gt=0)]] = (0.1, 0.003)  # first and last
     net_arch: tuple[Annotated[int, Field(ge=1, le=1024)], ...] = (48, 48)
     populations: Populations = Populations()
