@@ -10,6 +10,7 @@ from guesszoo.files.config import Config, Settings, find_config, read_config, va
 from guesszoo.options import choice
 from guesszoo.registry import GAMES, game_class
 from guesszoo.seeds import MAX_SEED
+from guesszoo_training.distill_settings import DistillSettings
 from guesszoo_training.memory_settings import MemorySettings
 from guesszoo_training.people_settings import PeopleSettings
 from guesszoo_training.sb3_settings import SB3Settings
@@ -20,6 +21,7 @@ TRAINERS = {
     "sb3": "guesszoo_training.sb3",
     "selfplay": "guesszoo_training.selfplay",
     "people": "guesszoo_training.people",
+    "distill": "guesszoo_training.distill",
     "memory": "guesszoo_training.memory",
 }
 _FILE_OPTIONS = ("questions", "deck")
@@ -53,6 +55,7 @@ class TrainConfig(Config):
     sb3: SB3Settings | None = None
     selfplay: SelfPlaySettings | None = None
     people: PeopleSettings | None = None
+    distill: DistillSettings | None = None
     memory: MemorySettings | None = None
 
     @model_validator(mode="before")
