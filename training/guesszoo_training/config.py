@@ -98,7 +98,7 @@ class TrainConfig(Config):
             raise ValueError(f"env: {error}") from None
         if self.sb3:
             self.sb3.scales(setting.layouts[setting.views[0]])
-        for section in (self.selfplay, self.memory):
+        for section in (self.selfplay, self.memory, self.people):
             if section:
                 section.check_table(setting)
         return self

@@ -5,6 +5,7 @@ from typing import Annotated
 from pydantic import AfterValidator, Field
 
 from guesszoo.files.config import Settings
+from guesszoo.game import Game
 
 
 def _ordered(ends: tuple[float, float]) -> tuple[float, float]:
@@ -47,3 +48,7 @@ class PeopleSettings(Settings):
     entropy: tuple[Annotated[float, Field(gt=0)], Annotated[float, Field(gt=0)]] = (0.1, 0.003)  # first and last
     net_arch: tuple[Annotated[int, Field(ge=1, le=1024)], ...] = (48, 48)
     populations: Populations = Populations()
+
+    def check_table(self, setting: Game) -> None:
+        if not setting.options.get("honest") or setting.views[0] != "discrete":
+            raise ValueError("the algorithm 'people' needs records, with env.honest true and env.action_mode discrete")

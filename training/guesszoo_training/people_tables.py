@@ -9,7 +9,6 @@ import numpy as np
 from guesszoo.chance import below, draw, uniform
 from guesszoo.errors import InputError
 from guesszoo.jit import Array, Record, inline, kernel
-from guesszoo.records.game import Records
 from guesszoo.records.history import forget, remember
 from guesszoo.records.hunches import draw_error, draw_hunch, draw_table, get, normal, put
 from guesszoo.records.knowledge import store_knowledge
@@ -137,8 +136,6 @@ class SimulatedTables:
     """Populations scattered around a table's knowledge model and around `opponents`, which are `human` bots."""
 
     def __init__(self, setting: Any, opponents: Mapping[str, float], settings: PeopleSettings, seed: int) -> None:
-        if not isinstance(setting, Records) or not setting.honest or setting.views[0] != "discrete":
-            raise InputError('the algorithm "people" needs the game records, env.honest true, env.action_mode discrete')
         bots = [make_agent(name, "records", setting.num_players, seed=0) for name in opponents]
         if not all(isinstance(bot, Human) for bot in bots):
             raise InputError('the opponents of the algorithm "people" must be human bots, such as "human:keep=0.3"')
