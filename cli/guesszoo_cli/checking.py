@@ -30,7 +30,8 @@ def check_file(name: str) -> Reading:
     from guesszoo.files.config import find_config
 
     path = find_config(name)
-    keys = list(read_toml(path))
+    if not (keys := list(read_toml(path))):
+        raise InputError(f"{plain(name)}: the file is empty, or holds only comments")
     # Near spellings count, so that the reader which can name the slip gets the file.
     if "game" not in keys and any(nearest(key, ("cards", "blocks"), 0.8) for key in keys):
         return _describe_deck(path)

@@ -77,6 +77,7 @@ def test_checking_runs_no_code(check):
     [
         ("a.csv", "question,answer\nA?,1\nB?,3-5\n", "line 3"),
         ("a.csv", "", "empty"),
+        ("a.toml", "# nothing yet\n", "empty"),
         ("a.toml", "game = records\n", "line 1"),
         ("a.toml", "[Cards]\nwild-1-suit = 9\n", "did you mean 'cards'"),
         ("a.toml", 'game = "records"\nstepz = 5\n', "did you mean steps"),
