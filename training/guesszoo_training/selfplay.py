@@ -15,17 +15,19 @@ from guesszoo.files.text import plain, quoted
 from guesszoo.jit import Array
 from guesszoo_baselines.records.bots import SECOND_ROUND_AT
 from guesszoo_baselines.tables import Turn
+from guesszoo_training.config import TrainConfig
 from guesszoo_training.export import pack, unpack
 from guesszoo_training.run import Run, State
 from guesszoo_training.selfplay_buffer import Buffer
 from guesszoo_training.selfplay_hindsight import Hindsight
 from guesszoo_training.selfplay_league import CURRENT, League
 from guesszoo_training.selfplay_network import ActorCritic
+from guesszoo_training.selfplay_records import RecordsNetwork
 from guesszoo_training.selfplay_settings import SelfPlaySettings
 from guesszoo_training.trainer import train
 
 _PADDING = 256  # rows; torch compiles its CPU kernels anew for each shape, which costs more than running them
-_WARM_UP_MOVES = 48  # of each table, to see what observations look like before the input scaling is fixed
+_WARM_UP_MOVES = 32  # of each table, to see what observations look like before the input scaling is fixed
 
 
 def learn(run: Run) -> None:
@@ -57,7 +59,11 @@ class Trainer:
         self.league = League(run, settings, self.steps)
 
         layout, choices = run.setting.layouts[run.view], run.setting.mask_size(run.view)
-        self.network = ActorCritic(layout.size, choices, settings.net_arch, settings.memory_size, settings.log_std_init)
+        self.network = (
+            RecordsNetwork(layout, run.setting.num_players, settings)
+            if settings.records_network
+            else ActorCritic(layout.size, choices, settings.net_arch, settings.memory_size, settings.log_std_init)
+        )
         # Indexed like the tables' agents: the current policy, and then its snapshots.
         self.networks = nn.ModuleList(
             [self.network, *(copy.deepcopy(self.network) for _ in range(self.league.snapshots))]
@@ -191,6 +197,12 @@ class Trainer:
     def save(self) -> None:
         state = State(self.steps, pack(self.networks, self.optimizer), {"snapshots_taken": self.snapshots_taken})
         self.run.save(state, *self.network.export())
+
+
+def check(config: TrainConfig) -> None:
+    """Refuse a device that is not there before a run folder is made."""
+    assert config.selfplay is not None
+    find_device(config.selfplay.device)
 
 
 def find_device(name: str) -> torch.device:

@@ -38,6 +38,7 @@ class SelfPlaySettings(Settings):
     net_arch: tuple[Annotated[int, Field(ge=1, le=8192)], ...] = Field((64, 64), min_length=1)
     memory_size: int = Field(0, ge=0, le=8192)  # units of a GRU after those layers; 0 for none
     bptt_steps: int = Field(16, ge=1)  # the most decisions of a seat that a gradient flows back through
+    records_network: bool = False  # Records: sorts the rivals, and treats the discrete factors as points on a line
     log_std_init: float = Field(-2.0, ge=-10, le=2)  # continuous actions only
     device: str = "cpu"  # as torch names it
     bfloat16: bool = False  # autocast; faster only where the hardware has it
@@ -53,5 +54,7 @@ class SelfPlaySettings(Settings):
     def check_table(self, setting: Game) -> None:
         if self.card_gamma is not None and setting.name != "records":
             raise ValueError(f"selfplay.card_gamma is for records, not {setting.name}")
+        if self.records_network and setting.views[0] != "discrete":
+            raise ValueError('selfplay.records_network is for records with env.action_mode = "discrete"')
         if self.hindsight and not (setting.margin and setting.views[0] == "discrete"):
             raise ValueError('selfplay.hindsight needs env.action_mode = "discrete" and env.reward = "margin"')

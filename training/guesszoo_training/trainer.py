@@ -44,7 +44,9 @@ def train(
     _check_folder(folder, resume)
     check_agents(config)
     torch = require("torch", "train")
-    learn = importlib.import_module(TRAINERS[config.algorithm]).learn
+    trainer = importlib.import_module(TRAINERS[config.algorithm])
+    if hasattr(trainer, "check"):
+        trainer.check(config)
     threads = torch.get_num_threads()
     with locked(folder), contextlib.closing(Run(config, folder, progress)) as run:
         _check_folder(folder, resume)  # again, now that nobody else can start here
@@ -52,7 +54,7 @@ def train(
         if run.steps < config.steps:
             torch.set_num_threads(config.threads)
             try:
-                learn(run)
+                trainer.learn(run)
             finally:
                 torch.set_num_threads(threads)
         return Trained(folder, run.steps, run.seconds, _evaluate(run))
