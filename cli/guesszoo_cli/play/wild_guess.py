@@ -136,7 +136,7 @@ class WildGuessGame:
             text += Text.assemble(f" {count_cards(turn['lifted'])} {fate} ", self._seats[turn["target"]].label, ".")
         else:
             text += " It stays on the pass pile."
-        return text + " The pass pile is turned over." * turn["turned_over"]
+        return text + (" The pass pile is turned over." if turn["turned_over"] else "")
 
     def _suit(self, name: str) -> Text:
         sign = f"{_SIGNS[name]} " if name in _SIGNS and self._terminal.unicode else ""
