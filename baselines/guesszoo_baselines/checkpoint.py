@@ -62,7 +62,7 @@ def load_checkpoint(path: str | os.PathLike[str]) -> Checkpoint:
         with safetensors.safe_open(path, "numpy") as file:
             document = json.loads(file.metadata()["guesszoo"])
             weights = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
-    except (safetensors.SafetensorError, OSError, KeyError, TypeError, ValueError) as error:
+    except (safetensors.SafetensorError, OSError, KeyError, TypeError, ValueError, RecursionError) as error:
         raise InputError(f"{where} is damaged or is not a guesszoo checkpoint ({plain(error)})") from None
     check_version(document, "checkpoint", VERSION, where)
     kinds = {"game": str, "options": dict, "fit": dict, "layers": list, "notes": dict}

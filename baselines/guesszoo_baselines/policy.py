@@ -68,7 +68,7 @@ class Policy(Bot):
             outputs = self._network(self.layout.low[None], self._memory)
             if outputs.shape != (1, self._mask_size or 1):
                 raise ValueError(f"it has {outputs.shape[-1]} outputs")
-        except (LookupError, TypeError, ValueError) as error:
+        except (ArithmeticError, LookupError, TypeError, ValueError) as error:
             raise InputError(f"{where} is damaged: its layers do not fit together ({plain(error)})") from None
 
     def forget(self, ids: Array) -> None:

@@ -5,6 +5,7 @@ Run it with `guesszoo train CONFIG`, or by itself: `python -m guesszoo_training.
 
 import copy
 import sys
+from collections.abc import Mapping
 
 import numpy as np
 import torch
@@ -27,7 +28,7 @@ from guesszoo_training.selfplay_settings import SelfPlaySettings
 from guesszoo_training.trainer import train
 
 _PADDING = 256  # rows; torch compiles its CPU kernels anew for each shape, which costs more than running them
-_WARM_UP_MOVES = 32  # of each table, to see what observations look like before the input scaling is fixed
+_WARM_UP_MOVES = 40  # about one game
 
 
 def learn(run: Run) -> None:
@@ -35,23 +36,24 @@ def learn(run: Run) -> None:
     config, settings = run.config, run.config.selfplay
     assert settings is not None
     with torch.random.fork_rng(devices=[]):
-        trainer = Trainer(run, settings)
-        while trainer.steps < config.steps:
-            before = trainer.steps
-            trainer.steps += trainer.play(settings.n_steps)
-            figures = trainer.update(done=before / config.steps)
-            run.log(trainer.steps, figures | trainer.league.win_rates())
-            if trainer.steps // settings.snapshot_every > before // settings.snapshot_every:
-                trainer.take_snapshot()
-            if trainer.steps // config.checkpoint_every > before // config.checkpoint_every:
-                trainer.save()
-        if run.steps < trainer.steps:
+        while run.steps < config.steps:
+            # Each stretch starts from the saved state alone, so a resumed run ends where an unbroken one does.
+            trainer = Trainer(run, settings)
+            goal = min((run.steps // config.checkpoint_every + 1) * config.checkpoint_every, config.steps)
+            while trainer.steps < goal:
+                before = trainer.steps
+                trainer.steps += trainer.play(settings.n_steps, settings.hindsight)
+                figures = trainer.update(done=before / config.steps)
+                run.log(trainer.steps, figures | trainer.league.win_rates())
+                if trainer.steps // settings.snapshot_every > before // settings.snapshot_every:
+                    trainer.take_snapshot()
             trainer.save()
 
 
 class Trainer:
     def __init__(self, run: Run, settings: SelfPlaySettings) -> None:
         self.run, self.settings, self.device = run, settings, find_device(settings.device)
+        self.bfloat16 = settings.bfloat16 and has_bfloat16(self.device)
         state = run.restore()
         self.steps = state.steps if state else 0
         torch.manual_seed(run.stream("torch", self.steps))
@@ -84,21 +86,24 @@ class Trainer:
     def warm_up(self, fit_scaling: bool) -> None:
         """Play without learning, so that the games are at different stages and the inputs can be scaled."""
         sample = []
-        for _ in range(_WARM_UP_MOVES):
-            self.play(1)
+        for move in range(_WARM_UP_MOVES):
+            self.deal(np.arange(self.settings.n_envs) % _WARM_UP_MOVES == move)
+            self.play(1, hindsight=False)
             sample.append(self.buffer.columns["observation"][: self.buffer.size][-512:].copy())
-            self.buffer.keep_pending()
+            self.buffer.clear()
+        self.league.win_rates()
         if fit_scaling:
-            for network in self.networks.children():
-                network.get_submodule("scaling").fit(np.concatenate(sample))  # type: ignore[operator]
+            self.network.scaling.fit(np.concatenate(sample))
+            for snapshot in self.networks[1:]:
+                snapshot.load_state_dict(self.network.state_dict())
 
     def tensor(self, array: Array) -> Tensor:
         return torch.from_numpy(array).to(self.device)
 
     def autocast(self) -> torch.autocast:
-        return torch.autocast(self.device.type, torch.bfloat16, enabled=self.settings.bfloat16)
+        return torch.autocast(self.device.type, torch.bfloat16, enabled=self.bfloat16)
 
-    def play(self, moves: int) -> int:
+    def play(self, moves: int, hindsight: bool) -> int:
         """Move every table this often. Returns how many decisions the current policy made."""
         tables, before = self.league.tables, self.buffer.size
         with torch.no_grad(), self.autocast():
@@ -108,19 +113,24 @@ class Trainer:
                     agent: self.decide(agent, turn) if agent < len(self.networks) else tables.ask(agent, turn)
                     for agent, turn in turns.items()
                 }
-                if self.settings.hindsight:
+                if hindsight:
                     columns, own = self.buffer.columns, turns[CURRENT]
                     revising = np.flatnonzero(columns["revising"][first : self.buffer.size])
-                    hindsight = Hindsight(tables.game, own.rows[revising], own.seats[revising])
+                    choices = Hindsight(tables.game, own.rows[revising], own.seats[revising])
                 step = tables.play(turns, actions)
-                if self.settings.hindsight:
-                    columns["margins"][first + revising] = hindsight.margins()
+                if hindsight:
+                    columns["margins"][first + revising] = choices.margins()
                 over = step.terminated | step.truncated  # a seat sees truncation coming, so it is an ending too
                 self.buffer.pay(step.rewards, over)
                 if over.any():
-                    self.league.replace(np.flatnonzero(over))
-                    self.memory.reshape(*tables.lineups.shape, self.settings.memory_size)[over] = 0
+                    self.league.count(np.flatnonzero(over))
+                    self.deal(over)
         return self.buffer.size - before
+
+    def deal(self, chosen: Array) -> None:
+        """Start new games at the tables that are flagged, with nothing remembered."""
+        self.league.deal(np.flatnonzero(chosen))
+        self.memory.reshape(*self.league.tables.lineups.shape, self.settings.memory_size)[chosen] = 0
 
     def decide(self, agent: int, turn: Turn) -> Array:
         """A network's actions in these seats. The current policy's decisions go into the buffer."""
@@ -211,6 +221,14 @@ def find_device(name: str) -> torch.device:
     except (RuntimeError, AssertionError, ImportError) as error:
         reason = plain(str(error).partition("\n")[0][:200])
         raise InputError(f"selfplay.device {quoted(name)} cannot be used here: {reason}") from None
+
+
+def has_bfloat16(device: torch.device) -> bool:
+    """Where it has to be emulated, bfloat16 is many times slower than float32."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    features: Mapping[str, object] = getattr(torch.cpu, "get_capabilities", dict)()  # older torch cannot tell
+    return device.type == "cpu" and bool(features.get("avx512_bf16") or features.get("amx_bf16"))
 
 
 if __name__ == "__main__":

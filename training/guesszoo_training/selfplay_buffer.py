@@ -104,6 +104,10 @@ class Buffer:
                 steps.append(self.following[steps[-1][: np.count_nonzero(lengths[part] > step)]])
             yield Minibatch(np.concatenate(steps), [len(step) for step in steps])
 
+    def clear(self) -> None:
+        self.size = 0
+        self._latest[:] = -1
+
     def keep_pending(self) -> None:
         """Drop the complete transitions. Each seat's pending one is completed, and learnt from, next time."""
         ids = np.flatnonzero(self._latest >= 0)

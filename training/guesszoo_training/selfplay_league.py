@@ -36,9 +36,10 @@ class League:
         self.tables = Tables(config.game, settings.n_envs, agents, **config.table_options)
         self._host = np.zeros(settings.n_envs, np.int64)  # by game: the seat that is sure to hold the current policy
         self._wins, self._games = np.zeros((2, len(agents) + 1))  # by the agent in all other seats; last, mixed tables
-        self._deal(np.arange(settings.n_envs), spread(run.stream("deals", steps), settings.n_envs))
+        self.deal(np.arange(settings.n_envs), spread(run.stream("deals", steps), settings.n_envs))
 
-    def _deal(self, rows: Array, seeds: Array | None) -> None:
+    def deal(self, rows: Array, seeds: Array | None = None) -> None:
+        """Draw new line-ups and games for these rows."""
         count, seats = len(rows), self.tables.game.num_players
         draws = self._random.random((count, seats))
         draws = np.where(self._random.random((count, 1)) < self._same_table, draws[:, :1], draws)
@@ -47,15 +48,14 @@ class League:
         lineups[np.arange(count), self._host[rows]] = CURRENT
         self.tables.deal(rows, seeds, lineups)
 
-    def replace(self, rows: Array) -> None:
-        """Count these finished games, and deal new ones."""
+    def count(self, rows: Array) -> None:
+        """Take note of who won these finished games."""
         seats, host = self.tables.game.num_players, self._host[rows]
         others = self.tables.lineups[rows[:, None], (host[:, None] + np.arange(1, seats)) % seats]
         kinds = np.where((others == others[:, :1]).all(axis=1), others[:, 0], len(self.names))
         shares = self.tables.games.shares(rows)[np.arange(len(rows)), host]
         self._wins += np.bincount(kinds, shares, len(self._wins))
         self._games += np.bincount(kinds, minlength=len(self._games))
-        self._deal(rows, None)
 
     def win_rates(self) -> dict[str, float]:
         """Since the last call: at all tables, and at those of each kind of opponent."""

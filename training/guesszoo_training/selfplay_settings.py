@@ -41,7 +41,7 @@ class SelfPlaySettings(Settings):
     records_network: bool = False  # Records: sorts the rivals, and treats the discrete factors as points on a line
     log_std_init: float = Field(-2.0, ge=-10, le=2)  # continuous actions only
     device: str = "cpu"  # as torch names it
-    bfloat16: bool = False  # autocast; faster only where the hardware has it
+    bfloat16: bool = False  # autocast, if the device has that type in hardware
 
     @model_validator(mode="after")
     def _shares_fit(self) -> Self:
