@@ -26,7 +26,7 @@ from guesszoo_training.config import TrainConfig
 VERSION = 1  # of run.json, evaluation.json and the state file
 CONFIG, ABOUT, STATE, EVALUATION = "config.toml", "run.json", "state.safetensors", "evaluation.json"
 _PACKAGES = ("guesszoo", "numpy", "numba", "gymnasium", "pettingzoo", "torch", "stable-baselines3", "sb3-contrib")
-_MAY_CHANGE = ("steps", "evaluation")  # on resuming
+_MAY_CHANGE: dict[str, Any] = {"steps": True, "evaluation": True, "selfplay": {"device"}}  # on resuming
 
 Progress = Callable[[int, Mapping[str, float]], None]  # takes the steps done and the latest figures
 
@@ -61,11 +61,11 @@ class Run:
         """Write the config and versions; in a folder that has them, check that this is the same run."""
         if (self.folder / CONFIG).exists():
             before = validate(TrainConfig, read_config(self.folder / CONFIG), self.folder / CONFIG)
-            old, new = (each.model_dump(exclude=set(_MAY_CHANGE)) for each in (before, self.config))
+            old, new = (each.model_dump(exclude=_MAY_CHANGE) for each in (before, self.config))
             if changes := list(_changes(old, new)):
                 raise InputError(
                     f"{plain(self.folder)} was started with other settings: {'; '.join(changes)}. Only "
-                    f"{' and '.join(_MAY_CHANGE)} may change; its own are in {plain(self.folder / CONFIG)}"
+                    f"steps, evaluation and device may change; its own are in {plain(self.folder / CONFIG)}"
                 )
         if (self.folder / ABOUT).exists():
             read_versioned(self.folder / ABOUT, "run", VERSION)
@@ -105,7 +105,7 @@ class Run:
     ) -> None:
         """Write the playable checkpoint, any further files, and last the state, each whole or not at all."""
         if not all(np.isfinite(array).all() for array in weights.values()):
-            raise InputError(f"training diverged by step {state.steps:,}; try a lower learning rate")
+            raise diverged(state.steps)
         now = time.perf_counter()
         self.steps, self.seconds, self._clock = state.steps, self.seconds + now - self._clock, now
         (self.folder / EVALUATION).unlink(missing_ok=True)  # it was of the older weights
@@ -133,6 +133,10 @@ class Run:
     def close(self) -> None:
         if self._writer:
             self._writer.close()
+
+
+def diverged(steps: int) -> InputError:
+    return InputError(f"training diverged by step {steps:,}; try a lower learning rate")
 
 
 def _changes(old: Mapping[str, Any], new: Mapping[str, Any], above: str = "") -> Iterator[str]:

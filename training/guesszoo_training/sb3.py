@@ -4,6 +4,7 @@ It also runs by itself: python -m guesszoo_training.sb3 CONFIG FOLDER
 """
 
 import io
+import math
 import sys
 import time
 from collections.abc import Iterator
@@ -19,7 +20,7 @@ from guesszoo.jit import Array
 from guesszoo_baselines.one_seat import OneSeat, seeds_from
 from guesszoo_baselines.sb3_env import OneSeatVecEnv
 from guesszoo_training.export import export, pack, unpack
-from guesszoo_training.run import Run, State
+from guesszoo_training.run import Run, State, diverged
 from guesszoo_training.sb3_settings import SB3Settings
 from guesszoo_training.trainer import train
 
@@ -34,7 +35,6 @@ from guesszoo_training.sb3_policy import MaskedPolicy, Trunk  # noqa: E402
 
 ZIP = "model.zip"
 _SHORTEST_LEG = 128  # steps of each env between checkpoints, so that most games reach their end
-_NARROWING = 0.1  # the last share of a run, in which the noise falls to `log_std_final`
 _PASSED_ON = {
     "n_steps", "batch_size", "n_epochs", "learning_rate", "gamma", "gae_lambda", "clip_range", "ent_coef", "vf_coef",
     "max_grad_norm",
@@ -85,6 +85,8 @@ def learn(run: Run) -> None:
             tally, began = Tally(), time.perf_counter()
             with _unchecked_distributions():
                 model.learn(rollout, tally, log_interval=None, reset_num_timesteps=False)
+            if not all(parameter.isfinite().all() for parameter in policy.parameters()):
+                raise diverged(model.num_timesteps)
             speed = {"time/fps": rollout / (time.perf_counter() - began)}
             run.log(model.num_timesteps, tally.figures() | model.logger.name_to_value | speed)
         _save(run, model)
@@ -102,7 +104,7 @@ def _build(env: OneSeatVecEnv, settings: SB3Settings, seed: int) -> Any:
         "activation_fn": activation,
         "optimizer_kwargs": {"eps": 1e-5, "fused": True},
     }
-    given = settings.model_dump(include=_PASSED_ON) | {"seed": seed, "device": "cpu"}
+    given: dict[str, Any] = settings.model_dump(include=_PASSED_ON) | {"seed": seed, "device": "cpu"}
     if env.has_attr("action_masks"):
         model: Any = MaskablePPO(MaskedPolicy, env, policy_kwargs=policy, **given)
     else:
@@ -114,11 +116,9 @@ def _build(env: OneSeatVecEnv, settings: SB3Settings, seed: int) -> Any:
 def _follow_schedules(model: Any, settings: SB3Settings, left: float) -> None:
     """`left` falls from 1 to 0 over the run."""
     model.lr_schedule = ConstantSchedule(settings.learning_rate * (left if settings.anneal else 1))
-    if settings.log_std_final is not None and hasattr(model.policy, "log_std"):
+    if settings.anneal_noise and hasattr(model.policy, "log_std"):
         # Wide noise teaches best, since it smooths the scores, but narrow noise plays best.
-        wide = min(left / _NARROWING, 1)
-        log_std = wide * settings.log_std_init + (1 - wide) * settings.log_std_final
-        model.policy.log_std.requires_grad_(False).fill_(log_std)
+        model.policy.log_std.requires_grad_(False).fill_(settings.log_std_init + math.log(left) / 2)
 
 
 def _sample_observations(run: Run) -> Array:
@@ -146,7 +146,7 @@ def _save(run: Run, model: Any) -> None:
 
 @contextmanager
 def _unchecked_distributions() -> Iterator[None]:
-    """Torch's checks of every distribution's arguments cost a tenth of the time. `Run.save` catches divergence."""
+    """Torch's checks of every distribution's arguments cost time, and `learn` catches divergence itself."""
     before = torch.distributions.Distribution._validate_args
     torch.distributions.Distribution.set_default_validate_args(False)
     try:

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import torch
 from gymnasium import spaces
-from sb3_contrib.common.maskable.distributions import MaskableCategoricalDistribution
+from sb3_contrib.common.maskable.distributions import MaskableCategorical, MaskableCategoricalDistribution
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from torch import nn
@@ -32,6 +32,8 @@ class Trunk(BaseFeaturesExtractor):
 class QuickCategorical(MaskableCategoricalDistribution):
     """The same distribution, with actions along the first axis, where torch's softmax is many times as fast."""
 
+    _normalised: torch.Tensor | None
+
     def proba_distribution(self, action_logits: torch.Tensor) -> Self:
         self._logits = action_logits.T.contiguous()
         self.apply_masking(None)
@@ -51,11 +53,11 @@ class QuickCategorical(MaskableCategoricalDistribution):
         return self._normalised
 
     @property
-    def distribution(self) -> torch.distributions.Categorical:  # type: ignore[override]
-        return torch.distributions.Categorical(logits=self._log_probs.T)
+    def distribution(self) -> MaskableCategorical:
+        return MaskableCategorical(logits=self._logits.T, masks=self._masks)
 
     @distribution.setter
-    def distribution(self, value: None) -> None:
+    def distribution(self, value: Any) -> None:
         """SB3's constructor clears it."""
 
     def log_prob(self, actions: torch.Tensor) -> torch.Tensor:
@@ -76,4 +78,4 @@ class QuickCategorical(MaskableCategoricalDistribution):
 class MaskedPolicy(MaskableActorCriticPolicy):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.action_dist = QuickCategorical(self.action_net.out_features)
+        self.action_dist = QuickCategorical(spaces.flatdim(self.action_space))

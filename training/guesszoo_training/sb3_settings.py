@@ -35,7 +35,7 @@ class SB3Settings(Settings):
     value_arch: _Widths | None = None  # the value network's, if not the same
     activation: Literal["tanh", "relu"] = "tanh"
     log_std_init: float = Field(-2.0, ge=-10, le=2)  # continuous actions only
-    log_std_final: float | None = Field(None, ge=-10, le=2)  # if given, the noise is not learned, and ends here
+    anneal_noise: bool = False  # their noise is not learned, but falls with the root of the share of steps left
     # Inputs are standardised and then multiplied by these, by segment name or pattern. Later entries win.
     input_scales: dict[str, Annotated[float, Field(ge=0)]] = Field(default_factory=dict)
 

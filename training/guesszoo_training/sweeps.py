@@ -173,7 +173,7 @@ def _train_elsewhere(bag: Luggage, job: tuple[dict[str, Any], bytes | None]) -> 
 
 
 def _bring_home(files: dict[str, bytes], config: TrainConfig, packed: Mapping[str, Any], folder: Path) -> None:
-    """Write a remote run's folder, with the driver's paths in it. The evaluation marks it as finished, so it is last."""
+    """Write a remote run's folder, with the driver's paths in it. The evaluation marks it finished, so it is last."""
     evaluation = json.loads(files.pop(EVALUATION))
     results = dict(zip(dict.fromkeys(packed["evaluation"]["against"]), evaluation["against"].values(), strict=True))
     names = zip(rivals_of(config), packed["evaluation"]["against"], strict=True)
