@@ -40,6 +40,7 @@ MODEL = np.dtype(
 _STEPS = 4
 _TOP_THIRD = 1.0908  # the mean of the highest third of a standard normal
 _WARY_HEAVY = 0.25  # a wary seat allows for tails at least this heavy, whatever the model says
+_LEAN = 3.0  # in variances: how much of a lean is put down to chance
 _TOLERANCE = 1.5  # a record may be this many times as bad as expected before it counts against a rival
 
 
@@ -98,7 +99,12 @@ def _trust(model: Record, observation: Array, seating: int, place: int, cards: f
     # Hard questions put everybody off, so the own hunches' misses excuse a rival's.
     usual = max(model.error[seating, place], _mean_miss(model, observation, 0))
     excess = max(_mean_miss(model, observation, place) / (_TOLERANCE * usual) - 1, 0.0)
-    return float(1 / (1 + 4 * cards * excess * excess))
+    # A milder bluff shows as a steady lean against the own hunches.
+    lean = observation[_record_at(model, place)] - observation[_record_at(model, 0)]
+    lean -= model.bias[seating, place] - model.bias[seating, 0]
+    chance = (model.noise[seating, place] + model.noise[seating, 0]) / cards
+    leaning = max(lean * lean / chance - _LEAN, 0.0)
+    return float(1 / (1 + 4 * cards * excess * excess + 4 * leaning * leaning))
 
 
 @inline
@@ -135,7 +141,8 @@ def _posterior_if(model: Record, observation: Array, seating: int) -> tuple[floa
     shown = cards * model.game_variance
     learned = shown / (shown + model.question_variance + 1 / drift_weight)
     unknown = model.question_variance + (1 - learned) * model.game_variance
-    return centre - learned * drift / drift_weight, variance + unknown
+    # Mean-field steps understate the variance where tails are heavy.
+    return centre - learned * drift / drift_weight, variance * (1 + 2 * model.heavy) + unknown
 
 
 @inline

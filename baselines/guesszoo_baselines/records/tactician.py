@@ -17,9 +17,9 @@ from guesszoo_baselines.records.bayes import Bayes
 from guesszoo_baselines.records.bots import SECOND_ROUND_AT, median, to_action
 from guesszoo_baselines.records.posterior import cards_used, posterior
 
-# A rival's move is taken to be linear in three cues, with weights that a Kalman filter learns card by card.
-# The cues: the table's median less its own number, the table's mean less that median, and 1.
-_CUES = 3
+# A rival's move is taken to be linear in four cues, with weights that a Kalman filter learns card by card.
+# The cues: the table's median less its own number, the table's mean and the posterior's less that median, and 1.
+_CUES = 4
 HABITS = np.dtype(
     [
         ("weights", "f4", (MAX_PLAYERS, _CUES)),  # by place from the observer on
@@ -28,12 +28,13 @@ HABITS = np.dtype(
         ("lessons", "f4"),  # how many cards that sum stands for
         ("together", "f4"),  # this over `in_all` is the correlation between the rivals' noises
         ("in_all", "f4"),
-        ("cards", "f4"),  # `cards_used` at the last lesson
+        ("cards", "f4"),  # `cards_used` at the last revision
+        ("centre", "f4"),  # the posterior's mean then, less the own first estimate
     ],
     align=True,
 )
 _STRANGERS = np.zeros((), HABITS)
-_STRANGERS["weights"], _STRANGERS["doubt"] = (0.75, 0.15, 0.05), np.diag([30, 30, 3])
+_STRANGERS["weights"], _STRANGERS["doubt"] = (0.7, 0.1, 0.2, 0.02), np.diag([15, 30, 30, 2])
 _STRANGERS["squares"], _STRANGERS["lessons"] = 0.05**2, 1
 _STRANGERS["together"], _STRANGERS["in_all"] = 0.003, 0.01
 
@@ -62,6 +63,7 @@ WORK = np.dtype(
 _ONE, _HALF = np.float32(1), np.float32(0.5)
 _BREADTH = 1.8  # matches the quartiles of that t distribution to those of the answers
 _SAME = 0.003  # in log10: what rounding to three digits can do
+_FAR = 0.3  # in log10; a rival this far from the median has much more room for whims
 _FADE = 0.8  # the first cards' surprises come from not knowing a rival yet
 
 
@@ -74,10 +76,13 @@ def _centres(first: Array) -> tuple[float, float]:
 
 
 @inline
-def _predict(habits: Record, work: Record, place: int, middle: float, mean: float) -> tuple[float, float]:
+def _predict(
+    habits: Record, work: Record, place: int, middle: float, mean: float, centre: float
+) -> tuple[float, float]:
     """Where a rival will land, and the variance of that in units of its noise's. Leaves `work.gain` for `_learn`."""
-    work.cues[0], work.cues[1], work.cues[2] = middle - work.first[place], mean - middle, 1.0
-    landing, variance = 0.0 + work.first[place], 1.0
+    gap = middle - work.first[place]
+    work.cues[0], work.cues[1], work.cues[2], work.cues[3] = gap, mean - middle, centre - middle, 1.0
+    landing, variance = 0.0 + work.first[place], 0.5 + (gap / _FAR) ** 2
     for i in range(_CUES):
         work.gain[i] = 0.0
         for j in range(_CUES):
@@ -95,7 +100,7 @@ def _learn(habits: Record, work: Record, model: Record, observation: Array) -> N
     middle, mean = _centres(work.first[: model.num_players])
     total = squares = 0.0
     for place in range(1, model.num_players):
-        landing, variance = _predict(habits, work, place, middle, mean)
+        landing, variance = _predict(habits, work, place, middle, mean, work.first[0] + habits.centre)
         surprise = observation[model.seat0_first_bias + HISTORY * place + LAST_SECOND] - landing
         habits.squares[place] = _FADE * habits.squares[place] + surprise * surprise / variance
         total, squares = total + surprise, squares + surprise * surprise
@@ -128,7 +133,7 @@ def _foresee(habits: Record, work: Record, model: Record, observation: Array, ce
     alike = min(max(habits.together / habits.in_all, 0.0), 1.0)
     rivals = 0
     for place in range(1, model.num_players):
-        landing, doubt = _predict(habits, work, place, middle, mean)
+        landing, doubt = _predict(habits, work, place, middle, mean, centre)
         work.expected[place] = landing
         if _tied_before(work, model, observation, place):
             continue
@@ -170,6 +175,7 @@ def _extra_spaces(work: Record, rivals: int, own: Any, breadth: Any) -> float:
 @inline
 def _best_shift(habits: Record, work: Record, model: Record, observation: Array) -> float:
     centre, variance = posterior(model, observation)
+    habits.centre = centre - observation[model.first_estimates]
     for i in range(len(_GRID)):
         work.candidates[i] = centre + math.sqrt(variance) * _GRID[i]
     rivals = _foresee(habits, work, model, observation, centre)
