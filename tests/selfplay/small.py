@@ -1,0 +1,38 @@
+"""Self-play configs that train in a blink."""
+
+from guesszoo_training import load_config
+from guesszoo_training.run import Run
+from guesszoo_training.selfplay import Trainer
+
+SMALL = [
+    "steps=1500",
+    "checkpoint_every=700",
+    "evaluation.games=0",
+    "env.illegal_action=raise",
+    "selfplay.n_envs=16",
+    "selfplay.n_steps=12",
+    "selfplay.batch_size=128",
+    "selfplay.net_arch=[16]",
+    "selfplay.snapshot_every=300",
+    "selfplay.bfloat16=false",
+]
+GRU = ["selfplay.memory_size=8", "selfplay.bptt_steps=4"]
+PLAIN = ["selfplay.hindsight=false", "selfplay.records_network=false"]
+FEW_BOTS = ['opponents=["human", "median"]']
+KINDS = {
+    "wild_guess": ("wild_guess_selfplay", ["env.num_players=3", "env.hand_size=4"]),
+    "masked_gru": ("wild_guess_selfplay", [*GRU, "env.view=table", "env.hand_size=4"]),
+    "peak": ("records_selfplay", FEW_BOTS),
+    "peak_gru": ("records_selfplay", [*FEW_BOTS, *GRU, "env.num_players=2"]),
+    "continuous": ("records_selfplay", [*FEW_BOTS, *PLAIN, "env.action_mode=continuous"]),
+}
+
+
+def small_config(kind, *overrides):
+    preset, own = KINDS[kind]
+    return load_config(preset, [*SMALL, *own, *overrides])
+
+
+def small_trainer(folder, kind, *overrides):
+    config = small_config(kind, *overrides)
+    return Trainer(Run(config, folder), config.selfplay)
