@@ -45,6 +45,8 @@ def test_the_stock_checkers_pass_with_no_warning_of_theirs(game, options):
     with warnings.catch_warnings():
         warnings.simplefilter("error")
         warnings.simplefilter("ignore", IllegalActionWarning)  # some of them ignore masks
+        if pettingzoo.__version__.startswith("1.27."):  # it warns of any masked observation but its own games'
+            warnings.filterwarnings("ignore", "Observation (is not a NumPy array|space for each agent probably)")
         api_test(seeded(game.env(**options)), num_cycles=50)
         parallel_api_test(seeded(game.parallel_env(**options)), num_cycles=200)
         seed_test(lambda: game.env(**options), num_cycles=10)
