@@ -100,7 +100,7 @@ class Tables:
         base = self.game.games["seed"][rows] if agent_seeds is None else agent_seeds
         streams = draw((mix(base ^ _AGENTS) + base)[:, None], np.arange(count, dtype=np.uint64))
         ids = rows[:, None] * count + np.arange(count)
-        for index in np.unique(lineups).tolist():
+        for index in np.flatnonzero(np.bincount(lineups.ravel())).tolist():
             seated = lineups == index
             self.agents[index].reset_batch(ids[seated], streams[seated])
 
@@ -113,9 +113,9 @@ class Tables:
         return {a: Turn(*turns[:, edges[a] : edges[a + 1]]) for a in range(len(ends)) if edges[a] < edges[a + 1]}
 
     def observe(self, agent: int, turn: Turn) -> Any:
-        """What `act_batch` takes."""
-        observations, masks = self.games.observe_seats(turn.rows, turn.seats, self.views[agent])
-        return observations if masks is None else {"observation": observations, "action_mask": masks}
+        """What `act_batch` takes. The turn is not checked, so it must come from `turns`."""
+        observations, masks = self.game.observe(turn.rows, turn.seats, self.views[agent])
+        return {"observation": observations, "action_mask": masks} if masks.shape[1] else observations
 
     def ask(self, agent: int, turn: Turn) -> Any:
         """The agent's actions, unchecked."""

@@ -59,8 +59,8 @@ class Luggage:
             spec = None
         if spec is None or top.startswith("guesszoo"):
             return
-        for place in spec.submodule_search_locations or [spec.origin if spec.has_location else None]:
-            if place is None or is_installed(place):
+        for place in spec.submodule_search_locations or [str(spec.origin)] * spec.has_location:
+            if is_installed(place):
                 continue
             root = Path(place)
             files = [file for file in sorted(root.rglob("*")) if _belongs(file, root)] if root.is_dir() else [root]
@@ -107,7 +107,7 @@ def write_folder(folder: str | os.PathLike[str], files: Mapping[str, bytes]) -> 
 
 
 def is_installed(path: str) -> bool:
-    homes = (*site.getsitepackages(), site.getusersitepackages(), Path(os.__file__).parent)
+    homes = (*site.getsitepackages(), site.getusersitepackages(), str(Path(os.__file__).parent))
     return any(Path(path).is_relative_to(home) for home in homes)
 
 

@@ -1,5 +1,6 @@
 """What a tournament's config may say."""
 
+import contextlib
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -18,8 +19,8 @@ class Outside(Settings):
     """How `python:module:factory` agents are held to account."""
 
     guard: bool = True  # false: they run unchecked in the worker's own process, at batch speed
-    move_seconds: float | None = Field(None, gt=0, le=1e6)  # by default the game's
-    startup_seconds: float = Field(120, gt=0, le=1e6)
+    move_seconds: float | None = Field(default=None, gt=0, le=1e6)  # by default the game's
+    startup_seconds: float = Field(default=120, gt=0, le=1e6)
 
 
 class TournamentConfig(Config):
@@ -27,9 +28,9 @@ class TournamentConfig(Config):
     entrants: dict[str, list[str]]  # by name: one agent, or several training seeds of one config
     seed: int = Field(0, ge=0, lt=2**63)
     deals: int = Field(1000, ge=2, le=10**8)
-    games: int | None = Field(None, ge=1, le=10**9)  # if given, as many deals as make this many games
-    max_lineups: int = Field(120, ge=1, le=10_000)
-    games_per_job: int | None = Field(None, ge=1, le=2**18)
+    games: int | None = Field(default=None, ge=1, le=10**9)  # if given, as many deals as make this many games
+    max_lineups: int = Field(default=120, ge=1, le=10_000)
+    games_per_job: int | None = Field(default=None, ge=1, le=2**18)
     env: dict[str, Any] = Field(default_factory=dict)
     outside: Outside = Outside()
 
@@ -70,10 +71,8 @@ def load_config(
 ) -> TournamentConfig:
     """A file, preset or dict, with more entrants and then the overrides."""
     data = _copied(config) if isinstance(config, Mapping) else read_config(Path(config))
-    try:
+    with contextlib.suppress(ValueError):  # `validate` says it again, with the file's name
         data["entrants"] = _by_name(data.get("entrants", {})) | dict(entrants or {})
-    except ValueError:
-        pass  # `validate` says it again, with the file's name
     for override in overrides:
         apply_override(data, override)
     return validate(TournamentConfig, data, "the config" if isinstance(config, Mapping) else os.fspath(config))

@@ -3,6 +3,7 @@
 import hashlib
 import importlib.util
 import random
+import re
 import sys
 import time
 import traceback
@@ -92,4 +93,4 @@ class Host:
             array = np.empty(0)
         if array.size == 1 and array.dtype.kind in "iuf":
             return array
-        return repr(action)[:80] if type(action).__repr__ is not object.__repr__ else f"a {type(action).__name__}"
+        return re.sub(" at 0x[0-9a-f]+", "", repr(action)[:80])  # an address would differ from run to run

@@ -71,7 +71,7 @@ class Plan(Settings):
 
     @property
     def groups(self) -> int:
-        """Deal `d` is in group `d % groups`. Whole groups are resampled, so that memory does not grow with the games."""
+        """Deal `d` is in group `d % groups`. Whole groups are resampled, so memory does not grow with the games."""
         return min(self.deals, _GROUPS)
 
     @cached_property

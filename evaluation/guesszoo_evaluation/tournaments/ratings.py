@@ -24,7 +24,7 @@ def fit_ratings(seated: Array, wins: Array, decided: Array, prior: Array) -> Arr
     step = max(1, _CHUNK // (seated.shape[1] * max(seated.shape)))
     parts = (slice(at, at + step) for at in range(0, len(wins), step))
     logs = np.concatenate([_newton(seated, wins[part], decided[part], prior[part]) for part in parts])
-    # Centring on the mean strength, not the mean rating, keeps a hopeless entrant's vague rating from blurring the rest.
+    # Centring on the mean strength, not the mean rating, keeps a hopeless entrant's vague rating from blurring all.
     ratings: Array = AVERAGE + _POINTS * (logs - logsumexp(logs, axis=1, keepdims=True) + math.log(logs.shape[1]))
     return ratings
 

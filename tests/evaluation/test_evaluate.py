@@ -1,0 +1,98 @@
+import json
+
+import numpy as np
+import pytest
+
+from guesszoo.errors import InputError
+from guesszoo.registry import game_module
+from guesszoo.seeds import spread
+from guesszoo_baselines import make_agent
+from guesszoo_evaluation import evaluate, match, paired_difference
+from guesszoo_evaluation.intervals import mean_interval
+
+
+def play_by_hand(game, names, seed, **options):
+    agents = [make_agent(name, game, len(names)) for name in names]
+    env, decisions = game_module(game).env(num_players=len(names), **options), 0
+    env.reset(seed=seed)
+    while not (env.last()[2] or env.last()[3]):
+        env.step(agents[env.possible_agents.index(env.agent_selection)].act(env.last()[0]))
+        decisions += 1
+    return env.game.shares(np.array([0]))[0], decisions
+
+
+@pytest.mark.parametrize(
+    ("game", "agent", "against"), [("records", "median", "mean"), ("wild_guess",) + ("counter",) * 2]
+)
+def test_each_deal_is_played_from_every_seat_as_the_env_would(game, agent, against):
+    result = evaluate(agent, game, 3, against, games=14, seed=5)
+    played = [
+        [play_by_hand(game, [agent if s == seat else against for s in range(3)], deal) for seat in range(3)]
+        for deal in spread(5, 5).tolist()
+    ]
+    shares = np.array([[deal[seat][0][seat] for seat in range(3)] for deal in played])
+    assert result.games == 15
+    assert result.scores == pytest.approx(shares.mean(axis=1))
+    assert result.win_rate_by_seat == pytest.approx(shares.mean(axis=0))
+    assert result.decisions == sum(count for deal in played for _, count in deal)
+
+
+def test_the_result_depends_on_the_seed_but_not_on_the_batch(monkeypatch):
+    first = evaluate("forgetful", "wild_guess", against="random", games=300)
+    monkeypatch.setattr(match, "_ROWS", 7)
+    assert evaluate("forgetful", "wild_guess", against="random", games=300) == first
+    assert evaluate("forgetful", "wild_guess", against="random", games=300, seed=1).decisions != first.decisions
+
+
+def test_truncated_games_are_counted_and_won_by_nobody():
+    result = evaluate("counter", "wild_guess", games=40, max_turns=5)
+    assert (result.truncated, result.win_rate, result.illegal) == (40, 0, 0)
+    assert result.ci95[0] == 0
+    assert 0.1 < result.ci95[1] < 0.25
+
+
+def test_only_the_agents_own_illegal_moves_count(rogues):
+    cheat = f"{rogues}:fault=illegal"
+    assert evaluate(cheat, "wild_guess", games=6).illegal == 6
+    assert evaluate("counter", "wild_guess", against=cheat, games=6).illegal == 0
+
+
+@pytest.mark.parametrize("rate", [0.0, 0.02, 0.5, 1.0])
+@pytest.mark.parametrize("deals", [1, 10, 200])
+def test_the_interval_covers_even_with_few_deals_and_extreme_rates(rate, deals):
+    scores = np.random.default_rng(0).binomial(1, rate, (400, deals)).astype(float)
+    low, high = np.array([mean_interval(row) for row in scores]).T
+    assert ((low <= rate) & (rate <= high)).mean() >= 0.92
+    assert ((low >= 0) & (low <= scores.mean(axis=1)) & (scores.mean(axis=1) <= high) & (high <= 1)).all()
+    assert (high - low).max() < 2 / np.sqrt(deals)
+
+
+def test_a_paired_difference_is_sharper_than_two_intervals():
+    high, low = (evaluate(f"median:factor={factor}", "records", games=800) for factor in (1.2, 1.15))
+    gap = paired_difference(high, low)
+    assert gap.mean == pytest.approx(high.win_rate - low.win_rate)
+    assert np.ptp(gap.ci95) < 0.8 * np.hypot(np.ptp(high.ci95), np.ptp(low.ci95))
+    with pytest.raises(InputError, match="differ in seed"):
+        paired_difference(high, evaluate("median", "records", games=800, seed=1))
+
+
+def test_json_is_one_document_even_if_the_agent_prints(cli, rogues):
+    status, out, err = cli(
+        "evaluate", f"{rogues}:fault=chatter", "--game=wild_guess", "--games=4", "--set=max_turns=3", "--json"
+    )
+    assert (status, json.loads(out)["truncated"], "thinking" in err) == (0, 4, True)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["conter"], "did you mean 'counter'"),
+        (["counter", "--games=0"], "games must be"),
+        (["counter", "--players=5"], "num_players must be"),
+        (["counter", "--set=seed=1"], "unknown option 'seed'"),
+    ],
+)
+def test_mistakes_exit_with_status_2(cli, arguments, message):
+    status, out, err = cli("evaluate", *arguments, "--game=wild_guess")
+    assert (status, out) == (2, "")
+    assert message in err
