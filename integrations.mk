@@ -2,7 +2,7 @@
 PYTHON ?= python3
 INTEGRATIONS := .venv-integrations
 INTEGRATION_REQUIREMENTS := tests/integrations/requirements.txt
-INTEGRATION_TESTS ?= tests/integrations tests/trainers tests/envs
+INTEGRATION_TESTS ?= tests/integrations tests/trainers tests/envs tests/one_seat
 
 # Most of these libraries' modules are never imported, so they are compiled on first use and not at installation.
 .PHONY: test-integrations

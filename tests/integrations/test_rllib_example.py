@@ -14,9 +14,9 @@ def act(module, observations):
 
 
 @pytest.mark.parametrize(("game", "iterations"), [("records", 2), ("wild_guess", 3)])
-def test_it_learns(game, iterations):
-    example = load("rllib_ppo")
-    trained = example["train"](game, iterations)
+def test_it_learns(game, iterations, tmp_path, monkeypatch):
+    monkeypatch.setattr("ray.tune.trainable.trainable.DEFAULT_STORAGE_PATH", str(tmp_path))  # not ~/ray_results
+    trained = load("rllib_ppo")["train"](game, iterations)
     torch.manual_seed(0)
     untrained = type(trained)(observation_space=trained.observation_space, action_space=trained.action_space)
     assert_learned(act, untrained, trained, game)
