@@ -69,7 +69,7 @@ def test_an_entrant_that_never_wins_has_a_finite_rating_and_an_open_interval():
     found = estimate(simulate(np.array([0, 1, 1.0]), 50, np.random.default_rng(0)), 0)
     assert np.isfinite(found["rating"]).all()
     assert found["win_rate"].value[0] < 1e-9
-    assert 0.002 < found["win_rate"].high[0] < 0.03
+    assert 1 / 50 < found["win_rate"].high[0] < 3 / 50  # what 50 deals without a win allow
     assert found["rating"].high[0] - found["rating"].low[0] > 500
     assert found["rating"].high[1] - found["rating"].low[1] < 150
 
@@ -81,3 +81,10 @@ def test_unlike_training_seeds_give_the_t_interval_across_seeds():
     rate = estimate(wins, 0, [played])["win_rate"]
     assert rate.high[0] - 0.5 == pytest.approx(4.303 * 0.1 / np.sqrt(3), rel=0.05)
     assert estimate(wins, 0)["win_rate"].high[0] < 0.51
+
+
+def test_a_few_level_deals_do_not_prove_two_entrants_equal():
+    level = Wins(np.array([[0, 1]]), np.ones(10), np.ones((10, 1, 2)), np.ones((10, 2)))
+    gap = estimate(level, 0)["rating_gap"]
+    assert gap.low[0, 1] < -50
+    assert gap.high[0, 1] > 50

@@ -34,11 +34,14 @@ def estimate(wins: Wins, seed: int, training_seeds: Sequence[Array] = ()) -> dic
     rng, groups = np.random.default_rng(seed), len(wins.deals)
     values = figures(wins, np.ones((1, groups)))
     weights = rng.multinomial(groups, np.full(groups, 1 / groups), RESAMPLES).astype(np.float64)
-    # Resampling alone would make an entrant that never won certain never to win, so Jeffreys' prior is drawn too.
-    prior = np.maximum(rng.gamma(0.5, size=(RESAMPLES, max(wins.lineups.max() + 1, wins.lineups.shape[1]), 2)), 1e-4)
+    # Resampling alone takes what never happened for impossible. So each resample also has, in random amounts, a made-up
+    # win and loss for each entrant and seat (Jeffreys' prior), and about one deal that some entrant sweeps (Perks').
+    entrants = int(wins.lineups.max()) + 1
+    prior = np.maximum(rng.gamma(0.5, size=(RESAMPLES, max(entrants, wins.lineups.shape[1]), 2)), 1e-4)
+    weights = np.hstack([weights, rng.gamma(1 / entrants, size=(RESAMPLES, entrants))])
     # Plain percentiles are too narrow for few deals, by as much as the normal interval is narrower than Student's.
     widening = np.sqrt(groups / (groups - 1)) * stdtrit(groups - 1, 0.975) / Z95
-    errors = figures(wins, weights, prior)
+    errors = figures(_with_sweeps(wins, entrants), weights, prior)
     for key, draws in errors.items():
         draws -= values[key]
         draws *= widening
@@ -51,6 +54,19 @@ def estimate(wins: Wins, seed: int, training_seeds: Sequence[Array] = ()) -> dic
         limits = (0, 1) if key in _SHARES else (-np.inf, np.inf)
         found[key] = Figure(value, np.clip(low, limits[0], value), np.clip(high, value, limits[1]))
     return found
+
+
+def _with_sweeps(wins: Wins, entrants: int) -> Wins:
+    """One more deal for each entrant, in which it wins all of its games and the other tables are even."""
+    lineups, seats = wins.lineups.shape
+    own = wins.lineups == np.arange(entrants)[:, None, None]
+    winning = own | ~own.any(axis=2, keepdims=True)
+    sweeps = (
+        np.ones(entrants),
+        seats * winning / winning.sum(axis=2, keepdims=True),
+        np.full((entrants, seats), lineups),
+    )
+    return Wins(wins.lineups, *(np.concatenate(parts) for parts in zip(wins[1:], sweeps, strict=True)))
 
 
 def by_training_seed(played: Array) -> Array:
