@@ -6,7 +6,8 @@ takes the raw observation, so exporters fold any input scaling into it. The last
 action, or the mean of a normal distribution whose `"log_std"` is stored beside the layers.
 
 In Records the first layer may be `candidates`, which has no weights: see `records/candidates.py`. The layers after
-it then run once for each discrete action, and the last gives that action's logit.
+it then run once for each discrete action, and the last gives that action's logit. It may also be `slots`, a
+recurrent memory: see `slots.py`. Or, in Records again, `peak`: see `records/peak.py`.
 """
 
 from collections.abc import Mapping, Sequence
@@ -15,6 +16,8 @@ import numpy as np
 
 from guesszoo.errors import InputError
 from guesszoo.jit import Array
+from guesszoo_baselines.records.peak import run_peak
+from guesszoo_baselines.slots import run_slots, slots_memory_size
 
 _RATED_AT_ONCE = 128  # observations; their candidates then stay in the processor's cache
 
@@ -29,9 +32,15 @@ class Network:
         self._layers = list(layers)
         self._weights = {name: np.ascontiguousarray(array.T, np.float32) for name, array in weights.items()}
         self.memory_size = sum(len(w) for name, w in self._weights.items() if name.endswith(".weight_hh"))
+        self._slots = {name.removeprefix("0."): array for name, array in weights.items() if name.startswith("0.")}
+        if self._layers[:1] == ["slots"]:
+            self.memory_size += slots_memory_size(self._slots)
 
     def __call__(self, inputs: Array, memory: Array) -> Array:
         """The outputs for a batch. `memory`, of shape `(batch, memory_size)`, is updated in place."""
+        if self._layers[:1] == ["peak"]:
+            places, grid = self._weights["0.places"].T.astype(np.int64), self._weights["0.grid"]
+            return run_peak(places, grid, inputs.astype(np.float32), lambda values: self._run(values, memory, 1))
         if self._layers[:1] != ["candidates"]:
             return self._run(inputs.astype(np.float32), memory, 0)
         from guesszoo_baselines.records.candidates import describe_candidates
@@ -55,8 +64,11 @@ class Network:
                 size = len(self._weights[f"{index}.weight_hh"])
                 values = memory[:, used : used + size] = self._gru(index, values, memory[:, used : used + size])
                 used += size
+            elif kind == "slots" and index == 0:
+                used = slots_memory_size(self._slots)
+                values = run_slots(self._slots, values, memory[:, :used])
             else:
-                raise InputError(f"unknown layer {kind!r}")
+                raise InputError(f"the layer {kind!r} is unknown or misplaced; a newer guesszoo may have it")
         return values
 
     def _affine(self, values: Array, weight: str, bias: str) -> Array:
