@@ -9,7 +9,7 @@ from guesszoo.errors import InputError
 from guesszoo.game import Game
 from guesszoo.jit import Array, Record, inline, kernel
 from guesszoo.options import whole
-from guesszoo.wild_guess.imagine import imagine
+from guesszoo.wild_guess.imagine import adds_up, imagine
 from guesszoo.wild_guess.observations import RECALL_SEAT, RECALL_SEATS_AT, full_part_at
 from guesszoo.wild_guess.rules import guess_card, legal_actions
 from guesszoo.wild_guess.state import GAME, HEARTS, SEND
@@ -29,22 +29,12 @@ _PER_DETOUR, _PER_DECISION = 0.97, 1e-4  # plain, quick wins come first, so a wi
 
 @inline
 def _hidden_turns(rules: Record, full: Array) -> int:
-    """The most unknown cards in any pile, or -1 if the counts would lead `imagine` out of bounds."""
-    signs = 0
-    for place in range(len(full)):
-        signs |= full[place]
-    at, unseen = full_part_at(rules), 0
-    for kind in range(rules.kinds):
-        unseen += full[at + kind]
-    most = needed = 0
+    """The most unknown cards in any pile."""
+    most = 0
     for seat in range(rules.num_players):
-        piles = RECALL_SEATS_AT + seat * RECALL_SEAT
-        if full[piles] + full[piles + _PASS_SIZE] > rules.cards:
-            return -1
-        if full[at + rules.kinds + seat * (1 + 2 * rules.cards)]:  # still the dealt pile
-            unknown = max(full[piles] - (seat == 0), 0)
-            most, needed = max(most, unknown), needed + unknown
-    return most if signs >= 0 and needed <= unseen <= rules.cards else -1
+        if full[full_part_at(rules) + rules.kinds + seat * (1 + 2 * rules.cards)]:  # still the dealt pile
+            most = max(most, full[RECALL_SEATS_AT + seat * RECALL_SEAT] - (seat == 0))
+    return most
 
 
 @inline
@@ -117,9 +107,9 @@ def _plan(
     rules, game = tables[0], games[0]
     for row in range(len(observations)):
         full, values = observations[row], all_values[row]
-        hidden = _hidden_turns(rules, full)
-        if hidden < 0:
+        if not adds_up(rules, full):
             return False
+        hidden = _hidden_turns(rules, full)
         if full[_OVER] or not full[RECALL_SEATS_AT + _TO_MOVE]:
             continue
         guessing = not full[_CHOOSING] and not full[full_part_at(rules) + rules.kinds + 1]

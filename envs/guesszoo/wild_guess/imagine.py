@@ -9,7 +9,46 @@ from guesszoo.wild_guess.observations import MOST_TURNS_LEFT, RECALL_SEAT, RECAL
 from guesszoo.wild_guess.rules import clear_table, guess_top, pass_end, take_from_box
 from guesszoo.wild_guess.state import HEARTS, NO_CALL, NOBODY
 
-_CHOOSING, _OVER, _TURNS_LEFT, _DISCARDED = range(2, 6)
+_CHOOSING, _OVER, _TURNS_LEFT, _DISCARDED, _IN_BOX = range(2, 7)
+
+
+@inline
+def _are_cards(rules: Record, places: Array) -> bool:
+    known = True
+    for card in places:
+        known &= (card > 0) & (card <= rules.kinds)
+    return known
+
+
+@inline
+def adds_up(rules: Record, full: Array) -> bool:
+    """Whether a `full` observation accounts for every card. Only then may `imagine` and the rules trust its counts."""
+    signs = 0
+    for value in full:
+        signs |= value
+    if signs < 0:
+        return False
+    at, unseen = full_part_at(rules), 0
+    for kind in range(rules.kinds):
+        unseen += full[at + kind]
+    at += rules.kinds
+    hidden, cards, movers = 0 + full[_IN_BOX], full[_IN_BOX] + full[_DISCARDED], 0
+    for seat in range(rules.num_players):
+        piles = RECALL_SEATS_AT + seat * RECALL_SEAT
+        guess, passed, moves, dealt = 0 + full[piles], 0 + full[piles + 1], full[piles + 3] != 0, full[at] != 0
+        unknown, pass_at = (guess - (seat == 0)) * dealt, at + 1 + rules.cards
+        if guess + passed > rules.cards or (guess == 0 and (dealt or not (moves and full[_OVER] | full[_CHOOSING]))):
+            return False
+        if not (
+            _are_cards(rules, full[at + 1 + unknown : at + 1 + guess])
+            and _are_cards(rules, full[pass_at : pass_at + passed])
+        ):
+            return False
+        if moves and full[_CHOOSING] and not (passed and rules.wild[full[pass_at]]):
+            return False
+        hidden, cards, movers = hidden + unknown, cards + guess + passed, movers + moves
+        at += 1 + 2 * rules.cards
+    return bool(movers == 1 and hidden == unseen and cards == rules.cards)
 
 
 @inline
@@ -35,7 +74,7 @@ def deal_unseen(game: Record, rules: Record, seat: int, full: Array) -> None:
 
 @inline
 def imagine(game: Record, rules: Record, full: Array, seed: Any) -> None:
-    """Make `game` a random one of those that fit a `full` observation, with the observer in seat 0."""
+    """Make `game` a random one of those that fit a `full` observation that `adds_up`. The observer gets seat 0."""
     clear_table(game, rules, seed)
     game.choosing, game.discarded = full[_CHOOSING] != 0, full[_DISCARDED]
     if full[_TURNS_LEFT] < MOST_TURNS_LEFT:

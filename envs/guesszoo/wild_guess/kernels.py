@@ -6,7 +6,7 @@ from guesszoo.chance import next_seed
 from guesszoo.jit import Array, Record, inline, kernel
 from guesszoo.memory import natural, prefetch
 from guesszoo.outcome import ILLEGAL, NO_VIEW, TERMINATED, TRUNCATED
-from guesszoo.wild_guess.imagine import deal_unseen, imagine
+from guesszoo.wild_guess.imagine import adds_up, deal_unseen, imagine
 from guesszoo.wild_guess.observations import write_mask, write_observation
 from guesszoo.wild_guess.rules import deal, legal_actions, play_and_pay, players
 from guesszoo.wild_guess.state import GAME, LANE, WORD
@@ -125,6 +125,9 @@ def resample(games: Array, rules: Array, seat: int, full: Array, seed: Any) -> N
 
 
 @kernel
-def imagine_all(games: Array, rules: Array, full: Array, seeds: Array) -> None:
-    for row in range(len(games)):
+def imagine_all(games: Array, rules: Array, full: Array, seeds: Array) -> bool:
+    """Returns whether the observation adds up; if not, the games are left alone."""
+    possible = adds_up(rules[0], full)
+    for row in range(len(games) * possible):
         imagine(games[row], rules[0], full, seeds[row])
+    return possible

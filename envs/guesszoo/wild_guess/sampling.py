@@ -33,40 +33,22 @@ def sample_games(observation: Any, count: int, seed: int | None = None, **option
     layout = game.layouts["full"]
     wanted = f'a "full" observation for {game.num_players} players, of {layout.size} whole numbers'
     full = as_array(observation, "iu", wanted, (layout.size,))
-    possible = (full >= layout.low).all() and (full <= layout.high).all() and _adds_up(game, full.astype(int))
-    if possible:
-        games.reset()
-        kernels.imagine_all(game.games, game.rules, full.astype(np.int8), spread(seed, count))
-    if not possible or not np.array_equal(games.observe_seats([0], [0], "full")[0][0], full):
+    games.reset()
+    if not (
+        _within_limits(game, full)
+        and kernels.imagine_all(game.games, game.rules, full.astype(np.int8), spread(seed, count))
+        and np.array_equal(games.observe_seats([0], [0], "full")[0][0], full)
+    ):
         raise InputError("no game fits this observation; did it come from a game with another deck or max_turns?")
     return games
 
 
-def _adds_up(game: WildGuess, full: Array) -> bool:
-    """Whether the cards of an observation are all there, so that the kernel may trust its counts."""
-    part = {name: full[place] for name, place in game.layouts["full"].slices.items()}
-    over, choosing = part["over"][0], part["choosing"][0]
-    counts = np.append(0, part["unseen_kinds"])
-    hidden, movers = part["in_box"][0], 0
-    for seat in range(game.num_players):
-        guess_size, pass_size, moves, dealt = (
-            part[f"seat{seat}_{name}"][0] for name in ("guess_size", "pass_size", "to_move", "dealt")
-        )
-        guess, passed = part[f"seat{seat}_guess"][:guess_size], part[f"seat{seat}_pass"][:pass_size]
-        unknown = guess_size - (seat == 0) if dealt else 0
-        if guess_size == 0 and (dealt or not (moves and (over or choosing))):
-            return False
-        if moves and choosing and not (pass_size and game.rules[0]["wild"][passed[0]]):
-            return False
-        known = np.concatenate([guess[unknown:], passed])
-        if not known.all():
-            return False
-        counts += np.bincount(known, minlength=len(counts))
-        hidden, movers = hidden + unknown, movers + moves
-    return bool(
-        movers == 1
-        and hidden == part["unseen_kinds"].sum()
-        and (counts[1:] <= game.cards.counts()).all()
-        and counts.sum() + part["discarded"][0] == len(game.deck)
-        and part["turns_left"][0] <= game.rules[0]["max_turns"]
-    )
+def _within_limits(game: WildGuess, full: Array) -> bool:
+    """Whether an observation keeps to its bounds, to the deck's count of each card, and to `max_turns`."""
+    layout = game.layouts["full"]
+    if (full < layout.low).any() or (full > layout.high).any():
+        return False
+    part = {name: full[place].astype(int) for name, place in layout.slices.items()}
+    piles = [part[f"seat{seat}_{pile}"] for seat in range(game.num_players) for pile in ("guess", "pass")]
+    counts = part["unseen_kinds"] + np.bincount(np.concatenate(piles), minlength=len(game.cards.kinds) + 1)[1:]
+    return bool((counts <= game.cards.counts()).all() and part["turns_left"][0] <= game.rules[0]["max_turns"])
