@@ -9,15 +9,16 @@ from guesszoo.seeds import spread
 from guesszoo_baselines.outside import make_batch_agent
 from guesszoo_baselines.tables import Tables, Turn
 from guesszoo_baselines.wild_guess.planner import Planner
+from guesszoo_training.distill_features import Features
 from guesszoo_training.run import Run
 
 _GUESSES = 0.02  # the share of calls on unknown cards that the teacher looks at: they are many and easy
-_ROUTINE = 0.2  # the share that is kept of decisive choices which the seat's own agent got right
-_STRAGGLERS = 0.01  # a round ends with this share of games still running, as some cycle for ever
+_ROUTINE = 0.4  # the share that is kept of decisive choices which the seat's own agent got right
+_STRAGGLERS = 0.03  # a round ends with this share of games still running, as some cycle for ever
 
 
 class Lessons(NamedTuple):
-    observations: Array  # the `recall` view
+    features: Array  # of the `recall` view
     masks: Array
     gains: Array  # each action's value above the worst one's, over the chance that this lesson was kept
 
@@ -25,10 +26,10 @@ class Lessons(NamedTuple):
 class Teacher:
     """Watches the config's opponents play each other, and has the planner rate their choices in every seat."""
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: Run, features: Features) -> None:
         config, settings = run.config, run.config.distill
         assert settings is not None
-        self._run, self._count = run, settings.games
+        self._run, self._features, self._count = run, features, settings.games
         self._planner = Planner(run.setting, 0, samples=settings.samples, detours=settings.detours)
         seed, options = run.stream("opponents"), config.table_options
         agents = [make_batch_agent(name, config.game, seed, **options) for name in config.opponents]
@@ -67,4 +68,4 @@ class Teacher:
         kept = np.flatnonzero(random.random(len(asked)) < keeping)
         weighted = gains[:, kept] / (keeping * chances[asked])[kept]
         recall = full[kept, : self._run.setting.layouts["recall"].size]  # `full` begins with it
-        return Lessons(recall, legal[:, kept].T, weighted.T.astype(np.float32))
+        return Lessons(self._features(recall), legal[:, kept].T, weighted.T.astype(np.float32))

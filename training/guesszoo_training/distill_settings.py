@@ -10,11 +10,11 @@ from guesszoo.files.config import Settings
 class DistillSettings(Settings):
     samples: int = Field(0, ge=0, le=100_000)  # the teacher's, as in `planner`
     detours: int = Field(0, ge=0, le=8)
-    games: int = Field(8192, ge=1, le=2**20)  # played in each round
+    games: int = Field(4096, ge=1, le=2**20)  # played in each round
     memory: int = Field(200, ge=1, le=100_000)  # the rounds whose lessons are kept
     reuse: float = Field(8.0, gt=0, le=1000)  # how often a lesson is learned from, on average
     batch_size: int = Field(1024, ge=1, le=2**16)
     learning_rate: float = Field(3e-3, gt=0)  # falls in a straight line to zero
     weight_decay: float = Field(0.1, ge=0)
-    net_arch: tuple[Annotated[int, Field(ge=1, le=4096)], ...] = (128, 128)
+    net_arch: tuple[Annotated[int, Field(ge=1, le=4096)], ...] = (192, 96, 48)
     sharpness: float = Field(30.0, gt=0)  # multiplies the saved logits, since checkpoints are played by sampling
