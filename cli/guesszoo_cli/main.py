@@ -1,7 +1,6 @@
 """The `guesszoo` command. Commands import what they need when they run, so that `--help` is quick."""
 
 import importlib
-import importlib.util
 import sys
 
 import typer
@@ -30,8 +29,6 @@ def guesszoo() -> None:
 
 
 for _name in COMMANDS:
-    if not importlib.util.find_spec(f"guesszoo_cli.commands.{_name}"):
-        continue
     app.command(_name)(getattr(importlib.import_module(f"guesszoo_cli.commands.{_name}"), _name))
 
 

@@ -20,6 +20,7 @@ from guesszoo.files.atomic import read_versioned, write_atomic, write_versioned
 from guesszoo.files.config import dump_config, validate
 from guesszoo.files.text import plain, quoted, spreadsheet_text
 from guesszoo.options import whole
+from guesszoo_baselines.checkpoint import FILE_NAME
 from guesszoo_evaluation.jobs import MAX_WORKERS, run_jobs
 from guesszoo_evaluation.luggage import Luggage, locate, read_folder, write_folder
 from guesszoo_evaluation.progress import progress_bar
@@ -157,17 +158,18 @@ def _packed(config: TrainConfig, bag: Luggage) -> dict[str, Any]:
     return data
 
 
-def _saved_state(folder: Path) -> bytes | None:
-    return (folder / STATE).read_bytes() if (folder / STATE).exists() else None
+def _saved_state(folder: Path) -> dict[str, bytes]:
+    """The checkpoint goes along, since a run that lacks only its evaluation will not write another."""
+    return {name: (folder / name).read_bytes() for name in (FILE_NAME, STATE) if (folder / name).exists()}
 
 
-def _train_elsewhere(bag: Luggage, job: tuple[dict[str, Any], bytes | None]) -> tuple[str, dict[str, bytes]]:
+def _train_elsewhere(bag: Luggage, job: tuple[dict[str, Any], dict[str, bytes]]) -> tuple[str, dict[str, bytes]]:
     """On a worker that may share no disk with the driver."""
     data, state = job
     with bag.unpacked() as place:
         config, folder = validate(TrainConfig, locate(data, place), "the sweep's config"), place / "run"
-        if state is not None:
-            write_folder(folder, {CONFIG: dump_config(config).encode(), STATE: state})
+        if state:
+            write_folder(folder, {CONFIG: dump_config(config).encode(), **state})
         error, _ = _train_here((config, folder))
         return error, {} if error else read_folder(folder)
 

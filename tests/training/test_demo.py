@@ -1,0 +1,23 @@
+"""`guesszoo demo`."""
+
+import re
+from pathlib import Path
+
+from training.tiny import contents, guesszoo
+
+
+def test_the_demo_trains_ranks_and_reports_and_can_run_twice(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    (earlier := Path("runs", "demo-1")).mkdir(parents=True)
+    (earlier / "checkpoint.safetensors").write_text("an earlier demo's")
+    before = contents(earlier)
+    assert guesszoo("demo", "--out", earlier) == 2
+    assert guesszoo("demo", "--quick", "--workers", 1) == 0
+    printed, progress = capsys.readouterr()
+    assert contents(earlier) == before
+    reports = re.findall(r"report  (.+)", printed)
+    for game, rival, report in zip(("records", "wild_guess"), ("human", "counter"), reports, strict=True):
+        assert f"{game}_ppo ##########" in progress
+        assert re.search(rf"{rival} +[\d.]+% +[\d.]+% to [\d.]+%", printed)
+        assert Path(report) == Path("runs", "demo-2", f"{game}_tournament", "report.html")
+        assert f"{game}_ppo" in Path(report).read_text("utf-8")

@@ -1,0 +1,73 @@
+"""The SB3 trainer learns, and its checkpoint is the policy that it learned."""
+
+import numpy as np
+import pytest
+import torch
+from sb3_contrib import MaskablePPO
+from sb3_contrib.common.maskable.distributions import MaskableCategoricalDistribution
+from stable_baselines3 import PPO
+
+from guesszoo_baselines import make_agent
+from guesszoo_baselines.checkpoint import load_checkpoint
+from guesszoo_baselines.network import Network
+from guesszoo_baselines.sb3_env import OneSeatVecEnv
+from guesszoo_evaluation import evaluate
+from guesszoo_training import load_config, train
+from guesszoo_training.sb3_policy import QuickCategorical
+from training.tiny import RECORDS, tiny_config
+
+
+@pytest.mark.parametrize(
+    ("preset", "steps", "against", "to_beat"),
+    [("wild_guess_ppo", 300_000, "random", "random"), ("records_revision", 500_000, "human", "median")],
+)
+def test_a_few_seconds_of_a_preset_beat_a_baseline(preset, steps, against, to_beat, tmp_path):
+    config = load_config(preset, [f"steps={steps}", f"evaluation.against={against}", "evaluation.games=2000"])
+    learned = train(config, tmp_path).evaluation[against]
+    baseline = evaluate(to_beat, config.game, against=against, games=2000, **config.table_options)
+    assert learned["ci95"][0] > baseline.ci95[1]
+    assert learned["illegal"] == 0
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "overrides"),
+    [
+        (MaskablePPO, ["sb3.shared_arch=[16]", "sb3.activation=relu", "sb3.input_scales.unseen*=3"]),
+        (MaskablePPO, [*RECORDS, "env.action_mode=discrete", "sb3.net_arch=[]"]),
+        (PPO, RECORDS),
+    ],
+)
+def test_the_checkpoint_and_sb3s_zip_are_one_policy(algorithm, overrides, tmp_path):
+    config = load_config(tiny_config(tmp_path), [*overrides, "steps=512", "sb3.learning_rate=0.02"])
+    folder = train(config, tmp_path / "run").folder
+    model, checkpoint = algorithm.load(folder / "model.zip"), load_checkpoint(folder)
+    env = OneSeatVecEnv(config.game, 64, **config.env)
+    env.seed(0)
+    seen = env.reset()
+    outputs = Network(checkpoint.layers, checkpoint.weights)(seen, np.zeros((64, 0)))
+    with torch.no_grad():
+        theirs = model.policy.get_distribution(torch.from_numpy(seen)).distribution
+    if algorithm is PPO:
+        assert outputs == pytest.approx(theirs.mean.numpy(), abs=1e-4)
+        assert np.exp(checkpoint.weights["log_std"]) == pytest.approx(theirs.stddev[0].numpy())
+    else:
+        assert torch.from_numpy(outputs).softmax(1).numpy() == pytest.approx(theirs.probs.numpy(), abs=1e-4)
+    assert outputs.std(axis=0).max() > 0.01
+    assert set(make_agent(folder, config.game, **config.table_options).needs) <= {"view", "action_mode"}
+
+
+def test_the_quick_distribution_is_sb3s():
+    torch.manual_seed(0)
+    logits, masks = (3 * torch.randn(50, 7)).requires_grad_(), np.random.default_rng(0).random((50, 7)) < 0.4
+    masks[np.arange(50), np.arange(50) % 7] = True
+    actions, results = torch.arange(50) % 7, []
+    for kind in (MaskableCategoricalDistribution, QuickCategorical):
+        each = kind(7).proba_distribution(logits)
+        each.apply_masking(masks)
+        [slope] = torch.autograd.grad((each.log_prob(actions) + each.entropy()).sum(), logits)
+        results.append((each.log_prob(actions), each.entropy(), each.mode(), each.distribution.probs, slope))
+    torch.testing.assert_close(*results, atol=1e-5, rtol=1e-4)
+    drawn = torch.stack([each.sample() for _ in range(2000)])
+    shares = torch.nn.functional.one_hot(drawn, 7).float().mean(0)
+    assert not shares[~masks].any()
+    torch.testing.assert_close(shares, results[0][3], atol=0.05, rtol=0)
