@@ -7,22 +7,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.stats import spearmanr
-from tools.selfplay.plots import COLORS, new_figure
-from tools.selfplay.runs import GAMES, IMAGES, SEEDS, TEST_SEED, percent, print_row
+from tools.results.plots import COLORS, new_figure
+from tools.results.runs import GAMES, IMAGES, SEEDS, TEST_SEED, percent, print_row, trained
 
 from guesszoo.jit import Array
 from guesszoo.records.state import FIRST, HUNCH, SECOND_ROUND
 from guesszoo.seeds import spread
-from guesszoo_baselines.checkpoint import FILE_NAME
 from guesszoo_baselines.outside import make_batch_agent
 from guesszoo_baselines.tables import Tables, Turn
 from guesszoo_evaluation.intervals import mean_interval
 from guesszoo_evaluation.match import Watcher, play_games
-from guesszoo_training import load_config, train
 
 PLAYERS = 4
 NEAR = 0.1  # in log10: a first estimate within about a quarter of the hunch counts as the truth
-ALONE = ["selfplay.current=0.75", "selfplay.past=0.25", "steps=1500000", "evaluation.games=0"]
+ALONE = ["selfplay.current=0.75", "selfplay.past=0.25", "steps=4000000"]
 
 
 class Cards(NamedTuple):
@@ -88,9 +86,8 @@ def habits(runs: Path, only: list[str]) -> None:
         "pretrained, against itself": watch(*["pretrained"] * 2),
     }
     for seed in SEEDS:
-        folder = runs / f"records_alone-seed{seed}"
-        train(load_config("records_selfplay", ALONE, seed), folder, resume=folder.exists())
-        named[f"self-play alone, seed {seed}"] = watch(folder / FILE_NAME, folder / FILE_NAME)
+        folder = trained(runs, "records_selfplay", PLAYERS, seed, ALONE).folder
+        named[f"self-play alone, seed {seed}"] = watch(folder, folder)
 
     columns = ("Announces near its hunch", "Is off by 10 times or more", "Rank correlation of the two errors")
     print_row("Policy", *columns, "Repeats a rival's number", header=True)

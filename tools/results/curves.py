@@ -3,9 +3,8 @@
 from pathlib import Path
 
 import numpy as np
-from tools.selfplay.ladder import tuned_median
-from tools.selfplay.plots import COLORS, new_figure
-from tools.selfplay.runs import IMAGES, SEEDS, percent, print_row, tested, trained
+from tools.results.plots import COLORS, new_figure
+from tools.results.runs import IMAGES, SEEDS, print_row, tested, trained, tuned_median, wins
 
 PANELS = (
     ("records", 4, "human", "Records, against three human bots"),
@@ -19,14 +18,14 @@ def curves(runs: Path, only: list[str]) -> None:
     for axes, (game, players, against, title) in zip(figure.axes, PANELS, strict=True):
         finals = []
         for seed, color in zip(SEEDS, COLORS, strict=False):
-            files = sorted(trained(runs, game, players, seed).glob("at-*.safetensors"))
+            files = sorted(trained(runs, f"{game}_selfplay", players, seed).folder.glob("at-*.safetensors"))
             millions = [int(file.stem.removeprefix("at-")) / 1e6 for file in files]
             results = [tested(file, game, players, against) for file in files]
             axes.plot(
                 millions, [100 * each.win_rate for each in results], "o-", color=color, ms=3, label=f"seed {seed}"
             )
             axes.fill_between(millions, *100 * np.transpose([each.ci95 for each in results]), color=color, alpha=0.15)
-            finals.append(percent(results[-1].win_rate, results[-1].ci95))
+            finals.append(wins(results[-1]))
         if game == "records":
             mark = tested(label := tuned_median(players), game, players, against).win_rate
         else:

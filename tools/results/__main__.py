@@ -1,0 +1,20 @@
+"""Each job prints Markdown tables for docs/results.md, except `pretrain`, which makes the pretrained agents."""
+
+import argparse
+from pathlib import Path
+
+from tools.results.curves import curves
+from tools.results.exploits import exploits
+from tools.results.habits import habits
+from tools.results.ladders import records, wild_guess
+from tools.results.presets import memory, presets
+from tools.results.pretrain import pretrain
+
+JOBS = {job.__name__: job for job in (pretrain, presets, records, wild_guess, curves, memory, exploits, habits)}
+
+parser = argparse.ArgumentParser(prog="python -m tools.results", description=__doc__)
+parser.add_argument("job", choices=JOBS)
+parser.add_argument("only", nargs="*", help="pretrain: these files, such as records_4; exploits: these agents")
+parser.add_argument("--runs", type=Path, default=Path("runs/results"), help="runs found here are not trained again")
+arguments = parser.parse_args()
+JOBS[arguments.job](arguments.runs, arguments.only)

@@ -1,0 +1,24 @@
+"""Trains the agents that ship in the wheel, each from its preset and seed 0."""
+
+import shutil
+from pathlib import Path
+
+from tools.results.runs import trained
+
+from guesszoo.records.game import Records
+from guesszoo.wild_guess.game import WildGuess
+from guesszoo_baselines.checkpoint import FILE_NAME
+from guesszoo_baselines.factory import PRETRAINED
+
+# By file: the preset and the number of players.
+RECIPES = {
+    **{f"records_{players}": ("records_selfplay", players) for players in Records.player_counts},
+    **{f"records_{players}_people": ("records_people", players) for players in Records.player_counts},
+    **{f"wild_guess_{players}": (f"wild_guess_pretrained_{players}", players) for players in WildGuess.player_counts},
+    "wild_guess_2_memory": ("wild_guess_memory", 2),
+}
+
+
+def pretrain(runs: Path, only: list[str]) -> None:
+    for name in only or RECIPES:
+        shutil.copyfile(trained(runs, *RECIPES[name], seed=0).folder / FILE_NAME, PRETRAINED / f"{name}.safetensors")

@@ -1,1 +1,0 @@
-"""Makes the pretrained Records agents, and the figures on self-play and exploitability."""
