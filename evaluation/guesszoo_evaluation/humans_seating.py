@@ -1,6 +1,7 @@
 """Reads real people's first and second estimates, and seats them at tables."""
 
 import os
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -36,7 +37,7 @@ def seat_people(path: str | os.PathLike[str], players: int) -> Seating:
     rows = read_table(Path(path), ("group", "question", *_NUMBERS), ("social", "study"), numbers=(*_NUMBERS, "social"))
     numbers = np.stack([rows.numbers(column, blank=True) for column in _NUMBERS])
     usable, left_out = _sift(numbers, rows.numbers("social", blank=True))
-    labels = list(zip(rows.text("study"), rows.text("question", blank=False), strict=True))
+    labels = list(zip(rows.text("study"), _one_spelling(rows.text("question", blank=False)), strict=True))
     groups = rows.text("group", blank=False)
     gathered: dict[tuple[str, tuple[str, str]], list[int]] = {}
     for row in np.flatnonzero(usable).tolist():
@@ -56,6 +57,12 @@ def seat_people(path: str | os.PathLike[str], players: int) -> Seating:
     question = np.array([places.setdefault(labels[row], len(places)) for row in seated[::players]])
     truth, first, second = numbers.take(seated, axis=1).reshape(3, -1, players)
     return Seating(first, second, truth[:, 0].copy(), question, list(places), left_out, list(rows.notes))
+
+
+def _one_spelling(questions: Sequence[str]) -> list[str]:
+    """Questions that differ only in case or Unicode form take the spelling that comes first."""
+    first: dict[str, str] = {}
+    return [first.setdefault(unicodedata.normalize("NFKC", text).casefold(), text) for text in questions]
 
 
 def _sift(numbers: Array, social: Array) -> tuple[Array, dict[str, int]]:

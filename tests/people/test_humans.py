@@ -212,3 +212,10 @@ def test_the_command(tmp_path, monkeypatch, capfd):
     status, out, err = run(monkeypatch, capfd, "mean", write(path, [(1, 1, 10, 5, 6), (1, 1, 10, "many", 6)]))
     assert (status, out) == (2, "")
     assert "line 3" in err
+
+
+def test_a_question_is_one_question_in_any_case_or_unicode_form(tmp_path):
+    spellings = ["H\u00f6he", "h\u00f6he", "Ho\u0308he", "H\u00d6HE", "H\u00f6he"]
+    rows = [(1, question, 100, 50 + 20 * seat, 90 + seat) for seat, question in enumerate(spellings)]
+    result = against_humans("median", write(tmp_path / "people.csv", rows))
+    assert [(each["question"], each["seats"]) for each in result.by_question] == [("H\u00f6he", 5)]
