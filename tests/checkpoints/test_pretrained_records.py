@@ -1,0 +1,33 @@
+import pytest
+
+from guesszoo_baselines.checkpoint import load_checkpoint
+from guesszoo_baselines.factory import BOTS, PRETRAINED
+from guesszoo_evaluation import evaluate, paired_difference
+from guesszoo_training import load_config
+
+FILES = {players: PRETRAINED / f"records_{players}.safetensors" for players in range(2, 7)}
+
+
+def test_they_are_small_and_come_from_the_preset():
+    assert sum(path.stat().st_size for path in FILES.values()) < 2_000_000
+    config = load_config("records_selfplay")
+    for players, path in FILES.items():
+        checkpoint = load_checkpoint(path)
+        assert checkpoint.options == config.env | {"num_players": players}
+        assert (checkpoint.notes["algorithm"], checkpoint.notes["seed"]) == (config.algorithm, config.seed)
+        assert config.steps <= checkpoint.notes["steps"] < 1.01 * config.steps
+
+
+@pytest.mark.parametrize("players", FILES)
+@pytest.mark.parametrize("bot", BOTS["records"])
+def test_it_wins_more_than_an_even_share_against_each_bot(players, bot):
+    result = evaluate("pretrained", "records", players, bot, games=180, seed=1)
+    assert result.ci95[0] > 1 / players
+    assert result.illegal == 0
+
+
+def test_it_beats_the_tuned_median_at_a_table_of_human_bots():
+    own, mark = (
+        evaluate(name, "records", 4, "human", games=3000, seed=1) for name in ("pretrained", "median:factor=1.3")
+    )
+    assert paired_difference(own, mark).ci95[0] > 0.05
