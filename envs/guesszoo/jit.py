@@ -11,6 +11,7 @@ from typing import Any, Final, TypeAlias, TypeVar, cast
 
 import numba
 from numba.core import caching
+from numba.core.runtime import rtsys
 from numba.extending import register_jitable
 from numpy.typing import NDArray
 
@@ -96,7 +97,9 @@ class _DiskCache(caching.FunctionCache):  # type: ignore[misc]
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         compiled = None
         with contextlib.suppress(Exception):  # a damaged cache only costs a compilation
-            compiled = super().load_overload(sig, target_context)
+            # Numba's own method first imports its whole compiler, SciPy too, which is a third of the start-up time.
+            rtsys.initialize(target_context)
+            compiled = self._load_overload(sig, target_context)
         if compiled is None:
             _announce(self._py_func)
         return compiled
