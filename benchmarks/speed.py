@@ -10,7 +10,7 @@ from benchmarks.timing import CLOCKS, Contestant, race, use_cores
 
 PARTS = ("env", "batch", "evaluate", "training", "threads", "sizes", "startup", "memory")
 SIZES = (1_000, 10_000, 100_000, 1_000_000)
-THREADED_SIZES = (4096, 65_536)
+THREADED_SIZES = (4096, 65_536, 262_144)
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:

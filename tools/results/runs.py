@@ -15,7 +15,7 @@ IMAGES = Path(__file__).resolve().parents[2] / "docs" / "images"
 SEEDS = (0, 1, 2)
 GAMES = 20_000
 TEST_SEED = 2024  # of the deals behind every figure; settings were chosen on seed 0
-_FACTORS = (1.0, 1.1, 1.2, 1.25, 1.3, 1.4, 1.5)
+_FACTORS = (1.0, 1.1, 1.2, 1.25, 1.3, 1.4, 1.5, 1.6, 1.7)
 
 
 def trained(runs: Path, preset: str, players: int, seed: int, changes: Sequence[str] = ()) -> Trained:

@@ -19,7 +19,7 @@ class MemorySettings(Settings):
     n_envs: int = Field(1024, ge=1, le=2**16)  # games played at a time
     batch_size: int = Field(32, ge=1)  # games in one update
     longest: int = Field(40, ge=1, le=1000)  # decisions of a game that are learnt from
-    learning_rate: float = Field(1e-2, gt=0)  # falls in a straight line, to zero at the end of the run
+    learning_rate: float = Field(5e-3, gt=0)  # falls in a straight line, to zero at the end of the run
 
     def check_table(self, setting: Game) -> None:
         if setting.name != "wild_guess":
