@@ -33,6 +33,7 @@ BOTS = {
         "planner": "planner:Planner",
     },
 }
+DEFAULT_OPPONENT = {"records": "human", "wild_guess": "counter"}
 PRETRAINED = Path(__file__).with_name("pretrained")
 _ARGUMENTS = re.compile(r":(?=[A-Za-z_]\w*=)")
 _BETWEEN_ARGUMENTS = re.compile(r"[,:]\s*(?=[A-Za-z_]\w*=)")

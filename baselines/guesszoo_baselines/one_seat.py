@@ -16,13 +16,13 @@ from guesszoo.registry import game_class
 from guesszoo.seeds import MAX_SEED, read_seed, read_seeds
 from guesszoo.table import warn_illegal
 from guesszoo_baselines.agent import BatchAgent, Bot
+from guesszoo_baselines.factory import DEFAULT_OPPONENT
 from guesszoo_baselines.outside import make_batch_agent
 from guesszoo_baselines.tables import Learner, Tables
 
 Name = str | os.PathLike[str]
 Opponents = Name | Sequence[Name] | Mapping[str, float]
 
-DEFAULT_OPPONENT = {"records": "human", "wild_guess": "counter"}
 _LEARNER = 0  # its place among the agents
 _SEATING = np.uint64(0xE7037ED1A0B428DB)
 

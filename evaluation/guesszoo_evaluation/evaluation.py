@@ -13,13 +13,13 @@ from guesszoo.options import whole
 from guesszoo.registry import game_class
 from guesszoo.seeds import read_seed, spread
 from guesszoo_baselines.agent import BatchAgent
+from guesszoo_baselines.factory import DEFAULT_OPPONENT
 from guesszoo_baselines.outside import make_batch_agent
 from guesszoo_evaluation.intervals import mean_interval
 from guesszoo_evaluation.match import play_games
 from guesszoo_evaluation.progress import progress_bar
 
 MAX_GAMES = 10**8
-DEFAULT_OPPONENT = {"records": "human", "wild_guess": "counter"}
 _DEALS_AT_ONCE = 2**18
 _AGENT_SEEDS_AT = 2**62  # in the list that a seed names, far beyond any deal
 

@@ -28,6 +28,6 @@ def test_it_wins_more_than_an_even_share_against_each_bot(players, bot):
 
 def test_it_beats_the_tuned_median_at_a_table_of_human_bots():
     own, mark = (
-        evaluate(name, "records", 4, "human", games=3000, seed=1) for name in ("pretrained", "median:factor=1.3")
+        evaluate(name, "records", 4, "human", games=3000, seed=1) for name in ("pretrained", "median:factor=1.25")
     )
     assert paired_difference(own, mark).ci95[0] > 0.05

@@ -5,6 +5,7 @@ import torch
 from guesszoo import wild_guess_v0
 from guesszoo.errors import InputError
 from guesszoo.wild_guess.deck import SUITS
+from guesszoo_baselines import make_agent
 from guesszoo_baselines.checkpoint import load_checkpoint
 from guesszoo_baselines.network import Network
 from guesszoo_evaluation import evaluate
@@ -76,3 +77,9 @@ def test_the_slots_are_asked_only_for_cards_that_the_seat_has_seen():
 def test_slots_are_refused_on_a_view_that_remembers(tmp_path):
     with pytest.raises(InputError, match=r"memory\.slots needs"):
         train("wild_guess_memory", tmp_path / "run", overrides=["env.view=recall"])
+
+
+@pytest.mark.parametrize(("against", "least"), [("random", 0.87), ("counter", 0.45)])
+def test_the_shipped_memory_plays_well_from_the_table_view(against, least):
+    assert make_agent("pretrained:memory", "wild_guess").needs == {"view": "table"}
+    assert evaluate("pretrained:memory", "wild_guess", against=against, games=2000, max_turns=200).ci95[0] > least

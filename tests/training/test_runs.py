@@ -15,13 +15,13 @@ import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from guesszoo.errors import InputError
+from guesszoo.files.lock import locked
 from guesszoo.seeds import spread
 from guesszoo_baselines.checkpoint import load_checkpoint
 from guesszoo_baselines.tables import Tables
 from guesszoo_evaluation import evaluate
 from guesszoo_training import load_config, train
 from guesszoo_training.run import Run
-from guesszoo_training.trainer import locked
 from training.tiny import RECORDS, contents, guesszoo, tiny_config
 
 STORED = Path(__file__).parents[1] / "stored" / "run_v1"

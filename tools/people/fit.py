@@ -78,7 +78,7 @@ def fit_knowledge(studies: Sequence[Study]) -> Figures:
         "scale": np.exp(log_scale),
         "tails": tails,
         "question_sd": np.sqrt(np.mean([np.mean((np.log(scale) - log_scale) ** 2) for scale in scales])),
-        "skill_sd": np.sqrt(max(skill, 0)),
+        "skill_sd": np.sqrt(max(float(skill), 0.0)),
         "exact": np.mean([np.mean(study.first == study.truth) for study in studies]),
     }
     model = {name: float(value) for name, value in figures.items()} | ASSUMED

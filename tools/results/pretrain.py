@@ -1,4 +1,4 @@
-"""Trains the agents that ship in the wheel, each from its preset and seed 0."""
+"""Trains the agents that ship in the wheel, each from its preset and that preset's seed."""
 
 import shutil
 from pathlib import Path
@@ -9,6 +9,7 @@ from guesszoo.records.game import Records
 from guesszoo.wild_guess.game import WildGuess
 from guesszoo_baselines.checkpoint import FILE_NAME
 from guesszoo_baselines.factory import PRETRAINED
+from guesszoo_training import load_config
 
 # By file: the preset and the number of players.
 RECIPES = {
@@ -21,4 +22,6 @@ RECIPES = {
 
 def pretrain(runs: Path, only: list[str]) -> None:
     for name in only or RECIPES:
-        shutil.copyfile(trained(runs, *RECIPES[name], seed=0).folder / FILE_NAME, PRETRAINED / f"{name}.safetensors")
+        preset, players = RECIPES[name]
+        run = trained(runs, preset, players, load_config(preset).seed)
+        shutil.copyfile(run.folder / FILE_NAME, PRETRAINED / f"{name}.safetensors")

@@ -10,6 +10,7 @@ from guesszoo.files.config import Config, Settings, find_config, read_config, va
 from guesszoo.options import choice
 from guesszoo.registry import GAMES, game_class
 from guesszoo.seeds import MAX_SEED
+from guesszoo_evaluation.luggage import FILE_OPTIONS
 from guesszoo_training.distill_settings import DistillSettings
 from guesszoo_training.memory_settings import MemorySettings
 from guesszoo_training.people_settings import PeopleSettings
@@ -24,7 +25,6 @@ TRAINERS = {
     "distill": "guesszoo_training.distill",
     "memory": "guesszoo_training.memory",
 }
-_FILE_OPTIONS = ("questions", "deck")
 
 Seed = Annotated[int, Field(ge=0, le=MAX_SEED // 2)]  # TOML's whole numbers are signed
 
@@ -33,7 +33,7 @@ class Evaluation(Settings):
     """The games that the finished policy plays, on deals that training never draws."""
 
     against: tuple[str, ...] | None = None  # a table of each in turn; by default, of each opponent
-    games: int = Field(20_000, ge=0)  # against each; 0 skips the evaluation
+    games: int = Field(default=20_000, ge=0)  # against each; 0 skips the evaluation
     seed: Seed = 0
 
     @field_validator("against", mode="before")
@@ -116,7 +116,7 @@ def load_config(name_or_path: str | Path, overrides: Sequence[str] = (), seed: i
     if seed is not None:
         data["seed"] = seed
     env = data.get("env")
-    for key in _FILE_OPTIONS:
+    for key in FILE_OPTIONS:
         # Absolute, so that the run can be resumed from any folder.
         if isinstance(env, dict) and isinstance(env.get(key), str):
             beside = path.parent / env[key]

@@ -96,7 +96,7 @@ def learn(run: Run) -> None:
             logits = network(inputs).T.masked_fill(~masks.T, -1e9).contiguous()
             loss = -(gains.T * logits.log_softmax(0)).sum() / settings.batch_size
             optimizer.zero_grad()
-            loss.backward()  # type: ignore[no-untyped-call]
+            torch.autograd.backward(loss)
             optimizer.step()
             losses.append(loss.item())
 

@@ -74,7 +74,7 @@ class Features:
 
     def put_before(self, layers: list[str], weights: dict[str, Array]) -> tuple[list[str], dict[str, Array]]:
         """Turn an exported network that takes features into one that takes observations."""
-        joined = {"0.weight": self._weight.astype(np.int8), "0.bias": self._bias}
+        joined: dict[str, Array] = {"0.weight": self._weight.astype(np.int8), "0.bias": self._bias}
         for key, array in weights.items():
             index, name = key.split(".")
             joined[f"{int(index) + 2}.{name}"] = array @ self._sums if key == "0.weight" else array

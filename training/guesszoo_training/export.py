@@ -41,7 +41,8 @@ def export(modules: Iterable[nn.Module], log_std: torch.Tensor | None = None) ->
     """A checkpoint's layers and weights, from an optional `Scaling` and then Linear, Tanh, ReLU and GRU modules."""
     chain = list(modules)
     scaling = chain.pop(0) if isinstance(chain[0], Scaling) else None
-    layers, weights = [], {}
+    layers: list[str] = []
+    weights: dict[str, Array] = {}
     for index, module in enumerate(chain):
         if type(module) not in _KINDS or getattr(module, "num_layers", 1) != 1:
             raise TypeError(f"a checkpoint cannot hold {module}")

@@ -55,7 +55,7 @@ def learn(run: Run) -> None:
         log_policy = logits.log_softmax(dim=1).clamp(min=-30)  # smaller chances are denormal, and slow
         loss = (log_policy.exp() * (entropy * log_policy - margins)).sum(dim=1).mean()
         optimizer.zero_grad()
-        loss.backward()  # type: ignore[no-untyped-call]
+        torch.autograd.backward(loss)
         nn.utils.clip_grad_norm_(network.parameters(), 1.0)
         optimizer.step()
 

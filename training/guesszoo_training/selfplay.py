@@ -190,7 +190,7 @@ class Trainer:
                 loss = -gains.mean() + settings.vf_coef * value_loss - ent_coef * entropy
 
                 self.optimizer.zero_grad()
-                loss.backward()
+                torch.autograd.backward(loss)
                 nn.utils.clip_grad_norm_(network.parameters(), settings.max_grad_norm, foreach=True)
                 self.optimizer.step()
                 figures.append([value_loss.item(), entropy.item(), (ratio != clipped).float().mean().item()])
@@ -226,7 +226,7 @@ def find_device(name: str) -> torch.device:
 def has_bfloat16(device: torch.device) -> bool:
     """Where it has to be emulated, bfloat16 is many times slower than float32."""
     if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     features: Mapping[str, object] = getattr(torch.cpu, "get_capabilities", dict)()  # older torch cannot tell
     return device.type == "cpu" and bool(features.get("avx512_bf16") or features.get("amx_bf16"))
 

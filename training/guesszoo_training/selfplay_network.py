@@ -46,7 +46,7 @@ class ActorCritic(nn.Module):
             features = torch.relu_(layer(features))
         if self.gru is not None:
             states = [memory]
-            for step in features.split(list(widths)):  # type: ignore[no-untyped-call]
+            for step in torch.split(features, list(widths)):
                 states.append(self.gru(step, states[-1][: len(step)]))
             features = torch.cat(states[1:])
         return self.actor(features).float(), self.critic(features).float()[:, 0], features

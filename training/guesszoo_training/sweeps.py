@@ -18,6 +18,7 @@ from scipy.special import stdtrit
 from guesszoo.errors import InputError
 from guesszoo.files.atomic import read_versioned, write_atomic, write_versioned
 from guesszoo.files.config import dump_config, validate
+from guesszoo.files.lock import locked
 from guesszoo.files.text import plain, quoted, spreadsheet_text
 from guesszoo.options import whole
 from guesszoo_baselines.checkpoint import FILE_NAME
@@ -26,7 +27,7 @@ from guesszoo_evaluation.luggage import Luggage, locate, read_folder, write_fold
 from guesszoo_evaluation.progress import progress_bar
 from guesszoo_training.config import TrainConfig, load_config
 from guesszoo_training.run import CONFIG, EVALUATION, STATE, VERSION
-from guesszoo_training.trainer import check_agents, locked, rivals_of, train
+from guesszoo_training.trainer import check_agents, rivals_of, train
 
 PLAN, RESULTS = "sweep.json", "results.csv"
 MAX_RUNS = 10_000

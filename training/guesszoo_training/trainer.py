@@ -2,20 +2,19 @@
 
 import contextlib
 import importlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from guesszoo.errors import InputError, require
 from guesszoo.files.atomic import write_versioned
+from guesszoo.files.lock import LOCK, locked
 from guesszoo.files.text import plain
 from guesszoo_baselines import make_agent
 from guesszoo_evaluation import evaluate
 from guesszoo_training.config import TRAINERS, TrainConfig, load_config
 from guesszoo_training.run import CONFIG, EVALUATION, VERSION, Progress, Run
-
-_LOCK = ".lock"
 
 
 @dataclass(frozen=True)
@@ -79,26 +78,10 @@ def _check_folder(folder: Path, resume: bool) -> None:
     if (folder / CONFIG).is_file():
         if not resume:
             raise InputError(f"{where} already holds a run: go on with it with --resume, or choose another --out")
-    elif any(path.name != _LOCK and not path.match(f".{CONFIG}.*.tmp") for path in folder.glob("*")):
+    elif any(path.name != LOCK and not path.match(f".{CONFIG}.*.tmp") for path in folder.glob("*")):
         raise InputError(f"{where} is not empty and holds no run; choose another --out")
     elif resume and not folder.exists():
         raise InputError(f"{where} holds no run to resume; leave out --resume to start one")
-
-
-@contextlib.contextmanager
-def locked(folder: Path) -> Iterator[None]:
-    """The system drops the lock when its process dies, so a killed run can always be resumed."""
-    filelock = require("filelock", "train")
-    folder.mkdir(parents=True, exist_ok=True)
-    lock = filelock.FileLock(folder / _LOCK, timeout=0)
-    try:
-        lock.acquire()
-    except filelock.Timeout:
-        raise InputError(f"another process is training in {plain(folder)}") from None
-    try:
-        yield
-    finally:
-        lock.release()
 
 
 def _evaluate(run: Run) -> dict[str, dict[str, Any]]:

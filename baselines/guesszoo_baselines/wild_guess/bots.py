@@ -8,8 +8,8 @@ from guesszoo.chance import mix, uniform
 from guesszoo.game import Game
 from guesszoo.jit import Array, inline, kernel
 from guesszoo.options import number
-from guesszoo.wild_guess.observations import HEADER, RECALL_SEAT, RECALL_SEATS_AT, WORD
-from guesszoo.wild_guess.state import BLACK, HEARTS, RED, SEND
+from guesszoo.wild_guess.observations import HEADER, RECALL_SEAT, RECALL_SEATS_AT
+from guesszoo.wild_guess.state import BLACK, HEARTS, RED, SEND, WORD
 from guesszoo_baselines.agent import Bot
 from guesszoo_baselines.chance import any_legal, choose_any_legal
 

@@ -21,7 +21,7 @@ def evaluate(
     import guesszoo_evaluation
     from guesszoo.files.text import plain
     from guesszoo.registry import game_class
-    from guesszoo_evaluation.evaluation import DEFAULT_OPPONENT
+    from guesszoo_baselines.factory import DEFAULT_OPPONENT
 
     options = read_settings([setting.removeprefix("env.") for setting in settings or ()])
     if players is not None:

@@ -1,6 +1,5 @@
 """A tournament's folder: the plan, the files it needs, and each job's results as they come."""
 
-import contextlib
 import io
 import json
 import zipfile
@@ -9,7 +8,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import filelock
 import numpy as np
 
 from guesszoo.errors import InputError
@@ -23,23 +21,6 @@ from guesszoo_evaluation.tournaments.playing import Results
 VERSION = 1  # of the plan and the jobs' files together
 PLAN, STANDINGS, GAMES, REPORT = "tournament.json", "standings.json", "games.csv", "report.html"
 INPUTS, JOBS = "inputs", "jobs"
-
-
-@contextlib.contextmanager
-def locked(folder: Path) -> Iterator[None]:
-    """The system drops the lock when its process dies, so a killed tournament can always be resumed."""
-    if folder.exists() and not folder.is_dir():
-        raise InputError(f"{plain(folder)} is a file; a tournament needs a folder")
-    folder.mkdir(parents=True, exist_ok=True)
-    lock = filelock.FileLock(folder / ".lock", timeout=0)
-    try:
-        lock.acquire()
-    except filelock.Timeout:
-        raise InputError(f"a tournament is being played in {plain(folder)} right now") from None
-    try:
-        yield
-    finally:
-        lock.release()
 
 
 def begin(folder: Path, plan: Plan, luggage: Luggage, resume: bool) -> Plan:

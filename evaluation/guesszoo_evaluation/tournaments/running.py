@@ -13,6 +13,7 @@ from rich.console import RenderableType
 
 from guesszoo.errors import InputError
 from guesszoo.files.atomic import write_atomic, write_versioned
+from guesszoo.files.lock import locked
 from guesszoo.files.text import plain
 from guesszoo.options import whole
 from guesszoo_evaluation.jobs import MAX_WORKERS, run_jobs
@@ -60,7 +61,7 @@ def run_tournament(
     fresh, luggage = make_plan(load_config(config, overrides, entrants), strict)
     with contextlib.ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()) if out is None else out)
-        stack.enter_context(files.locked(folder))
+        stack.enter_context(locked(folder))
         plan = files.begin(folder, fresh, luggage, resume)
         for member in fresh.members if ray is not None else ():
             for module in member.trial.modules if member.trial else ():
