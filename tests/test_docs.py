@@ -33,3 +33,16 @@ def test_the_examples_run(page, tmp_path, monkeypatch):
 def test_blocks_are_found_with_their_line_numbers():
     page = "Text\n```python\na = 1\n```\n```sh\nls\n```\n- item\n  ```python\n  b = 2\n  ```\n"
     assert blocks(page) == ["\n" * 2 + "a = 1\n", "\n" * 9 + "b = 2\n"]
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.+)", page.read_text("utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r'(?:\]\(|src=")([^)"#:]*)(?:#([^)"]*))?[)"]', page.read_text("utf-8")):
+        target = page.parent / path if path else page
+        assert target.exists()
+        assert not anchor or anchor in anchors(target)
