@@ -79,8 +79,9 @@ def step(
             _fetch(games, row + _BLOCK, table)
         for row in range(first, first if view == NO_VIEW else end):
             row = natural(row)
-            write_observation(games[row], table, games[row].to_move, view, observations[row, 0])
-            write_mask(games[row], table, games[row].to_move, masks[row, 0])
+            seat = 0 + games[row].to_move  # an int64, or the writers would be compiled once more for bytes
+            write_observation(games[row], table, seat, view, observations[row, 0])
+            write_mask(games[row], table, seat, masks[row, 0])
     return ended, codes != 0
 
 
@@ -93,7 +94,7 @@ def finish(
     for i in range(len(rows)):
         row = rows[i]
         game = games[row]
-        for seat in range(table.num_players):
+        for seat in range(0 + table.num_players):
             write_observation(game, table, seat, view, final[i, seat])
         if autoreset:
             deal(game, table, deck, next_seed(game.seed))
