@@ -160,3 +160,9 @@ def test_the_pretrained_agents_are_small_and_come_from_their_presets():
         config = load_config(f"wild_guess_pretrained_{players}")
         assert (notes["algorithm"], notes["seed"]) == (config.algorithm, config.seed)
         assert config.steps <= notes["steps"] < 1.01 * config.steps
+
+
+@pytest.mark.parametrize("players", [2, 3, 4])
+def test_the_pretrained_agents_hold_their_own_with_small_hands(players):
+    result = evaluate("pretrained", "wild_guess", players, "counter", games=3000, hand_size=3)
+    assert result.ci95[0] > 1 / players - 0.03

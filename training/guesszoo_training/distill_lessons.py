@@ -35,12 +35,19 @@ class Teacher:
         agents = [make_batch_agent(name, config.game, seed, **options) for name in config.opponents]
         self._shares = np.array(list(config.opponents.values())) / sum(config.opponents.values())
         self._tables = Tables(config.game, self._count, agents, **options)
+        usual, short = run.setting.options["hand_size"], round(settings.short_hands * self._count)
+        self._hand_sizes = np.full(self._count, usual)
+        self._hand_sizes[:short] = 1 + np.arange(short) % max(usual - 1, 1)
 
     def teach(self, number: int) -> Lessons:
         """The lessons of one round of games, which depend only on the run's seed and the round's number."""
         tables, random = self._tables, np.random.default_rng(self._run.stream("lessons", number))
         lineups = random.choice(len(self._shares), tables.lineups.shape, p=self._shares)
-        tables.deal(np.arange(self._count), spread(self._run.stream("deals", number), self._count), lineups)
+        seeds = spread(self._run.stream("deals", number), self._count)
+        for hand_size in np.unique(self._hand_sizes):
+            rows = np.flatnonzero(self._hand_sizes == hand_size)
+            tables.game.rules["hand_size"] = hand_size  # only dealing reads it
+            tables.deal(rows, seeds[rows], lineups[rows])
         parts = []
         turns = tables.turns()
         while sum(len(turn.rows) for turn in turns.values()) > _STRAGGLERS * self._count:

@@ -11,6 +11,7 @@ class DistillSettings(Settings):
     samples: int = Field(0, ge=0, le=100_000)  # the teacher's, as in `planner`
     detours: int = Field(0, ge=0, le=8)
     games: int = Field(4096, ge=1, le=2**20)  # played in each round
+    short_hands: float = Field(0.0, ge=0, le=1)  # the share of them dealt fewer cards than `hand_size`, down to one
     memory: int = Field(200, ge=1, le=100_000)  # the rounds whose lessons are kept
     reuse: float = Field(8.0, gt=0, le=1000)  # how often a lesson is learned from, on average
     batch_size: int = Field(1024, ge=1, le=2**16)
