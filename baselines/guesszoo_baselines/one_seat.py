@@ -103,9 +103,7 @@ class OneSeat:
 
     def reset(self, seeds: Any = None, options: Mapping[str, Any] | None = None) -> None:
         """Start every game anew, from one seed each or from where it was. `options` may fix the deal."""
-        if options is not None and not isinstance(options, Mapping):
-            raise InputError(f"reset's options must be a dict; got {options!r}")
-        impose = self.game.read_fixed(options) if options else None
+        impose = self.game.read_reset_options(options)
         if seeds is not None or not self.started:
             seeds = seeds_from(None, len(self.rows)) if seeds is None else read_seeds(seeds, len(self.rows))
             self._renew_outsiders(int(seeds[0]))

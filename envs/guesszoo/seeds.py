@@ -1,5 +1,7 @@
 """Checking users' seeds, and spreading one seed over many games."""
 
+import hashlib
+import json
 import secrets
 from typing import Any
 
@@ -28,6 +30,11 @@ def read_seeds(seeds: Any, count: int) -> Array:
             f"seeds must be {count} whole numbers from 0 up, one a game; got {array.dtype} of shape {array.shape}"
         )
     return array.astype(np.uint64)
+
+
+def hashed(*purpose: str | int) -> int:
+    """A 64-bit seed for one purpose, which tells nothing about those for the others."""
+    return int.from_bytes(hashlib.sha256(json.dumps(purpose).encode()).digest()[:8], "little")
 
 
 def spread(seed: int | None, count: int, first: int = 0) -> Array:

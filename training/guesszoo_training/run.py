@@ -1,7 +1,6 @@
 """A run folder: what it holds, and how a trainer writes to it."""
 
 import contextlib
-import hashlib
 import json
 import platform
 import time
@@ -20,6 +19,7 @@ from guesszoo.files.config import dump_config, read_config, validate
 from guesszoo.files.text import plain, quoted
 from guesszoo.jit import Array
 from guesszoo.registry import game_class
+from guesszoo.seeds import hashed
 from guesszoo_baselines.checkpoint import FILE_NAME, Checkpoint, describe_fit, save_checkpoint
 from guesszoo_training.config import TrainConfig
 
@@ -54,8 +54,7 @@ class Run:
 
     def stream(self, *purpose: str | int) -> int:
         """A 64-bit seed for one purpose. It is hashed, so no seed given to `evaluate` deals a training game."""
-        text = json.dumps(["guesszoo training", self.config.seed, *purpose])
-        return int.from_bytes(hashlib.sha256(text.encode()).digest()[:8], "little")
+        return hashed("guesszoo training", self.config.seed, *purpose)
 
     def begin(self) -> None:
         """Write the config and versions; in a folder that has them, check that this is the same run."""

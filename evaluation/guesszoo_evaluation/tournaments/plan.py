@@ -1,8 +1,6 @@
 """Every game of a tournament, settled before the first is played."""
 
-import hashlib
 import importlib.metadata
-import json
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -14,7 +12,7 @@ from guesszoo.files.config import Settings
 from guesszoo.files.text import quoted
 from guesszoo.jit import Array
 from guesszoo.registry import game_class
-from guesszoo.seeds import spread
+from guesszoo.seeds import hashed, spread
 from guesszoo_baselines.factory import make_agent
 from guesszoo_evaluation.luggage import Luggage
 from guesszoo_evaluation.tournaments.config import TournamentConfig
@@ -110,9 +108,7 @@ class Plan(Settings):
 
 
 def _stream(seed: int, *purpose: str | int) -> int:
-    """A seed for one purpose. It is hashed, so it tells nothing about those for the others."""
-    text = json.dumps(["guesszoo tournament", seed, *purpose])
-    return int.from_bytes(hashlib.sha256(text.encode()).digest()[:8], "little")
+    return hashed("guesszoo tournament", seed, *purpose)
 
 
 def make_plan(config: TournamentConfig, strict: bool = False) -> tuple[Plan, Luggage]:
