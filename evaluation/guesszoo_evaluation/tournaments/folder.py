@@ -52,11 +52,13 @@ def read_plan(folder: Path) -> Plan:
 
 
 def _identity(plan: Plan) -> dict[str, Any]:
-    """All that decides the games. Packed files are named by their contents."""
+    """All that decides the games; not guesszoo's version, since released agents keep their moves.
+
+    Packed files are named by their contents.
+    """
     names = list(plan.config.entrants)
     contents = [[each.agent, each.trial.source if each.trial else ""] for each in plan.members]
     return {
-        "guesszoo's version": plan.guesszoo,
         **plan.config.model_dump(mode="json"),
         "the entrants, in order": names,
         "the contents of": {

@@ -1,0 +1,115 @@
+"""Programs written against a release, and files stored with it, keep working."""
+
+import importlib
+import importlib.metadata
+import inspect
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from guesszoo_baselines import make_agent
+from guesszoo_evaluation import game_record, run_tournament
+from release import surface
+
+RELEASE = Path(__file__).parents[1] / "stored" / "release_0.1.0"
+NAMES = json.loads((RELEASE / "names.json").read_text())
+COMMANDS = json.loads((RELEASE / "commands.json").read_text())
+BY_PLACE = ("POSITIONAL_ONLY", "POSITIONAL_OR_KEYWORD")
+
+
+def breaks(old, new):
+    """What would make a call that was valid before fail, or mean something else."""
+    now = {name: (place, kind, default) for place, (name, kind, default) in enumerate(new or ())}
+    for place, (name, kind, default) in enumerate(old):
+        if name not in now or now[name][1] != kind or (kind in BY_PLACE and now[name][0] != place):
+            yield f"{name} is gone or has moved"
+        elif default and now[name][2] != default:
+            yield f"the default of {name} has changed"
+    for name in now.keys() - {name for name, _, _ in old}:
+        if not now[name][2] and not now[name][1].startswith("VAR_"):
+            yield f"{name} is new and has no default"
+
+
+@pytest.mark.parametrize(
+    ("new", "broken"),
+    [
+        (lambda a, b=1, c=None, *, d=2: None, False),
+        (lambda b=1, a=0: None, True),
+        (lambda a, b=2: None, True),
+        (lambda a: None, True),
+        (lambda a, b=1, *, c: None, True),
+    ],
+)
+def test_a_break_is_told_from_an_addition(new, broken):
+    assert any(breaks(surface.parameters(lambda a, b=1: None), surface.parameters(new))) == broken
+
+
+@pytest.mark.parametrize("path", NAMES)
+def test_every_name_imports_and_takes_the_same_arguments(path):
+    module, problems = importlib.import_module(path), []
+    for dotted, old in NAMES[path].items():
+        name, _, member = dotted.partition(".")
+        value = getattr(module, name)
+        if member:
+            value = inspect.getattr_static(value, member)
+        if old is not None:
+            problems += [f"{dotted}: {problem}" for problem in breaks(old, surface.parameters(value))]
+    assert not problems
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_every_command_keeps_its_flags(command):
+    now = surface.describe_commands()[command]
+    for flag, old in COMMANDS[command].items():
+        assert [now[flag][key] for key in ("place", "switch", "default")] == [
+            old[key] for key in ("place", "switch", "default")
+        ], flag
+        assert now[flag]["repeats"] >= old["repeats"], flag
+    assert {flag for flag in now if now[flag]["required"]} <= {
+        f for f, old in COMMANDS[command].items() if old["required"]
+    }
+
+
+@pytest.mark.parametrize("table", surface.TABLES, ids=lambda table: " ".join(map(str, table)))
+def test_every_agent_keeps_its_moves(table):
+    with np.load(RELEASE / "moves.npz") as stored:
+        np.testing.assert_allclose(surface.moves(*table), stored[" ".join(map(str, table))], atol=1e-5)
+
+
+@pytest.mark.parametrize("game", ["records", "wild_guess"])
+def test_a_stored_sb3_model_loads_and_plays_as_its_checkpoint(game):
+    from sb3_contrib import MaskablePPO
+    from stable_baselines3 import PPO
+
+    from guesszoo.registry import game_module
+
+    model = (MaskablePPO if game == "wild_guess" else PPO).load(RELEASE / f"sb3_{game}" / "model.zip")
+    agent = make_agent(f"{RELEASE / f'sb3_{game}'}:deterministic=true", game)
+    step = game_module(game).batch(32, seed=0).reset()
+    agent.reset_batch(ids := np.arange(32))
+    if game == "wild_guess":
+        theirs = model.predict(step.observation, action_masks=step.action_mask, deterministic=True)[0]
+        ours = agent.act_batch({"observation": step.observation, "action_mask": step.action_mask}, ids)
+    else:
+        theirs = model.predict(step.observation[:, 0], deterministic=True)[0]
+        ours = agent.act_batch(step.observation[:, 0], ids)
+    np.testing.assert_allclose(ours, theirs, atol=1e-5)
+
+
+@pytest.mark.parametrize("game", ["records", "wild_guess"])
+def test_a_half_finished_tournament_resumes_under_a_later_version(game, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(RELEASE, tmp_path / "release"))
+    monkeypatch.syspath_prepend(Path.cwd())
+    version = importlib.metadata.version
+    monkeypatch.setattr(importlib.metadata, "version", lambda name: "99.0" if name == "guesszoo" else version(name))
+    found = run_tournament(f"{game}.toml", f"half_{game}", resume=True).standings
+    assert Path(f"half_{game}/games.csv").read_text() == Path(f"{game}_games.csv").read_text()
+    expected = json.loads(Path(f"{game}_standings.json").read_text())
+    for row, old in zip(found["standings"], expected["standings"], strict=True):
+        for key in ("name", "win_rate", "win_rate_ci95", "rating", "rating_ci95", "games"):
+            assert row[key] == pytest.approx(old[key], abs=0.011 if "rating" in key else 2e-6)
+        assert {key: row["style"][key] for key in old["style"]} == pytest.approx(old["style"], abs=2e-5)
+    assert game_record(f"half_{game}", 1).players
