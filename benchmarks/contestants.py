@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from benchmarks.timing import Contestant
+from guesszoo.compiled.jit import Array, kernel
 from guesszoo.files.config import read_config
-from guesszoo.jit import Array, kernel
 from guesszoo.registry import game_class, game_module
 
 BOTS = {"wild_guess": ("counter", "random"), "records": ("median", "human")}

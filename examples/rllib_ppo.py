@@ -17,7 +17,7 @@ from ray.tune import register_env
 from torch import Tensor, nn
 
 from guesszoo import records_v0, wild_guess_v0
-from guesszoo_evaluation.loopback import loopback_ray
+from guesszoo_evaluation.workers.loopback import loopback_ray
 
 
 class MaskedModule(TorchRLModule, ValueFunctionAPI):

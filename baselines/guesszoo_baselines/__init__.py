@@ -2,18 +2,24 @@
 
 import gymnasium
 
-from guesszoo_baselines.agent import Agent, BatchAgent
+from guesszoo.registry import for_each_game, game_title
+from guesszoo_baselines.agent import Agent, BatchAgent, Bot
 from guesszoo_baselines.factory import make_agent
+from guesszoo_baselines.roster import Roster
 
-__all__ = ["Agent", "BatchAgent", "make_agent"]
+__all__ = ["Agent", "BatchAgent", "Bot", "Roster", "make_agent"]
 
-for _game, _name in (("records", "Records"), ("wild_guess", "WildGuess")):
+
+def _register_with_gymnasium(game: str) -> None:
     # The envs do their own checks, and without wrappers `action_masks()` is within reach.
     gymnasium.register(
-        f"guesszoo/{_name}-v0",
-        entry_point="guesszoo_baselines.gym_env:OneSeatEnv",
-        vector_entry_point="guesszoo_baselines.gym_env:OneSeatVectorEnv",
-        kwargs={"game": _game},
+        f"guesszoo/{game_title(game).replace(' ', '')}-v0",
+        entry_point="guesszoo_baselines.one_seat.gym_env:OneSeatEnv",
+        vector_entry_point="guesszoo_baselines.one_seat.gym_env:OneSeatVectorEnv",
+        kwargs={"game": game},
         order_enforce=False,
         disable_env_checker=True,
     )
+
+
+for_each_game(_register_with_gymnasium)

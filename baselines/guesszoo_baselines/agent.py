@@ -7,10 +7,10 @@ from typing import Any, ClassVar, Protocol
 import numpy as np
 
 from guesszoo.actions import as_array
-from guesszoo.chance import draw, mix
+from guesszoo.compiled.chance import draw, mix
+from guesszoo.compiled.jit import READY, Array, kernel
 from guesszoo.errors import InputError
 from guesszoo.game import Game
-from guesszoo.jit import READY, Array, kernel
 from guesszoo.seeds import read_seeds, spread
 
 MAX_ID = 2**27

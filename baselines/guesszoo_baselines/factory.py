@@ -11,29 +11,11 @@ from typing import Any
 from guesszoo.errors import InputError
 from guesszoo.game import Game
 from guesszoo.options import suggest, with_defaults
-from guesszoo.registry import game_class
+from guesszoo.registry import ByGame, game_class
+from guesszoo_baselines.roster import ROSTERS
 
-# By game and name: the module under this package's folder for that game, and the class or function in it.
-BOTS = {
-    "records": {
-        "random": "bots:Random",
-        "stubborn": "bots:Stubborn",
-        "mean": "bots:Mean",
-        "median": "bots:Median",
-        "human": "human:Human",
-        "bayes": "bayes:Bayes",
-        "skeptic": "bayes:Skeptic",
-        "tactician": "tactician:Tactician",
-        "bluffer": "tactician:Bluffer",
-    },
-    "wild_guess": {
-        "random": "bots:Random",
-        "forgetful": "bots:Forgetful",
-        "counter": "bots:Counter",
-        "planner": "planner:Planner",
-    },
-}
-DEFAULT_OPPONENT = {"records": "human", "wild_guess": "counter"}
+BOTS = ByGame(lambda game: ROSTERS[game].bots)
+DEFAULT_OPPONENT = ByGame(lambda game: ROSTERS[game].default_opponent)
 PRETRAINED = Path(__file__).with_name("pretrained")
 _ARGUMENTS = re.compile(r":(?=[A-Za-z_]\w*=)")
 _BETWEEN_ARGUMENTS = re.compile(r"[,:]\s*(?=[A-Za-z_]\w*=)")
@@ -71,12 +53,18 @@ def make_agent(
     if head.startswith("python:"):
         return _make_outside(head, setting, seed, arguments)
     if head in BOTS[game]:
-        module, _, attribute = BOTS[game][head].partition(":")
-        build = getattr(importlib.import_module(f"guesszoo_baselines.{game}.{module}"), attribute)
-        return _call(build, head, arguments, setting, seed)
-    from guesszoo_baselines.policy import Policy
+        return _call(_bot(game, head), head, arguments, setting, seed)
+    from guesszoo_baselines.networks.policy import Policy
 
     return _call(Policy, head, arguments, setting, seed, _find_checkpoint(head, setting))
+
+
+def _bot(game: str, name: str) -> Callable[..., Any]:
+    if callable(bot := BOTS[game][name]):
+        return bot
+    module, _, attribute = bot.partition(":")
+    found: Callable[..., Any] = getattr(importlib.import_module(f"guesszoo_baselines.{game}.{module}"), attribute)
+    return found
 
 
 def _call(build: Callable[..., Any], name: str, arguments: dict[str, Any], *given: Any) -> Any:

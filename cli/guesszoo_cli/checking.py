@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from guesszoo.errors import InputError
-from guesszoo.files.text import nearest, plain
 from guesszoo.files.toml import read_toml
+from guesszoo.messages import nearest, plain
 from guesszoo.records.bank import Bank, load_bank
 
 _HEAD, _TAIL = 15, 5  # rows shown of a long bank

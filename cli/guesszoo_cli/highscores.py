@@ -13,7 +13,7 @@ from rich.table import Table
 from rich.text import Text
 
 from guesszoo.errors import InputError
-from guesszoo.files.text import plain
+from guesszoo.messages import plain
 from guesszoo.records.bank import Bank
 
 VERSION = 1  # stored as SQLite's user_version

@@ -39,7 +39,7 @@ def main() -> None:
         app()
     except (ValueError, ImportError, OSError) as error:
         from guesszoo.errors import InputError, MissingExtraError
-        from guesszoo.files.text import plain
+        from guesszoo.messages import plain
 
         if not isinstance(error, InputError | MissingExtraError | OSError):
             raise

@@ -1,16 +1,30 @@
 """Multi-agent reinforcement-learning environments for two guessing games: Records and Wild Guess."""
 
+from functools import partial
 from typing import Any
 
 import pettingzoo
 
-from guesszoo.registry import GAMES, game_module
+from guesszoo import _moved
+from guesszoo.errors import InputError, MissingExtraError
+from guesszoo.registry import GAMES, for_each_game, game_class, game_module, register_game
 
-__version__ = "0.1.0"
+__all__ = ["GAMES", "InputError", "MissingExtraError", "game_class", "game_module", "register_game"]
+__version__ = "0.2.0"
 
-for _game in GAMES:
-    pettingzoo.register("aec", f"guesszoo/{_game}-v0", f"guesszoo.{_game}_v0:env")
-    pettingzoo.register("parallel", f"guesszoo/{_game}-v0", f"guesszoo.{_game}_v0:parallel_env")
+
+def _make(game: str, maker: str, /, **options: Any) -> Any:
+    return getattr(game_module(game), maker)(**options)
+
+
+def _register_with_pettingzoo(game: str) -> None:
+    for kind, maker in (("aec", "env"), ("parallel", "parallel_env")):
+        entry = f"guesszoo.{game}_v0:{maker}" if game in GAMES else partial(_make, game, maker)
+        pettingzoo.register(kind, f"guesszoo/{game}-v0", entry)
+
+
+_moved.install()
+for_each_game(_register_with_pettingzoo)
 
 
 def __getattr__(name: str) -> Any:

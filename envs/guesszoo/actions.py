@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from guesszoo.compiled.jit import READY, Array
 from guesszoo.errors import InputError
-from guesszoo.jit import READY, Array
 
 
 def as_array(actions: Any, kinds: str, wanted: str, *shapes: tuple[int, ...]) -> Array:

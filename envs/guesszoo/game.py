@@ -9,8 +9,8 @@ import numpy as np
 from gymnasium import spaces
 
 from guesszoo.actions import read_choices
+from guesszoo.compiled.jit import READY, Array
 from guesszoo.errors import InputError
-from guesszoo.jit import READY, Array
 from guesszoo.layout import Layout
 from guesszoo.options import choice, per_seat, whole, with_defaults
 
@@ -33,6 +33,8 @@ class Game(ABC):
     record: ClassVar[np.dtype[Any]]  # one game's state
     action_dtype: ClassVar[type[np.number[Any]]] = np.int64  # as `step` takes them
     kernels: ClassVar[Any]
+    file_options: ClassVar[tuple[str, ...]] = ()  # the options that name a file, which then travels with the work
+    question_views: ClassVar[tuple[str, ...]] = ()  # the views whose seats are read the `question`
 
     rules: Array  # one record of options and look-up tables; replaced, never changed, since copies share it
     deck: Array

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from guesszoo.errors import InputError
-from guesszoo.files.text import nearest
+from guesszoo.messages import nearest
 
 
 def suggest(name: object, known: Collection[str]) -> str:

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from guesszoo.aec import TurnEnv
-from guesszoo.batch import Batch
-from guesszoo.parallel import RoundEnv
+from guesszoo.interfaces.aec import TurnEnv
+from guesszoo.interfaces.batch import Batch
+from guesszoo.interfaces.parallel import RoundEnv
 from guesszoo.records.game import Records
 
 __all__ = ["GAME", "batch", "env", "parallel_env", "raw_env"]

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from guesszoo.chance import draw, mix
+from guesszoo.compiled.chance import draw, mix
+from guesszoo.compiled.jit import Array
 from guesszoo.errors import InputError
-from guesszoo.jit import Array
 from guesszoo.options import whole
 
 MAX_SEED = 2**64 - 1

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from guesszoo.aec import TurnEnv
-from guesszoo.batch import Batch
-from guesszoo.parallel import RoundEnv
+from guesszoo.interfaces.aec import TurnEnv
+from guesszoo.interfaces.batch import Batch
+from guesszoo.interfaces.parallel import RoundEnv
 from guesszoo.wild_guess.game import WildGuess
 from guesszoo.wild_guess.sampling import sample_games
 

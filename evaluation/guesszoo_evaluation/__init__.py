@@ -4,11 +4,11 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from guesszoo_evaluation.evaluation import Evaluation, evaluate, paired_difference
-from guesszoo_evaluation.humans import HumansResult, against_humans
+from guesszoo_evaluation.humans.margin import HumansResult, against_humans
 
 if TYPE_CHECKING:
-    from guesszoo_evaluation.tournaments.guard import AgentError
-    from guesszoo_evaluation.tournaments.rows import game_record
+    from guesszoo_evaluation.tournaments.agent_proxy import AgentError
+    from guesszoo_evaluation.tournaments.game_records import game_record
     from guesszoo_evaluation.tournaments.running import Tournament, run_tournament
 
 __all__ = [
@@ -24,7 +24,12 @@ __all__ = [
 ]
 
 # Imported on first use, so that worker processes start quickly.
-_LATER = {"AgentError": "guard", "game_record": "rows", "Tournament": "running", "run_tournament": "running"}
+_LATER = {
+    "AgentError": "agent_proxy",
+    "game_record": "game_records",
+    "Tournament": "running",
+    "run_tournament": "running",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
+from guesszoo.compiled.jit import Array
 from guesszoo.errors import InputError
-from guesszoo.jit import Array
 from guesszoo.options import whole
 from guesszoo.registry import game_class
 from guesszoo.seeds import read_seed, spread
 from guesszoo_baselines.agent import BatchAgent
+from guesszoo_baselines.batching import make_batch_agent
 from guesszoo_baselines.factory import DEFAULT_OPPONENT
-from guesszoo_baselines.outside import make_batch_agent
 from guesszoo_evaluation.intervals import mean_interval
 from guesszoo_evaluation.match import play_games
 from guesszoo_evaluation.progress import progress_bar

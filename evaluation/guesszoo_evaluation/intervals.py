@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from guesszoo.jit import Array
+from guesszoo.compiled.jit import Array
 
 Z95 = 1.959963984540054
 

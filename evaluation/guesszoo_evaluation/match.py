@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from guesszoo.jit import Array
-from guesszoo.outcome import TRUNCATED
+from guesszoo.compiled.jit import Array
+from guesszoo.compiled.outcome import TRUNCATED
 from guesszoo_baselines.agent import BatchAgent
-from guesszoo_baselines.outside import OnePerSeat
-from guesszoo_baselines.tables import Tables, Turn
+from guesszoo_baselines.batching import OnePerSeat
+from guesszoo_baselines.seating import Tables, Turn
 
 _ROWS = 2048  # games in play at once
 _ROWS_ONE_PER_SEAT = 16  # each of their seats builds an agent of its own

@@ -13,7 +13,7 @@ def progress_bar(label: str, total: int, show: bool = True, done: int = 0) -> It
     from rich import progress
     from rich.console import Console
 
-    from guesszoo.files.text import plain
+    from guesszoo.messages import plain
 
     with progress.Progress(
         progress.TextColumn("{task.description}", markup=False),

@@ -9,8 +9,8 @@ import pytest
 from guesszoo import records_v0, wild_guess_v0
 from guesszoo.errors import InputError
 from guesszoo_baselines import make_agent
+from guesszoo_baselines.batching import one_row
 from guesszoo_baselines.factory import BOTS, split_name
-from guesszoo_baselines.outside import one_row
 from guesszoo_evaluation import evaluate
 
 ENVS = {"records": records_v0, "wild_guess": wild_guess_v0}

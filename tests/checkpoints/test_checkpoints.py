@@ -13,8 +13,8 @@ from guesszoo import records_v0
 from guesszoo.errors import InputError
 from guesszoo.registry import game_class
 from guesszoo_baselines import make_agent
-from guesszoo_baselines.checkpoint import Checkpoint, describe_fit, load_checkpoint, save_checkpoint
-from guesszoo_baselines.network import Network
+from guesszoo_baselines.networks.checkpoint import Checkpoint, describe_fit, load_checkpoint, save_checkpoint
+from guesszoo_baselines.networks.network import Network
 
 STORED = Path(__file__).parents[1] / "stored"
 

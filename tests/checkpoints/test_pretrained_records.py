@@ -1,7 +1,7 @@
 import pytest
 
-from guesszoo_baselines.checkpoint import load_checkpoint
 from guesszoo_baselines.factory import BOTS, PRETRAINED
+from guesszoo_baselines.networks.checkpoint import load_checkpoint
 from guesszoo_evaluation import evaluate, paired_difference
 from guesszoo_training import load_config
 

@@ -8,8 +8,8 @@ import pytest
 
 from guesszoo.registry import game_class
 from guesszoo_baselines import factory
-from guesszoo_baselines.checkpoint import Checkpoint, describe_fit, save_checkpoint
-from guesszoo_baselines.policy import Policy
+from guesszoo_baselines.networks.checkpoint import Checkpoint, describe_fit, save_checkpoint
+from guesszoo_baselines.networks.policy import Policy
 from guesszoo_cli import highscores
 from guesszoo_cli.play.keyboard import WindowsKeyboard
 from guesszoo_cli.play.seating import seat_players

@@ -26,7 +26,7 @@ from envs.playing import (
     trace,
 )
 from guesszoo import records_v0, wild_guess_v0
-from guesszoo.table import IllegalActionWarning
+from guesszoo.interfaces.base import IllegalActionWarning
 
 OTHER_OPTIONS = [
     ("wild_guess", {"num_players": 3, "max_turns": 4, "reward": "margin"}),

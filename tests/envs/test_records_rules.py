@@ -9,9 +9,9 @@ import pytest
 from envs.records_oracle import moves
 from guesszoo import records_v0
 from guesszoo.errors import InputError
+from guesszoo.interfaces.base import IllegalActionWarning
 from guesszoo.records.modes import KEEP, REPEAT
 from guesszoo.records.rules import title
-from guesszoo.table import IllegalActionWarning
 
 
 def table(players, answers, hunches=None, action_mode="number", **options):

@@ -8,7 +8,7 @@ import pytest
 from envs.playing import SMALL_DECK
 from envs.wild_guess_oracle import CALLS
 from guesszoo import wild_guess_v0
-from guesszoo.table import IllegalActionWarning
+from guesszoo.interfaces.base import IllegalActionWarning
 
 # Nothing blocks spades or clubs, unless a test says so.
 RED_BLOCK = ["hearts", "diamonds"]

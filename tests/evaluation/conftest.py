@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from guesszoo.registry import game_class
-from guesszoo_baselines.checkpoint import FILE_NAME, Checkpoint, describe_fit, save_checkpoint
+from guesszoo_baselines.networks.checkpoint import FILE_NAME, Checkpoint, describe_fit, save_checkpoint
 from guesszoo_cli.main import main
 
 

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from guesszoo.errors import InputError
-from guesszoo.files.replay import load_record, make_record, replay, save_record, snapshots
 from guesszoo.registry import game_module
+from guesszoo.replay import load_record, make_record, replay, save_record, snapshots
 from guesszoo_evaluation import game_record
 
 STORED = Path(__file__).parents[1] / "stored"

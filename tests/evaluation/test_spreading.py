@@ -12,9 +12,9 @@ import pytest
 
 from guesszoo.errors import InputError
 from guesszoo_evaluation import run_tournament
-from guesszoo_evaluation.jobs import WorkerLostError, run_jobs
-from guesszoo_evaluation.loopback import loopback_settings
 from guesszoo_evaluation.tournaments import running
+from guesszoo_evaluation.workers.jobs import WorkerLostError, run_jobs
+from guesszoo_evaluation.workers.loopback import loopback_settings
 
 CONFIG = {"game": "wild_guess", "deals": 20, "games_per_job": 25, "entrants": ["random", "forgetful", "counter"]}
 DYING = """

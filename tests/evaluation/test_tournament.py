@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from guesszoo.errors import InputError
-from guesszoo.files.replay import snapshots
+from guesszoo.replay import snapshots
 from guesszoo_evaluation import game_record, run_tournament
 from guesszoo_evaluation.tournaments.config import load_config
 from guesszoo_evaluation.tournaments.plan import make_plan

@@ -10,9 +10,9 @@ import openpyxl
 import pytest
 
 from guesszoo.errors import InputError
-from guesszoo.files import json_table, rows
-from guesszoo.files.table import read_table
-from guesszoo.files.text import plain
+from guesszoo.files.tabular import json_table, rows
+from guesszoo.files.tabular.table import read_table
+from guesszoo.messages import plain
 
 QUESTIONS = ["How high is Everest?", 'How many live in São Paulo, the "big" one?', "How cold; how far?"]
 ANSWERS = [8848.86, 11451999.0, -89.2]

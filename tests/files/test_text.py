@@ -3,8 +3,9 @@ import random
 import pytest
 
 from guesszoo.errors import InputError
-from guesszoo.files.text import plain, read_text, spreadsheet_text
+from guesszoo.files.text import read_text
 from guesszoo.files.toml import read_toml
+from guesszoo.messages import plain, spreadsheet_text
 
 
 def test_plain_shows_what_a_terminal_would_obey():

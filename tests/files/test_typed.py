@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from guesszoo.errors import InputError
-from guesszoo.files.text import plain
+from guesszoo.messages import plain
 from guesszoo.records.bank import load_bank
 from guesszoo.records.typed import parse_estimate
 

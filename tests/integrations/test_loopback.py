@@ -9,7 +9,7 @@ import pytest
 import ray
 import requests
 
-from guesszoo_evaluation.loopback import loopback_ray
+from guesszoo_evaluation.workers.loopback import loopback_ray
 
 
 @pytest.fixture

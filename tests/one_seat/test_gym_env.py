@@ -12,7 +12,7 @@ from gymnasium.vector import AutoresetMode
 
 from guesszoo import records_v0, wild_guess_v0
 from guesszoo.errors import InputError
-from guesszoo.table import IllegalActionWarning
+from guesszoo.interfaces.base import IllegalActionWarning
 from guesszoo_baselines import make_agent
 
 RECORDS, WILD_GUESS = (f"guesszoo_baselines:guesszoo/{name}-v0" for name in ("Records", "WildGuess"))

@@ -12,8 +12,8 @@ from stable_baselines3 import PPO
 from stable_baselines3.common.env_checker import check_env
 from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
 
-from guesszoo.table import IllegalActionWarning
-from guesszoo_baselines.sb3_env import OneSeatVecEnv
+from guesszoo.interfaces.base import IllegalActionWarning
+from guesszoo_baselines.one_seat.sb3_env import OneSeatVecEnv
 
 IDS = {"records": "guesszoo_baselines:guesszoo/Records-v0", "wild_guess": "guesszoo_baselines:guesszoo/WildGuess-v0"}
 

@@ -14,7 +14,8 @@ from guesszoo import records_v0
 from guesszoo.errors import InputError
 from guesszoo_baselines import make_agent
 from guesszoo_cli.main import main
-from guesszoo_evaluation import against_humans, humans_play
+from guesszoo_evaluation import against_humans
+from guesszoo_evaluation.humans import revising as humans_play
 
 HEADER = "group,question,truth,first,second"
 

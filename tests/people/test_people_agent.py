@@ -7,13 +7,13 @@ from guesszoo.errors import InputError
 from guesszoo.records.game import Records
 from guesszoo.records.modes import KEEP, REPEAT
 from guesszoo_baselines import make_agent
-from guesszoo_baselines.checkpoint import load_checkpoint
-from guesszoo_baselines.records.candidates import describe_candidates
+from guesszoo_baselines.networks.checkpoint import load_checkpoint
+from guesszoo_baselines.networks.layers.candidates import describe_candidates
 from guesszoo_evaluation import evaluate
-from guesszoo_evaluation.humans_play import revise
+from guesszoo_evaluation.humans.revising import revise
 from guesszoo_training import train
 from guesszoo_training.config import load_config
-from guesszoo_training.people_tables import SimulatedTables
+from guesszoo_training.recipes.people.populations import SimulatedTables
 
 BRIEF = ["steps=6400", "checkpoint_every=3200", "evaluation.games=0", "people.batch_size=64"]
 

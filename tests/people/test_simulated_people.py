@@ -9,7 +9,7 @@ import pytest
 from guesszoo.errors import InputError
 from guesszoo.records.knowledge import read_knowledge
 from guesszoo_baselines import make_agent
-from guesszoo_evaluation.humans_play import revise
+from guesszoo_evaluation.humans.revising import revise
 
 
 @pytest.fixture(autouse=True)

@@ -1,8 +1,8 @@
 """Self-play configs that train in a blink."""
 
 from guesszoo_training import load_config
+from guesszoo_training.algorithms.selfplay.learning import Trainer
 from guesszoo_training.run import Run
-from guesszoo_training.selfplay import Trainer
 
 SMALL = [
     "steps=1500",

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from guesszoo_training.selfplay_buffer import LAST, PENDING, Buffer
+from guesszoo_training.algorithms.selfplay.buffer import LAST, PENDING, Buffer
 
 
 def decide(buffer, seat, value):

@@ -7,12 +7,12 @@ import torch
 
 from guesszoo import records_v0
 from guesszoo.errors import InputError
-from guesszoo_baselines.checkpoint import load_checkpoint
-from guesszoo_baselines.network import Network
+from guesszoo_baselines.networks.checkpoint import load_checkpoint
+from guesszoo_baselines.networks.network import Network
 from guesszoo_evaluation import evaluate
 from guesszoo_training import load_config, train
-from guesszoo_training.selfplay_hindsight import Hindsight
-from guesszoo_training.selfplay_league import CURRENT
+from guesszoo_training.algorithms.selfplay.league import CURRENT
+from guesszoo_training.records.hindsight import Hindsight
 from selfplay.small import KINDS, SMALL, small_config, small_trainer
 
 

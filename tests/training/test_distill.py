@@ -5,10 +5,10 @@ import pytest
 
 from guesszoo import wild_guess_v0
 from guesszoo.errors import InputError
-from guesszoo_baselines.checkpoint import load_checkpoint
-from guesszoo_baselines.network import Network
+from guesszoo_baselines.networks.checkpoint import load_checkpoint
+from guesszoo_baselines.networks.network import Network
 from guesszoo_training import train
-from guesszoo_training.distill_features import Features
+from guesszoo_training.recipes.distill.features import Features
 
 PRESET = "wild_guess_pretrained_2"
 TINY = [

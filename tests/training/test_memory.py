@@ -6,13 +6,13 @@ from guesszoo import wild_guess_v0
 from guesszoo.errors import InputError
 from guesszoo.wild_guess.deck import SUITS
 from guesszoo_baselines import make_agent
-from guesszoo_baselines.checkpoint import load_checkpoint
-from guesszoo_baselines.network import Network
+from guesszoo_baselines.networks.checkpoint import load_checkpoint
+from guesszoo_baselines.networks.network import Network
 from guesszoo_evaluation import evaluate
 from guesszoo_training import train
-from guesszoo_training.memory import NO_CARD, NO_SUIT, to_remember
-from guesszoo_training.memory_network import MemoryPolicy, Slots
-from guesszoo_training.memory_settings import MemorySettings
+from guesszoo_training.recipes.memory.learning import NO_CARD, NO_SUIT, to_remember
+from guesszoo_training.recipes.memory.network import MemoryPolicy, Slots
+from guesszoo_training.recipes.memory.settings import MemorySettings
 
 # Three cards a hand, so that a memory is learnt in seconds.
 SMALL = [

@@ -17,8 +17,8 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from guesszoo.errors import InputError
 from guesszoo.files.lock import locked
 from guesszoo.seeds import spread
-from guesszoo_baselines.checkpoint import load_checkpoint
-from guesszoo_baselines.tables import Tables
+from guesszoo_baselines.networks.checkpoint import load_checkpoint
+from guesszoo_baselines.seating import Tables
 from guesszoo_evaluation import evaluate
 from guesszoo_training import load_config, train
 from guesszoo_training.run import Run

@@ -8,12 +8,12 @@ from sb3_contrib.common.maskable.distributions import MaskableCategoricalDistrib
 from stable_baselines3 import PPO
 
 from guesszoo_baselines import make_agent
-from guesszoo_baselines.checkpoint import load_checkpoint
-from guesszoo_baselines.network import Network
-from guesszoo_baselines.sb3_env import OneSeatVecEnv
+from guesszoo_baselines.networks.checkpoint import load_checkpoint
+from guesszoo_baselines.networks.network import Network
+from guesszoo_baselines.one_seat.sb3_env import OneSeatVecEnv
 from guesszoo_evaluation import evaluate
 from guesszoo_training import load_config, train
-from guesszoo_training.sb3_policy import QuickCategorical
+from guesszoo_training.algorithms.sb3.policy import QuickCategorical
 from training.tiny import RECORDS, tiny_config
 
 

@@ -10,8 +10,8 @@ from scipy import stats
 
 import guesszoo as package
 from guesszoo.errors import InputError
-from guesszoo_baselines.checkpoint import load_checkpoint
-from guesszoo_evaluation.loopback import loopback_ray
+from guesszoo_baselines.networks.checkpoint import load_checkpoint
+from guesszoo_evaluation.workers.loopback import loopback_ray
 from guesszoo_training import load_config, sweep, train
 from training.tiny import contents, guesszoo, tiny_config
 

@@ -8,10 +8,10 @@ import numpy as np
 from tools.people.measures import closest_tied, draw_hunches, habits, roundness, weights_on_advice
 from tools.people.studies import PLAYERS, Study
 
+from guesszoo.compiled.jit import Array
 from guesszoo.errors import require
-from guesszoo.jit import Array
 from guesszoo_baselines import make_agent
-from guesszoo_evaluation.humans_play import revise
+from guesszoo_evaluation.humans.revising import revise
 
 _COLORS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00")
 

@@ -7,9 +7,9 @@ from scipy import optimize, special
 from tools.people.measures import draw_hunches, habits, roundness
 from tools.people.studies import PLAYERS, Study
 
-from guesszoo.jit import Array
+from guesszoo.compiled.jit import Array
 from guesszoo_baselines import make_agent
-from guesszoo_evaluation.humans_play import revise
+from guesszoo_evaluation.humans.revising import revise
 
 Figures = dict[str, float]
 

@@ -8,11 +8,11 @@ import numpy as np
 from tools.people.fit import bot_name, fit_bot, fit_knowledge
 from tools.people.studies import PLAYERS, read_studies
 
-from guesszoo.jit import Array
+from guesszoo.compiled.jit import Array
 from guesszoo.records.layouts import observation_layouts
 from guesszoo.records.modes import REPEAT
 from guesszoo_evaluation import against_humans
-from guesszoo_evaluation.humans import t_interval
+from guesszoo_evaluation.humans.margin import t_interval
 from guesszoo_training import train
 
 

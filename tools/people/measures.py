@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from guesszoo.jit import Array
+from guesszoo.compiled.jit import Array
 from guesszoo.records.game import Records
 from guesszoo.records.state import HUNCH
 from guesszoo.seeds import spread

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
+from guesszoo.compiled.jit import Array
 from guesszoo.errors import InputError
-from guesszoo.files.table import read_table
-from guesszoo.jit import Array
-from guesszoo_evaluation.humans_seating import Seating, seat_people
+from guesszoo.files.tabular.table import read_table
+from guesszoo_evaluation.humans.real_tables import Seating, seat_people
 
 PLAYERS = 5
 

@@ -10,11 +10,11 @@ from scipy.stats import spearmanr
 from tools.results.plots import COLORS, new_figure
 from tools.results.runs import GAMES, IMAGES, SEEDS, TEST_SEED, percent, print_row, trained
 
-from guesszoo.jit import Array
+from guesszoo.compiled.jit import Array
 from guesszoo.records.state import FIRST, HUNCH, SECOND_ROUND
 from guesszoo.seeds import spread
-from guesszoo_baselines.outside import make_batch_agent
-from guesszoo_baselines.tables import Tables, Turn
+from guesszoo_baselines.batching import make_batch_agent
+from guesszoo_baselines.seating import Tables, Turn
 from guesszoo_evaluation.intervals import mean_interval
 from guesszoo_evaluation.match import Watcher, play_games
 

@@ -7,8 +7,8 @@ from tools.results.runs import trained
 
 from guesszoo.records.game import Records
 from guesszoo.wild_guess.game import WildGuess
-from guesszoo_baselines.checkpoint import FILE_NAME
 from guesszoo_baselines.factory import PRETRAINED
+from guesszoo_baselines.networks.checkpoint import FILE_NAME
 from guesszoo_training import load_config
 
 # By file: the preset and the number of players.

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from guesszoo_baselines.checkpoint import FILE_NAME, load_checkpoint
+from guesszoo_baselines.networks.checkpoint import FILE_NAME, load_checkpoint
 from guesszoo_evaluation import Evaluation, evaluate
 from guesszoo_training import Trained, load_config, train
 

@@ -8,22 +8,21 @@ from pydantic import Field, field_validator, model_validator
 
 from guesszoo.files.config import Config, Settings, find_config, read_config, validate
 from guesszoo.options import choice
-from guesszoo.registry import GAMES, game_class
+from guesszoo.registry import game_class, game_names, known_game
 from guesszoo.seeds import MAX_SEED
-from guesszoo_evaluation.luggage import FILE_OPTIONS
-from guesszoo_training.distill_settings import DistillSettings
-from guesszoo_training.memory_settings import MemorySettings
-from guesszoo_training.people_settings import PeopleSettings
-from guesszoo_training.sb3_settings import SB3Settings
-from guesszoo_training.selfplay_settings import SelfPlaySettings
+from guesszoo_training.algorithms.sb3.settings import SB3Settings
+from guesszoo_training.algorithms.selfplay.settings import SelfPlaySettings
+from guesszoo_training.recipes.distill.settings import DistillSettings
+from guesszoo_training.recipes.memory.settings import MemorySettings
+from guesszoo_training.recipes.people.settings import PeopleSettings
 
 # By algorithm, the module whose `learn(run)` trains it. Its settings are the config's section of the same name.
 TRAINERS = {
-    "sb3": "guesszoo_training.sb3",
-    "selfplay": "guesszoo_training.selfplay",
-    "people": "guesszoo_training.people",
-    "distill": "guesszoo_training.distill",
-    "memory": "guesszoo_training.memory",
+    "sb3": "guesszoo_training.algorithms.sb3.learning",
+    "selfplay": "guesszoo_training.algorithms.selfplay.learning",
+    "people": "guesszoo_training.recipes.people.learning",
+    "distill": "guesszoo_training.recipes.distill.learning",
+    "memory": "guesszoo_training.recipes.memory.learning",
 }
 
 Seed = Annotated[int, Field(ge=0, le=MAX_SEED // 2)]  # TOML's whole numbers are signed
@@ -67,7 +66,7 @@ class TrainConfig(Config):
     @field_validator("game")
     @classmethod
     def _known_game(cls, game: str) -> str:
-        return choice("game", game, GAMES)
+        return known_game(game)
 
     @field_validator("algorithm")
     @classmethod
@@ -90,8 +89,9 @@ class TrainConfig(Config):
         kind = game_class(self.game)
         if not isinstance(self.env.get(kind.view_option, ""), str):
             raise ValueError(f"env.{kind.view_option} is the learner's alone, so it takes one value")
-        if self.env.get(kind.view_option) == "number":
-            raise ValueError("env.action_mode: a network cannot read questions, so use 'continuous' or 'discrete'")
+        if self.env.get(kind.view_option) in kind.question_views:
+            others = " or ".join(repr(view) for view in kind.all_views if view not in kind.question_views)
+            raise ValueError(f"env.{kind.view_option}: a network cannot read questions, so use {others}")
         try:
             setting = kind(**self.env)
         except ValueError as error:
@@ -116,7 +116,7 @@ def load_config(name_or_path: str | Path, overrides: Sequence[str] = (), seed: i
     if seed is not None:
         data["seed"] = seed
     env = data.get("env")
-    for key in FILE_OPTIONS:
+    for key in game_class(data["game"]).file_options if data.get("game") in game_names() else ():
         # Absolute, so that the run can be resumed from any folder.
         if isinstance(env, dict) and isinstance(env.get(key), str):
             beside = path.parent / env[key]

@@ -13,13 +13,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from guesszoo.errors import InputError, require
-from guesszoo.files.text import plain
+from guesszoo.messages import plain
 from guesszoo.options import whole
 from guesszoo.registry import GAMES
 from guesszoo_evaluation import Tournament, run_tournament
-from guesszoo_evaluation.jobs import run_jobs
-from guesszoo_training.bars import training_bars
+from guesszoo_evaluation.workers.jobs import run_jobs
 from guesszoo_training.config import TrainConfig, load_config
+from guesszoo_training.progress import training_bars
 from guesszoo_training.run import Progress
 from guesszoo_training.trainer import Trained, train
 

@@ -13,14 +13,14 @@ import numpy as np
 import safetensors
 import safetensors.numpy
 
+from guesszoo.compiled.jit import Array
 from guesszoo.errors import InputError, require
 from guesszoo.files.atomic import check_version, read_versioned, write_atomic, write_versioned
 from guesszoo.files.config import dump_config, read_config, validate
-from guesszoo.files.text import plain, quoted
-from guesszoo.jit import Array
+from guesszoo.messages import plain, quoted
 from guesszoo.registry import game_class
 from guesszoo.seeds import hashed
-from guesszoo_baselines.checkpoint import FILE_NAME, Checkpoint, describe_fit, save_checkpoint
+from guesszoo_baselines.networks.checkpoint import FILE_NAME, Checkpoint, describe_fit, save_checkpoint
 from guesszoo_training.config import TrainConfig
 
 VERSION = 1  # of run.json, evaluation.json and the state file

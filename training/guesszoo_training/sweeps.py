@@ -19,12 +19,12 @@ from guesszoo.errors import InputError
 from guesszoo.files.atomic import read_versioned, write_atomic, write_versioned
 from guesszoo.files.config import dump_config, validate
 from guesszoo.files.lock import locked
-from guesszoo.files.text import plain, quoted, spreadsheet_text
+from guesszoo.messages import plain, quoted, spreadsheet_text
 from guesszoo.options import whole
-from guesszoo_baselines.checkpoint import FILE_NAME
-from guesszoo_evaluation.jobs import MAX_WORKERS, run_jobs
-from guesszoo_evaluation.luggage import Luggage, locate, read_folder, write_folder
+from guesszoo_baselines.networks.checkpoint import FILE_NAME
 from guesszoo_evaluation.progress import progress_bar
+from guesszoo_evaluation.workers.file_bundle import FileBundle, locate, read_folder, write_folder
+from guesszoo_evaluation.workers.jobs import MAX_WORKERS, run_jobs
 from guesszoo_training.config import TrainConfig, load_config
 from guesszoo_training.run import CONFIG, EVALUATION, STATE, VERSION
 from guesszoo_training.trainer import check_agents, rivals_of, train
@@ -72,9 +72,10 @@ def sweep(
         if ray is None:
             results = run_jobs(_train_here, [(cell.config, folder / cell.name) for cell in waiting], workers)
         else:
-            bag = Luggage()
-            jobs = [(_packed(cell.config, bag), _saved_state(folder / cell.name)) for cell in waiting]
-            results = run_jobs(partial(_train_elsewhere, bag), jobs, workers, ray)
+            bundle = FileBundle()
+            bundle.pack_games()
+            jobs = [(_packed(cell.config, bundle), _saved_state(folder / cell.name)) for cell in waiting]
+            results = run_jobs(partial(_train_elsewhere, bundle), jobs, workers, ray)
         with contextlib.closing(results), progress_bar("runs", len(cells), progress, len(done)) as advance:
             for index, (error, files) in results:
                 cell = waiting[index]
@@ -148,14 +149,14 @@ def _train_here(job: tuple[TrainConfig, Path]) -> tuple[str, dict[str, bytes]]:
     return "", {}
 
 
-def _packed(config: TrainConfig, bag: Luggage) -> dict[str, Any]:
+def _packed(config: TrainConfig, bundle: FileBundle) -> dict[str, Any]:
     data = config.model_dump(exclude_none=True)
-    data["env"] = bag.pack_options(config.env)
+    data["env"] = bundle.pack_options(config.env, config.game)
     data["opponents"] = {}
     for name, weight in config.opponents.items():
-        packed = bag.pack_agent(name, config.game)  # two copies of one file get one name
+        packed = bundle.pack_agent(name, config.game)  # two copies of one file get one name
         data["opponents"][packed] = data["opponents"].get(packed, 0) + weight
-    data["evaluation"]["against"] = [bag.pack_agent(name, config.game) for name in rivals_of(config)]
+    data["evaluation"]["against"] = [bundle.pack_agent(name, config.game) for name in rivals_of(config)]
     return data
 
 
@@ -164,10 +165,10 @@ def _saved_state(folder: Path) -> dict[str, bytes]:
     return {name: (folder / name).read_bytes() for name in (FILE_NAME, STATE) if (folder / name).exists()}
 
 
-def _train_elsewhere(bag: Luggage, job: tuple[dict[str, Any], dict[str, bytes]]) -> tuple[str, dict[str, bytes]]:
+def _train_elsewhere(bundle: FileBundle, job: tuple[dict[str, Any], dict[str, bytes]]) -> tuple[str, dict[str, bytes]]:
     """On a worker that may share no disk with the driver."""
     data, state = job
-    with bag.unpacked() as place:
+    with bundle.unpacked() as place:
         config, folder = validate(TrainConfig, locate(data, place), "the sweep's config"), place / "run"
         if state:
             write_folder(folder, {CONFIG: dump_config(config).encode(), **state})

@@ -10,7 +10,7 @@ from typing import Any
 from guesszoo.errors import InputError, require
 from guesszoo.files.atomic import write_versioned
 from guesszoo.files.lock import LOCK, locked
-from guesszoo.files.text import plain
+from guesszoo.messages import plain
 from guesszoo_baselines import make_agent
 from guesszoo_evaluation import evaluate
 from guesszoo_training.config import TRAINERS, TrainConfig, load_config

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from guesszoo.compiled.jit import Array, kernel
 from guesszoo.game import Game
-from guesszoo.jit import Array, kernel
 from guesszoo.options import whole
 from guesszoo_baselines.agent import Bot
 from guesszoo_baselines.records.bots import SECOND_ROUND_AT, to_action

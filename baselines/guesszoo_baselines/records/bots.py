@@ -5,13 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from guesszoo.chance import uniform
+from guesszoo.compiled.jit import Array, inline, kernel
 from guesszoo.game import Game
-from guesszoo.jit import Array, inline, kernel
 from guesszoo.options import number
 from guesszoo.records.modes import REACH
 from guesszoo_baselines.agent import Bot
-from guesszoo_baselines.chance import choose_any_legal
+from guesszoo_baselines.random_choices import RandomBot
 
 SECOND_ROUND_AT = 1  # in an observation
 
@@ -46,18 +45,10 @@ def _pool(observations: Array, at: int, count: int, by_median: bool, shift: floa
             actions[row] = to_action(shift + (median(estimates) if by_median else total / count))
 
 
-class Random(Bot):
+class Random(RandomBot):
     """Any action, in both rounds."""
 
     views = ("continuous", "discrete")
-
-    def choose(self, observations: Array, masks: Array, ids: Array, keys: Array) -> Array:
-        if self.view == "continuous":
-            anywhere: Array = 2 * uniform(keys) - 1
-            return anywhere
-        actions = np.empty(len(ids), np.int64)
-        choose_any_legal(masks, keys, actions)
-        return actions
 
 
 class Stubborn(Bot):

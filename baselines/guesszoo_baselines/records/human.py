@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from guesszoo.chance import draw, uniform
+from guesszoo.compiled.chance import draw, uniform
+from guesszoo.compiled.jit import Array, inline, kernel
 from guesszoo.errors import InputError
 from guesszoo.game import Game
-from guesszoo.jit import Array, inline, kernel
 from guesszoo.options import number
 from guesszoo.records.hunches import normal
 from guesszoo.records.numbers import LN10, LOG_UNIT, rounded

@@ -8,8 +8,8 @@ import math
 
 import numpy as np
 
+from guesszoo.compiled.jit import Array, Record, inline
 from guesszoo.game import Game
-from guesszoo.jit import Array, Record, inline
 from guesszoo.records.game import Records
 from guesszoo.records.state import FINISH, FIRST_BIAS, FIRST_ERROR, HISTORY, HUNCH_BIAS, MAX_PLAYERS
 

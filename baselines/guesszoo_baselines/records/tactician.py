@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from guesszoo.compiled.jit import Array, Record, inline, kernel
 from guesszoo.game import Game
-from guesszoo.jit import Array, Record, inline, kernel
 from guesszoo.options import number
 from guesszoo.records.modes import REACH
 from guesszoo.records.numbers import LN10

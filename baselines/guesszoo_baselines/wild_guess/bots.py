@@ -4,14 +4,14 @@ from typing import Any
 
 import numpy as np
 
-from guesszoo.chance import mix, uniform
+from guesszoo.compiled.chance import mix, uniform
+from guesszoo.compiled.jit import Array, inline, kernel
 from guesszoo.game import Game
-from guesszoo.jit import Array, inline, kernel
 from guesszoo.options import number
 from guesszoo.wild_guess.observations import HEADER, RECALL_SEAT, RECALL_SEATS_AT
 from guesszoo.wild_guess.state import BLACK, HEARTS, RED, SEND, WORD
 from guesszoo_baselines.agent import Bot
-from guesszoo_baselines.chance import any_legal, choose_any_legal
+from guesszoo_baselines.random_choices import RandomBot, any_legal
 
 _CARDS, _KNOWN = 2, 7  # places in a seat's pile sizes, and in a card
 
@@ -43,15 +43,10 @@ def _choose(observations: Array, masks: Array, keys: Array, recall: float, actio
             actions[row] = _count(observations[row], masks[row])
 
 
-class Random(Bot):
+class Random(RandomBot):
     """Any legal call or target."""
 
     views = ("recall", "table", "full")
-
-    def choose(self, observations: Array, masks: Array, ids: Array, keys: Array) -> Array:
-        actions = np.empty(len(ids), np.int64)
-        choose_any_legal(masks, keys, actions)
-        return actions
 
 
 class Counter(Bot):

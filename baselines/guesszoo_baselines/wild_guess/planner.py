@@ -4,10 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from guesszoo.chance import draw
+from guesszoo.compiled.chance import draw
+from guesszoo.compiled.hints import widened
+from guesszoo.compiled.jit import Array, Record, inline, kernel
 from guesszoo.errors import InputError
 from guesszoo.game import Game
-from guesszoo.jit import Array, Record, inline, kernel
 from guesszoo.options import whole
 from guesszoo.wild_guess.imagine import adds_up, imagine
 from guesszoo.wild_guess.observations import RECALL_SEAT, RECALL_SEATS_AT, full_part_at
@@ -123,7 +124,7 @@ def _plan(
             if guessing:  # the sample corrects the rough worth of its own top card
                 _credit(values, right, -weight * _gain(rules, full, guess_card(game, 0, 0)))
             elif sample == 0:
-                usual = 1 << usual_action(game, rules) if game.choosing else 0 + right
+                usual = 1 << usual_action(game, rules) if game.choosing else widened(right)
                 _credit(values, usual, _USUAL if hidden else _PER_DECISION / 2)
             if count:
                 _compare(games, untried, rules, 0 if hidden else detours, weight, values)

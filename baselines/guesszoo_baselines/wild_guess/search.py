@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from guesszoo.jit import Array, Record, inline
-from guesszoo.outcome import TERMINATED
+from guesszoo.compiled.hints import widened
+from guesszoo.compiled.jit import Array, Record, inline
+from guesszoo.compiled.outcome import TERMINATED
 from guesszoo.wild_guess.rules import guess_card, legal_actions, play, seat_after
 from guesszoo.wild_guess.state import BLACK, CLUBS, HEARTS, RED, SEND
 
@@ -23,7 +24,7 @@ def knows_next(game: Record, seat: int) -> Any:
 @inline
 def usual_action(game: Record, rules: Record) -> Any:
     """What `counter` does in the seat to move. It reads only what that seat knows."""
-    seat = 0 + game.to_move
+    seat = widened(game.to_move)
     if game.choosing:
         target, fewest = 1, 1000
         for places in range(1, rules.num_players):
@@ -33,7 +34,7 @@ def usual_action(game: Record, rules: Record) -> Any:
         return SEND + target
     legal = legal_actions(game, rules, seat)
     if knows_next(game, seat):
-        return 0 + _LOWEST[legal & rules.right_calls[guess_card(game, seat, 0)]]
+        return widened(_LOWEST[legal & rules.right_calls[guess_card(game, seat, 0)]])
     unseen = game.unseen - rules.tally[game.bottom[seat]]
     hearts, diamonds, spades, clubs = unseen & 255, unseen >> 8 & 255, unseen >> 16 & 255, unseen >> 24 & 255
     color = RED if hearts + diamonds >= spades + clubs else BLACK
@@ -85,7 +86,7 @@ def quickest_win(games: Array, untried: Array, rules: Record, action: int, detou
             action = usual_action(game, rules)
             untried[level, 0], untried[level, 1] = depth, _detours(game, rules, action) if level < detours else 0
         if untried[level, 1]:
-            action = 0 + _LOWEST[untried[level, 1]]
+            action = widened(_LOWEST[untried[level, 1]])
             untried[level, 1] ^= 1 << action
             games[level + 1] = game
             level += 1

@@ -18,7 +18,7 @@ def demo(
     from rich.console import Console
     from rich.table import Column, Table
 
-    from guesszoo.files.text import plain
+    from guesszoo.messages import plain
     from guesszoo_training.demo import run_demo
 
     results = run_demo(out, seed, quick, workers)

@@ -19,7 +19,7 @@ def evaluate(
 ) -> None:
     """Play one agent against a table of another, each deal from every seat."""
     import guesszoo_evaluation
-    from guesszoo.files.text import plain
+    from guesszoo.messages import plain
     from guesszoo.registry import game_class
     from guesszoo_baselines.factory import DEFAULT_OPPONENT
 

@@ -26,7 +26,7 @@ def humans(
     as_json: Annotated[bool, Option("--json", help="Print one JSON document.")] = False,
 ) -> None:
     """Score a Records agent against real people, in each of their seats in turn."""
-    from guesszoo.files.text import plain
+    from guesszoo.messages import plain
     from guesszoo_evaluation import against_humans
 
     with stdout_kept_clean():

@@ -7,8 +7,6 @@ from typing import Annotated
 import typer
 from typer import Option
 
-_ONLY_FOR = {"questions": "records", "deck": "wild_guess", "hand_size": "wild_guess", "seconds": "wild_guess"}
-
 
 def play(
     game: Annotated[str, typer.Argument(help="records or wild_guess.")],
@@ -28,29 +26,26 @@ def play(
     """Play in the terminal, one or more people against agents."""
     from guesszoo.errors import InputError
     from guesszoo.files.config import parse_value
-    from guesszoo.options import choice, number
-    from guesszoo.registry import GAMES
-    from guesszoo_cli.play.records import play_records
-    from guesszoo_cli.play.seating import seat_players
+    from guesszoo.options import number
+    from guesszoo.registry import known_game
+    from guesszoo_cli.play.seating import SCREENS, screen_of, seat_players
     from guesszoo_cli.play.terminal import Terminal
-    from guesszoo_cli.play.wild_guess import WildGuessGame
 
-    game = choice("the game", game.lower().replace("-", "_"), GAMES)
+    game = known_game(game.lower().replace("-", "_"))
+    screen = screen_of(game)
     given = {"questions": questions, "deck": deck, "hand_size": hand_size, "seconds": seconds}
     options = {key: value for key, value in given.items() if value is not None}
     for key in options:
-        if _ONLY_FOR[key] != game:
-            raise InputError(f"--{key.replace('_', '-')} is for {_ONLY_FOR[key]}, not {game}")
+        if key not in screen.flags:
+            others = " and ".join(other for other, its in SCREENS.items() if its and key in its.flags)
+            raise InputError(f"--{key.replace('_', '-')} is for {others}, not {game}")
     limit = str(options.pop("seconds", 2)).lower()
     clock = 0 if limit == "off" else number('--seconds, unless it is "off",', parse_value(limit), 0, 3600)
     terminal = Terminal(number("--pause", pause, 0, 60))
     try:
         seating = seat_players(game, name or [], people, against or [], players, seed, options)
         with terminal.held():
-            if game == "records":
-                play_records(terminal, seating)
-            else:
-                WildGuessGame(terminal, seating, clock).play()
+            screen.play(terminal, seating, clock)
     except KeyboardInterrupt:
         print("You left the game.", file=sys.stderr)
         raise typer.Exit(130) from None

@@ -17,9 +17,9 @@ def replay(
     as_json: Annotated[bool, Option("--json", help="Print the last snapshot as one JSON document.")] = False,
 ) -> None:
     """Play a recorded game again, move by move."""
+    from guesszoo import replay as records
     from guesszoo.errors import InputError, require
-    from guesszoo.files import replay as records
-    from guesszoo.files.text import plain
+    from guesszoo.messages import plain
 
     if file.is_dir() or file.suffix.lower() == ".csv":
         if game is None:

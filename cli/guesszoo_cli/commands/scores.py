@@ -12,7 +12,7 @@ def scores(
     """Show the eternal high score list of Records."""
     import json
 
-    from guesszoo.files.text import plain
+    from guesszoo.messages import plain
     from guesszoo_cli.highscores import PLAYER_COUNTS, read_scores, scores_path, show_section
     from guesszoo_cli.printing import plain_console
 

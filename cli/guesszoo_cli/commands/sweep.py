@@ -20,7 +20,7 @@ def sweep(
     resume: Annotated[bool, Option("--resume", help="Finish an interrupted sweep, or add seeds to one.")] = False,
 ) -> None:
     """Train every combination of settings from several seeds, and write one table of results."""
-    from guesszoo.files.text import plain
+    from guesszoo.messages import plain
     from guesszoo_training import sweeps
 
     folder = out or Path("runs", f"{Path(config).stem}-sweep")
@@ -45,7 +45,7 @@ def _print_means(rows: list[dict[str, Any]]) -> None:
     from rich.console import Console
     from rich.table import Column, Table
 
-    from guesszoo.files.text import plain
+    from guesszoo.messages import plain
 
     columns = list(rows[0])
     keys = [*columns[: columns.index("seed")], "against"]

@@ -19,7 +19,7 @@ def tournament(
     as_json: Annotated[bool, Option("--json", help="Print the standings as one JSON document.")] = False,
 ) -> None:
     """Rank agents on the same deals, and write standings.json, games.csv and report.html."""
-    from guesszoo.files.text import plain
+    from guesszoo.messages import plain
     from guesszoo_cli.printing import plain_console
     from guesszoo_evaluation import run_tournament
 

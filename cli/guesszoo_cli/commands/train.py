@@ -20,8 +20,8 @@ def train(
 ) -> None:
     """Train a policy from a config, and evaluate it."""
     import guesszoo_training
-    from guesszoo.files.text import plain
-    from guesszoo_training.bars import training_bars
+    from guesszoo.messages import plain
+    from guesszoo_training.progress import training_bars
     from guesszoo_training.run import ABOUT, CONFIG
 
     loaded = guesszoo_training.load_config(config, settings or (), seed)

@@ -6,12 +6,13 @@ from rich.table import Table
 from rich.text import Text
 
 from guesszoo.errors import InputError
-from guesszoo.files.text import plain
+from guesszoo.messages import plain
+from guesszoo.records.bank import load_bank
 from guesszoo.records.state import FINISH
 from guesszoo.records.text import show_amount, show_estimate
 from guesszoo.records.typed import parse_estimate
 from guesszoo_cli import highscores
-from guesszoo_cli.play.seating import STYLES, Seat, Seating, read_name
+from guesszoo_cli.play.seating import STYLES, Screen, Seat, Seating, read_name
 from guesszoo_cli.play.terminal import Terminal
 
 _RULES = (
@@ -128,3 +129,22 @@ def _ask_name(terminal: Terminal, seat: Seat) -> str:
             return read_name(typed.strip() or seat.name)
         except InputError as error:
             terminal.say(Text(f"  {error}", "yellow"))
+
+
+def _adapt(options: dict[str, Any], notes: list[str]) -> str:
+    bank = load_bank(options.get("questions"))
+    notes += bank.notes if "questions" in options else ()
+    try:
+        bank.require_positive()
+    except InputError as error:
+        options["action_mode"] = "number"
+        return (
+            str(error).rpartition(", but ")[0] + ", but the agent {agent} needs positive answers. Take out the zero "
+            "and negative ones, or play without agents, as in --people 2 --players 2"
+        )
+    return ""
+
+
+SCREEN = Screen(
+    "number", ("questions",), _adapt, lambda terminal, seating, _: play_records(terminal, seating), "median"
+)

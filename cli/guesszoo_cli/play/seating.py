@@ -1,26 +1,23 @@
 """Who sits where: the people first, then the agents."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from rich.text import Text
 
 from guesszoo.errors import InputError
-from guesszoo.files.text import plain, quoted
+from guesszoo.messages import plain, quoted
 from guesszoo.options import whole
-from guesszoo.records.bank import load_bank
-from guesszoo.registry import game_class, game_module
+from guesszoo.registry import declared, game_class, game_module
 from guesszoo.seeds import spread
-from guesszoo.wild_guess.deck import load_deck
 from guesszoo_baselines import make_agent
-from guesszoo_baselines.tables import view_of
+from guesszoo_baselines.seating import view_of
+from guesszoo_cli.play.terminal import Terminal
 
 MAX_NAME = 24
 STYLES = ("bold cyan", "bold yellow", "bold green", "bold magenta", "bold blue", "bold red")
-_PERSONS_VIEW = {"records": "number", "wild_guess": "table"}
-_STAND_IN = {"records": "median", "wild_guess": "counter"}  # bots that fit any table
 
 
 @dataclass(frozen=True)
@@ -47,8 +44,30 @@ class Seating:
         return sum(seat.agent is None for seat in self.seats) > 1
 
     def agents_move(self, seat: Seat) -> Any:
-        told = {"question": self.env.question} if self.env.game.views[seat.number] == "number" else {}
+        game = self.env.game
+        told = {"question": self.env.question} if game.views[seat.number] in game.question_views else {}
         return seat.agent.act(self.env.observe(self.env.possible_agents[seat.number]), **told)
+
+
+class Screen(NamedTuple):
+    """What a game declares so that people can play it."""
+
+    view: str  # a person's
+    flags: tuple[str, ...]  # the options of `guesszoo play` that are its own
+    # Fits the options to a user's files, and adds notes. Returns why only agents who read questions can play, if so.
+    adapt: Callable[[dict[str, Any], list[str]], str]
+    play: Callable[[Terminal, Seating, float], None]  # takes the seconds for a move, or 0 for no limit
+    stand_in: str  # a bot that fits any table
+    opponent: str = "pretrained"  # unless the user names others
+
+
+SCREENS: Mapping[str, Screen | None] = declared("screen", "guesszoo_cli.play.{game}:SCREEN", None)
+
+
+def screen_of(game: str) -> Screen:
+    if (screen := SCREENS[game]) is None:
+        raise InputError(f"{game} has no screen for people to play at")
+    return screen
 
 
 def read_name(name: str) -> str:
@@ -66,7 +85,7 @@ def seat_players(
     seed: int | None,
     options: dict[str, Any],
 ) -> Seating:
-    kind = game_class(game)
+    kind, screen = game_class(game), screen_of(game)
     fewest, most = kind.player_counts[0], kind.player_counts[-1]
     people = whole("the number of people", max(len(names), 1) if people is None else people, max(len(names), 1), most)
     if players is None:
@@ -77,52 +96,31 @@ def seat_players(
         raise InputError(f"--players {players} is too few: --people and --against fill {people + len(against)} seats")
     notes: list[str] = []
     options = {**options, "num_players": players}
-    without_hunches = _adapt(game, options, notes)
+    readers_only = screen.adapt(options, notes)
 
     seats = [Seat(n, read_name(name)) for n, name in enumerate(names)]
     seats += [Seat(n, f"Player {n + 1}", named=False) for n in range(len(names), people)]
-    wanted = [(against or ["pretrained"])[n % max(len(against), 1)] for n in range(players - people)]
+    wanted = [(against or [screen.opponent])[n % max(len(against), 1)] for n in range(players - people)]
     for name, agent_seed in zip(wanted, spread(seed, most).tolist(), strict=False):
         try:
             agent = make_agent(name, game, seed=agent_seed % 2**31, **options)
         except InputError as error:
             if against:
                 raise
-            name = _STAND_IN[game]
+            name = screen.stand_in
             agent = make_agent(name, game, seed=agent_seed % 2**31, **options)
             notes.append(f"The bot {name} stands in for the pretrained agent: {plain(error)}")
-        if without_hunches and view_of(agent, kind) != "number":
-            raise InputError(
-                f"{without_hunches}, but the agent {name} needs positive answers. Take out the zero and negative "
-                "ones, or play without agents, as in --people 2 --players 2"
-            )
+        if readers_only and view_of(agent, kind) not in kind.question_views:
+            raise InputError(readers_only.replace("{agent}", name))
         label = name.split(":")[1] if name.startswith("python:") else Path(name).name or name
         seats.append(Seat(len(seats), plain(label[:MAX_NAME]), agent))
-    views = [_PERSONS_VIEW[game] if seat.agent is None else view_of(seat.agent, kind) for seat in seats]
+    views = [screen.view if seat.agent is None else view_of(seat.agent, kind) for seat in seats]
     env = game_module(game).env(**{**options, kind.view_option: views})
     env.warn_illegal = False  # a late or wrong call is part of the game
     env.reset(seed=seed)
     for seat in seats[people:]:
         seat.agent.reset()
     return Seating(env, _told_apart(seats), list(dict.fromkeys(notes)))
-
-
-def _adapt(game: str, options: dict[str, Any], notes: list[str]) -> str:
-    """Fit the options to a user's bank or deck. Returns why the agents can have no hunches, if so."""
-    if game == "wild_guess":
-        each = len(load_deck(options.get("deck")).cards) // options["num_players"]
-        if "hand_size" not in options and 0 < each < game_class(game).defaults["hand_size"]:
-            options["hand_size"] = each
-            notes.append(f"The deck is small, so each player is dealt {each}.")
-        return ""
-    bank = load_bank(options.get("questions"))
-    notes += bank.notes if "questions" in options else ()
-    try:
-        bank.require_positive()
-    except InputError as error:
-        options["action_mode"] = "number"
-        return str(error).rpartition(", but ")[0]
-    return ""
 
 
 def _told_apart(seats: list[Seat]) -> list[Seat]:

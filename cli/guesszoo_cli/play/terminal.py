@@ -11,7 +11,7 @@ from rich.cells import cell_len
 from rich.console import RenderableType
 from rich.text import Text
 
-from guesszoo.files.text import plain
+from guesszoo.messages import plain
 from guesszoo_cli.play.keyboard import find_keyboard
 from guesszoo_cli.printing import plain_console
 

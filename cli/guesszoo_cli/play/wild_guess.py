@@ -6,10 +6,11 @@ from typing import Any
 from rich.table import Table
 from rich.text import Text
 
-from guesszoo.wild_guess.deck import CALLS, read_card
+from guesszoo.wild_guess.deck import CALLS, load_deck, read_card
+from guesszoo.wild_guess.game import WildGuess
 from guesszoo.wild_guess.state import SEND
 from guesszoo.wild_guess.text import count_cards
-from guesszoo_cli.play.seating import Seat, Seating
+from guesszoo_cli.play.seating import Screen, Seat, Seating
 from guesszoo_cli.play.terminal import Terminal
 
 _KEYS = {call[0]: action for action, call in enumerate(CALLS)}
@@ -146,3 +147,14 @@ class WildGuessGame:
         card = read_card(name)
         kinds = Text(" ").join(self._suit(kind) for kind in ("wild" if card.wild else None, card.suit) if kind)
         return Text.assemble(kinds, f" {card.number} ({card.ask})")
+
+
+def _adapt(options: dict[str, Any], notes: list[str]) -> str:
+    each = len(load_deck(options.get("deck")).cards) // options["num_players"]
+    if "hand_size" not in options and 0 < each < WildGuess.defaults["hand_size"]:
+        options["hand_size"] = each
+        notes.append(f"The deck is small, so each player is dealt {each}.")
+    return ""
+
+
+SCREEN = Screen("table", ("deck", "hand_size", "seconds"), _adapt, lambda *at: WildGuessGame(*at).play(), "counter")

@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from guesszoo.errors import InputError
-from guesszoo.files.text import plain, quoted, read_text
+from guesszoo.files.text import read_text
+from guesszoo.messages import plain, quoted
 
 
 def write_atomic(path: str | Path, data: bytes | str) -> None:

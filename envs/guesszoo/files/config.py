@@ -11,8 +11,8 @@ from pydantic import BaseModel, ConfigDict, ValidationError, field_validator
 from pydantic_core import ErrorDetails
 
 from guesszoo.errors import InputError
-from guesszoo.files.text import nearest, plain, quoted
 from guesszoo.files.toml import read_toml
+from guesszoo.messages import nearest, plain, quoted
 
 VERSION = 1
 _SHOWN = 5  # mistakes in one message

@@ -7,7 +7,7 @@ from pathlib import Path
 import filelock
 
 from guesszoo.errors import InputError
-from guesszoo.files.text import plain
+from guesszoo.messages import plain
 
 LOCK = ".lock"
 

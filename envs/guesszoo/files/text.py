@@ -1,13 +1,12 @@
-"""Users' text: reading it in the encodings that people save, and showing it harmlessly."""
+"""Reads users' files, in the encodings that people save."""
 
 import codecs
-import difflib
 import re
 import stat
-from collections.abc import Iterable
 from pathlib import Path
 
 from guesszoo.errors import InputError
+from guesszoo.messages import plain
 
 MAX_BYTES = 512 * 2**20
 
@@ -27,36 +26,6 @@ _SIGNATURES = {
     b"\x89PNG": "a picture",
 }
 _BINARY = re.compile("[\x01-\x06\x0e-\x1a\x1c-\x1f]")
-# Controls, line separators, direction marks and overrides, and surrogates (which no terminal can encode).
-_ACTIVE = re.compile("[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
-
-
-def plain(text: object) -> str:
-    r"""One line that a terminal only shows: an escape becomes a visible `\x1b`, a newline `\n`.
-
-    Markup is left as it is, so hand the result to rich as `Text`, and escape it for HTML.
-    """
-    return _ACTIVE.sub(lambda found: found[0].encode("unicode_escape").decode(), str(text))
-
-
-def quoted(text: object, width: int = 60) -> str:
-    """Users' text as an error message quotes it: short and inert."""
-    whole = str(text)
-    return f'"{plain(whole if len(whole) <= width else whole[: width - 3] + "...")}"'
-
-
-def spreadsheet_text(text: str) -> str:
-    """A CSV cell that a spreadsheet shows as text and never runs as a formula."""
-    shown = plain(text)
-    starts_formula = shown.lstrip().startswith(tuple("=+-@\uff1d\uff0b\uff0d\uff20"))
-    return f"'{shown}" if starts_formula else shown
-
-
-def nearest(word: str, choices: Iterable[str], cutoff: float = 0.6) -> str | None:
-    """The choice that `word` most probably misspells, if any is close."""
-    by_lower = {choice.lower(): choice for choice in choices}
-    found = difflib.get_close_matches(word[:200].lower(), by_lower, n=1, cutoff=cutoff)
-    return by_lower[found[0]] if found else None
 
 
 def read_bytes(path: str | Path, limit: int = MAX_BYTES) -> bytes:

@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from guesszoo.errors import InputError
-from guesszoo.files.text import plain, quoted, read_text, unfenced
+from guesszoo.files.text import read_text, unfenced
+from guesszoo.messages import plain, quoted
 
 MAX_BYTES = 4 * 2**20
 # Text copied from a web page has no-break spaces around its keys, where TOML allows none.

@@ -9,7 +9,7 @@ from pathlib import Path
 from PIL import Image, ImageDraw, ImageFont
 
 from guesszoo.errors import require
-from guesszoo.files.text import plain
+from guesszoo.messages import plain
 
 WIDTH, HEIGHT = 960, 540
 _OVERSAMPLE = 2  # Pillow smooths text but not shapes

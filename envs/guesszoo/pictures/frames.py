@@ -1,20 +1,22 @@
 """One snapshot as one picture."""
 
-import importlib
 from collections.abc import Sequence
 from typing import Any
 
 from PIL import Image
 
-from guesszoo.options import choice
+from guesszoo.errors import InputError
 from guesszoo.pictures.canvas import SEATS, Canvas
-from guesszoo.registry import GAMES
+from guesszoo.registry import declared
 
 _AGENTS = [f"player_{seat}" for seat in range(len(SEATS))]
+_PAINTERS = declared("picture", "guesszoo.{game}.picture", None)
 
 
 def painter(game: str) -> Any:
-    return importlib.import_module(f"guesszoo.{choice('game', game, GAMES)}.picture")
+    if (found := _PAINTERS[game]) is None:
+        raise InputError(f"{game} has no pictures")
+    return found
 
 
 def draw_frame(

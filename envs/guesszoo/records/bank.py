@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from guesszoo.errors import InputError
-from guesszoo.files.table import read_table
-from guesszoo.files.text import plain, quoted
+from guesszoo.files.tabular.table import read_table
+from guesszoo.messages import plain, quoted
 
 QUESTIONS_PER_CARD = 3
 MAX_ANSWER = 1e30

@@ -7,9 +7,9 @@ import numpy as np
 from gymnasium import spaces
 
 from guesszoo.actions import as_array, read_choice, read_choices, refuse_outside
+from guesszoo.compiled.jit import READY, Array
 from guesszoo.errors import InputError
 from guesszoo.game import Game
-from guesszoo.jit import READY, Array
 from guesszoo.options import choice, flag, listed, number
 from guesszoo.records import kernels, layouts, spectating
 from guesszoo.records.bank import Question, load_bank
@@ -38,6 +38,8 @@ class Records(Game):
     record = GAME
     action_dtype = np.float64
     kernels: ClassVar = kernels
+    file_options = ("questions",)
+    question_views = ("number",)
 
     def __init__(self, count: int = 1, /, **options: Any) -> None:
         super().__init__(count, **options)
@@ -153,8 +155,11 @@ class Records(Game):
 
     def question_at(self, place: int) -> Question:
         """The question at `3 * card + die` of the deck."""
+        return self.bank.question(self.bank_row(place))
+
+    def bank_row(self, place: int) -> int:
         card, die = divmod(place, 3)
-        return self.bank.question(3 * int(self._cards[card]) + die)
+        return 3 * int(self._cards[card]) + die
 
     def shares(self, rows: Array) -> Array:
         positions = self.games["position"][rows, : self.num_players]

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from guesszoo.jit import Array, Record, inline
+from guesszoo.compiled.jit import Array, Record, inline
 from guesszoo.records.modes import players
 from guesszoo.records.numbers import LOG_BITS, LOG_UNIT
 from guesszoo.records.state import (

@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from guesszoo.chance import draw, uniform
-from guesszoo.jit import Record, inline
+from guesszoo.compiled.chance import draw, uniform
+from guesszoo.compiled.hints import widened
+from guesszoo.compiled.jit import Record, inline
 from guesszoo.records.knowledge import radii
 from guesszoo.records.numbers import LN10, LOG_UNIT, as_written, power_of_ten, rounded
 from guesszoo.records.state import HUNCH, UNKNOWN
@@ -42,7 +43,7 @@ def put(game: Record, kind: int, seat: int, number: tuple[float, int, int]) -> N
 
 @inline
 def get(game: Record, kind: int, seat: int) -> tuple[float, int, int]:
-    return game.value[kind, seat], 0 + game.log[kind, seat], 0 + game.roundness[kind, seat]
+    return game.value[kind, seat], widened(game.log[kind, seat]), widened(game.roundness[kind, seat])
 
 
 @inline

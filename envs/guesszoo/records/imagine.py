@@ -3,22 +3,13 @@
 import math
 from typing import Any
 
-from guesszoo.chance import below, draw, mix, uniform
-from guesszoo.jit import Array, Record, inline
+from guesszoo.compiled.chance import below, draw, mix, uniform
+from guesszoo.compiled.jit import Array, Record, inline
 from guesszoo.records.history import FURTHEST, add_error
 from guesszoo.records.hunches import draw_error, draw_hunch, draw_table, get, put
 from guesszoo.records.modes import NUMBER
 from guesszoo.records.numbers import LN10, as_written, log_of
-from guesszoo.records.state import (
-    FIRST,
-    HUNCH,
-    HUNCH_BIAS,
-    HUNCH_ERROR,
-    LARGEST,
-    LAST_HUNCH,
-    SMALLEST,
-    UNKNOWN,
-)
+from guesszoo.records.state import FIRST, HUNCH, HUNCH_BIAS, HUNCH_ERROR, LARGEST, LAST_HUNCH, SMALLEST, UNKNOWN
 
 _TRIES = 1000
 

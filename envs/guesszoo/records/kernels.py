@@ -2,10 +2,11 @@
 
 from typing import Any
 
-from guesszoo.chance import next_seed
-from guesszoo.jit import Array, Record, inline, kernel
-from guesszoo.memory import copy_items, natural, prefetch
-from guesszoo.outcome import ILLEGAL, NO_VIEW
+from guesszoo.compiled.chance import next_seed
+from guesszoo.compiled.hints import natural, widened
+from guesszoo.compiled.intrinsics import copy_items, prefetch
+from guesszoo.compiled.jit import Array, Record, inline, kernel
+from guesszoo.compiled.outcome import ILLEGAL, NO_VIEW
 from guesszoo.records import imagine
 from guesszoo.records.modes import is_legal, players
 from guesszoo.records.observations import write_mask, write_observation
@@ -39,7 +40,7 @@ def start_fixed(games: Array, rules: Array, deck: Array) -> None:
 @kernel
 def act(games: Array, rules: Array, deck: Array, rewards: Array, action: float) -> int:
     game, table = games[0], rules[0]
-    seat = 0 + game.to_move
+    seat = widened(game.to_move)
     if table.strict and not is_legal(game, seat, action):
         return ILLEGAL
     code = write(game, table, seat, action)
@@ -82,7 +83,7 @@ def step(
             read_out(game, table, deck, rewards[row])
         terminated[row], truncated[row], to_move[row] = game.over != 0, False, 0
         finished[natural(ended)] = row
-        ended += game.over != 0
+        ended += game.over != 0  # every row is written, but only a finished one is kept: no branch
         if view != NO_VIEW:
             _write_all(game, table, view, observations[row], masks[row])
     return ended, any_illegal

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from guesszoo.compiled.jit import Array, Record
 from guesszoo.errors import InputError
-from guesszoo.jit import Array, Record
 from guesszoo.options import choice, number, per_seat, with_defaults
 
 

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from guesszoo.jit import Record, inline
-from guesszoo.memory import natural
+from guesszoo.compiled.hints import natural
+from guesszoo.compiled.jit import Record, inline
 from guesszoo.records.hunches import get
 from guesszoo.records.numbers import LOG_UNIT, as_written, power_of_ten, rounded
 from guesszoo.records.state import FIRST, HUNCH, MAX_PLAYERS, SECOND_ROUND

@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from guesszoo.jit import Array, inline
+from guesszoo.compiled.hints import widened
+from guesszoo.compiled.jit import Array, inline
 
 LOG_BITS = 24
 LOG_UNIT = 2.0**-LOG_BITS
@@ -50,7 +51,7 @@ def rounded(value: float, log: int, step: float) -> tuple[float, int, int]:
     """A positive number whose three leading digits are rounded to a multiple of `step`. `log` may be rough."""
     places = min(max((log >> LOG_BITS) - 2, -_PLACES), _PLACES)
     digits = min(max(int(np.rint(value * _ROUGH_POWERS[_PLACES - places] / step) * step), 100), 1000)
-    return shifted(float(digits), places), _LOGS[digits] + (places << LOG_BITS), 0 + _ROUNDNESS[digits]
+    return shifted(float(digits), places), _LOGS[digits] + (places << LOG_BITS), widened(_ROUNDNESS[digits])
 
 
 @inline

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from guesszoo.jit import Array, Record, inline
-from guesszoo.memory import copy_items
+from guesszoo.compiled.intrinsics import copy_items
+from guesszoo.compiled.jit import Array, Record, inline
 from guesszoo.records.history import log_ratio
 from guesszoo.records.modes import NUMBER, REPEAT, players, seat_after
 from guesszoo.records.numbers import LOG_BITS, LOG_UNIT

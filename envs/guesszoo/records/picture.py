@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from guesszoo.pictures.canvas import BACKGROUND, GOLD, MUTED, PANEL, RAISED, RULE, SEATS, TEXT, Canvas, measure
-from guesszoo.pictures.number_line import NumberLine, compact
+from guesszoo.records.number_line import NumberLine, compact
 from guesszoo.records.rules import TITLES
 from guesszoo.records.state import FINISH
 from guesszoo.records.text import show_amount, show_estimate

@@ -3,9 +3,9 @@
 import math
 from typing import Any
 
-from guesszoo.chance import below, draw, mix
-from guesszoo.jit import Array, Record, inline
-from guesszoo.outcome import ILLEGAL, SCORED, TERMINATED, against_the_rest
+from guesszoo.compiled.chance import below, draw, mix
+from guesszoo.compiled.jit import Array, Record, inline
+from guesszoo.compiled.outcome import ILLEGAL, SCORED, TERMINATED, against_the_rest
 from guesszoo.records.history import forget, remember
 from guesszoo.records.hunches import draw_hunch, draw_table, get, put
 from guesszoo.records.modes import estimate, is_legal, players

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from guesszoo.jit import Array
+from guesszoo.compiled.jit import Array
 from guesszoo.records.history import FURTHEST
 from guesszoo.records.numbers import LOG_UNIT
 from guesszoo.records.rules import title

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from guesszoo.files.text import plain
+from guesszoo.messages import plain
 from guesszoo.records.state import FINISH
 
 

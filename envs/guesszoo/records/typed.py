@@ -5,7 +5,7 @@ from decimal import Decimal
 
 from guesszoo.errors import InputError
 from guesszoo.files.numerals import POWERS, read_numeral, split_numeral, tidy
-from guesszoo.files.text import quoted
+from guesszoo.messages import quoted
 from guesszoo.records.bank import MAX_ANSWER
 from guesszoo.records.units import convert, measures, same_unit, temperature
 

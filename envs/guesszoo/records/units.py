@@ -5,7 +5,7 @@ from functools import cache
 from typing import Any
 
 from guesszoo.errors import InputError, MissingExtraError, require
-from guesszoo.files.text import quoted
+from guesszoo.messages import quoted
 
 _SPELLINGS = {
     "%": "percent",

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from guesszoo.errors import InputError
-from guesszoo.files.text import plain
 from guesszoo.files.toml import read_toml
+from guesszoo.messages import plain
 from guesszoo.options import choice, is_list, listed, whole, with_defaults
 from guesszoo.wild_guess.state import MAX_BLOCKS, MAX_CARDS
 

@@ -7,11 +7,11 @@ from typing import Any, ClassVar
 import numpy as np
 
 from guesszoo.actions import read_choice, read_choices
+from guesszoo.compiled.jit import Array
+from guesszoo.compiled.outcome import TERMINATED, TRUNCATED
 from guesszoo.errors import InputError
 from guesszoo.game import Game
-from guesszoo.jit import Array
 from guesszoo.options import is_list, listed, whole
-from guesszoo.outcome import TERMINATED, TRUNCATED
 from guesszoo.wild_guess import kernels, layouts
 from guesszoo.wild_guess.deck import CALLS, SUITS, Card, Deck, load_deck, read_block, read_card
 from guesszoo.wild_guess.observations import MOST_TURNS_LEFT, VIEWS
@@ -45,6 +45,7 @@ class WildGuess(Game):
     }
     record = GAME
     kernels: ClassVar = kernels
+    file_options = ("deck",)
 
     def __init__(self, count: int = 1, /, **options: Any) -> None:
         super().__init__(count, **options)

@@ -2,9 +2,10 @@
 
 from typing import Any
 
-from guesszoo.chance import draw, mix
-from guesszoo.jit import Array, Record, inline
-from guesszoo.outcome import TERMINATED, TRUNCATED
+from guesszoo.compiled.chance import draw, mix
+from guesszoo.compiled.hints import widened
+from guesszoo.compiled.jit import Array, Record, inline
+from guesszoo.compiled.outcome import TERMINATED, TRUNCATED
 from guesszoo.wild_guess.observations import MOST_TURNS_LEFT, RECALL_SEAT, RECALL_SEATS_AT, full_part_at
 from guesszoo.wild_guess.rules import clear_table, guess_top, pass_end, take_from_box
 from guesszoo.wild_guess.state import HEARTS, NO_CALL, NOBODY
@@ -32,10 +33,15 @@ def adds_up(rules: Record, full: Array) -> bool:
     for kind in range(rules.kinds):
         unseen += full[at + kind]
     at += rules.kinds
-    hidden, cards, movers = 0 + full[_IN_BOX], full[_IN_BOX] + full[_DISCARDED], 0
+    hidden, cards, movers = widened(full[_IN_BOX]), full[_IN_BOX] + full[_DISCARDED], 0
     for seat in range(rules.num_players):
         piles = RECALL_SEATS_AT + seat * RECALL_SEAT
-        guess, passed, moves, dealt = 0 + full[piles], 0 + full[piles + 1], full[piles + 3] != 0, full[at] != 0
+        guess, passed, moves, dealt = (
+            widened(full[piles]),
+            widened(full[piles + 1]),
+            full[piles + 3] != 0,
+            full[at] != 0,
+        )
         unknown, pass_at = (guess - (seat == 0)) * dealt, at + 1 + rules.cards
         if guess + passed > rules.cards or (guess == 0 and (dealt or not (moves and full[_OVER] | full[_CHOOSING]))):
             return False

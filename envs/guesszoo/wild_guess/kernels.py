@@ -2,10 +2,11 @@
 
 from typing import Any
 
-from guesszoo.chance import next_seed
-from guesszoo.jit import Array, Record, inline, kernel
-from guesszoo.memory import natural, prefetch
-from guesszoo.outcome import ILLEGAL, NO_VIEW, TERMINATED, TRUNCATED
+from guesszoo.compiled.chance import next_seed
+from guesszoo.compiled.hints import natural, widened
+from guesszoo.compiled.intrinsics import prefetch
+from guesszoo.compiled.jit import Array, Record, inline, kernel
+from guesszoo.compiled.outcome import ILLEGAL, NO_VIEW, TERMINATED, TRUNCATED
 from guesszoo.wild_guess.imagine import adds_up, deal_unseen, imagine
 from guesszoo.wild_guess.observations import write_mask, write_observation
 from guesszoo.wild_guess.rules import deal, legal_actions, play_and_pay, players
@@ -75,11 +76,11 @@ def step(
                     illegal[row, seat], codes = True, code
             terminated[row], truncated[row] = game.over == TERMINATED, game.over == TRUNCATED
             to_move[row], finished[natural(ended)] = game.to_move, row
-            ended += game.over != 0
+            ended += game.over != 0  # every row is written, but only a finished one is kept: no branch
             _fetch(games, row + _BLOCK, table)
         for row in range(first, first if view == NO_VIEW else end):
             row = natural(row)
-            seat = 0 + games[row].to_move  # an int64, or the writers would be compiled once more for bytes
+            seat = widened(games[row].to_move)
             write_observation(games[row], table, seat, view, observations[row, 0])
             write_mask(games[row], table, seat, masks[row, 0])
     return ended, codes != 0
@@ -94,7 +95,7 @@ def finish(
     for i in range(len(rows)):
         row = rows[i]
         game = games[row]
-        for seat in range(0 + table.num_players):
+        for seat in range(widened(table.num_players)):
             write_observation(game, table, seat, view, final[i, seat])
         if autoreset:
             deal(game, table, deck, next_seed(game.seed))

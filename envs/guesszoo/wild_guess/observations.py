@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from guesszoo.jit import Array, Record, inline
-from guesszoo.memory import get_word, put_word
+from guesszoo.compiled.hints import only_if, widened
+from guesszoo.compiled.intrinsics import get_word, put_word
+from guesszoo.compiled.jit import Array, Record, inline
 from guesszoo.wild_guess.rules import guess_card, guess_top, legal_actions, pass_card, pass_end, players, seat_after
 from guesszoo.wild_guess.state import HEARTS, MAX_PLAYERS, NO_CALL, NOBODY, SEND, SUIT_CALLS, WORD
 
@@ -19,12 +20,14 @@ RECALL_SEATS_AT = HEADER + 2 * WORD
 
 # A set of up to eight bits, as a byte for each.
 _BYTES = np.array([sum((bits >> i & 1) << 8 * i for i in range(8)) for bits in range(256)], np.int64)
+# Masks that keep the first, or the last, `count` of four cards that were read as one word.
 _FIRST_BYTES = np.array([256 ** min(count, NEXT_CARDS) - 1 for count in range(256)], np.int64)
 _LAST_BYTES = np.array([2**32 - 256 ** max(4 - count, 0) for count in range(256)], np.int64)
 
 
 @inline
 def _word(a: Any, b: Any, c: Any, d: Any) -> Any:
+    """Four values as the low bytes of a word, since one wide store is cheaper than many narrow ones."""
     return np.int64(a) | np.int64(b) << 8 | np.int64(c) << 16 | np.int64(d) << 24
 
 
@@ -74,12 +77,12 @@ def _write_recall(game: Record, rules: Record, seat: int, out: Array) -> None:
     for place in range(players(rules)):
         other = seat_after(rules, seat, place)
         # Everybody knows a guess pile once it has been a pass pile.
-        known = game.guess_size[other] * (game.bottom[other] == 0)
+        known = only_if(game.bottom[other] == 0, game.guess_size[other])
         coming = get_word(game.piles, guess_top(game, other)) & _FIRST_BYTES[known]
         passed = get_word(game.piles, pass_end(game, other) - 4) & _LAST_BYTES[game.pass_size[other]]
-        if place == 0:
+        if place == 0:  # the observer also knows its own bottom card
             size = game.guess_size[other]
-            coming |= np.int64(bottom * (size <= NEXT_CARDS)) << (8 * (size - 1) & 31)
+            coming |= np.int64(only_if(size <= NEXT_CARDS, bottom)) << (8 * (size - 1) & 31)
         put_word(out, at, _piles(game, other))
         for depth in range(NEXT_CARDS):
             put_word(out, at + WORD * (1 + depth), rules.face[coming >> 8 * depth & 255])
@@ -104,7 +107,7 @@ def _write_full(game: Record, rules: Record, seat: int, out: Array) -> None:
     at = unseen + 1 + rules.kinds
     for place in range(players(rules)):
         other = seat_after(rules, seat, place)
-        dealt, size = game.bottom[other] != 0, 0 + game.guess_size[other]
+        dealt, size = game.bottom[other] != 0, widened(game.guess_size[other])
         out[at] = dealt
         for depth in range(size):
             card = guess_card(game, other, depth)

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from guesszoo.pictures import cards
 from guesszoo.pictures.canvas import BACKGROUND, BAD, GOLD, GOOD, MUTED, PANEL, RULE, SEATS, TEXT, Canvas, measure
+from guesszoo.wild_guess import card_pictures as cards
 from guesszoo.wild_guess.deck import read_card
 from guesszoo.wild_guess.text import count_cards
 

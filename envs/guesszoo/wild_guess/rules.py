@@ -1,11 +1,17 @@
-"""The rules of Wild Guess."""
+"""The rules of Wild Guess, written for speed. `tests/envs/wild_guess_oracle.py` has the same rules on plain lists.
+
+Three tricks recur. Lanes: both piles of a seat lie in one stretch of `game.piles` (see `state.py`), so moving cards is
+one copy. Call sets: a set of actions is a number with a bit for each, so judging a call is one look-up. `only_if`:
+hits and blocks are coin tosses, so they are multiplied in and not branched on.
+"""
 
 from typing import Any
 
-from guesszoo.chance import below, draw, mix
-from guesszoo.jit import Array, Record, inline
-from guesszoo.memory import copy_items, natural
-from guesszoo.outcome import ILLEGAL, SCORED, TERMINATED, TRUNCATED, against_the_rest
+from guesszoo.compiled.chance import below, draw, mix
+from guesszoo.compiled.hints import natural, only_if, widened
+from guesszoo.compiled.intrinsics import copy_items
+from guesszoo.compiled.jit import Array, Record, inline
+from guesszoo.compiled.outcome import ILLEGAL, SCORED, TERMINATED, TRUNCATED, against_the_rest
 from guesszoo.wild_guess.state import LANE, MAX_PLAYERS, NO_CALL, NOBODY, SEND, SUIT_CALLS, WORD
 
 
@@ -42,17 +48,16 @@ def guess_card(game: Record, seat: int, depth: int) -> Any:
 @inline
 def pass_card(game: Record, seat: int, depth: int) -> Any:
     """The card `depth` below the top of a pass pile, or 0."""
-    return game.piles[
-        natural(pass_end(game, seat) - 1 - depth) * (depth < game.pass_size[seat])
-    ]  # place 0 is never used
+    place = natural(pass_end(game, seat) - 1 - depth)
+    return game.piles[only_if(depth < game.pass_size[seat], place)]  # place 0 never holds a card
 
 
 @inline
 def legal_actions(game: Record, rules: Record, seat: int) -> Any:
     """The set of actions open to a seat, a bit each. For a waiting seat: the calls it would be asked now."""
-    if game.choosing and seat == game.to_move:
+    if game.choosing and seat == game.to_move:  # SEND + 1 up to SEND + the number of rivals
         return (1 << (SEND + rules.num_players)) - (1 << (SEND + 1))
-    return 0 + rules.asked_calls[pass_card(game, seat, 0)]
+    return widened(rules.asked_calls[pass_card(game, seat, 0)])
 
 
 @inline
@@ -100,29 +105,27 @@ def turn_up(game: Record, rules: Record, seat: int) -> Any:
     card = game.piles[pass_end(game, seat)] = guess_card(game, seat, 0)
     game.guess_size[seat] -= 1
     game.pass_size[seat] += 1
-    game.unseen -= rules.tally[card * (game.bottom[seat] != 0)]
-    game.bottom[seat] *= game.guess_size[seat] != 0
+    never_seen = game.bottom[seat] != 0
+    game.unseen -= rules.tally[only_if(never_seen, card)]
+    game.bottom[seat] = only_if(game.guess_size[seat] != 0, game.bottom[seat])
     return card
 
 
 @inline
 def lift(game: Record, rules: Record, seat: int, target: int) -> None:
-    """Hand on the cards that a right call has earned, unless the target's block card stops them.
-
-    Hits and blocks are coin tosses to the processor, so they are multiplied in and not branched on.
-    """
+    """Hand on the cards that a right call has earned, unless the target's block card stops them."""
     card, hit = game.card[seat], game.hit[seat]
-    count = min(rules.number[card], game.pass_size[seat]) * hit
+    count = only_if(hit, min(rules.number[card], game.pass_size[seat]))
     blocked = (rules.right_calls[card] & game.block[target] & SUIT_CALLS != 0) & (not rules.wild[card]) & hit
     game.pass_size[seat] -= count
-    if count <= WORD:  # what lands past the pile's end does no harm
+    if count <= WORD:  # a copy of fixed length is one instruction, and what lands past the pile's end does no harm
         copy_items(game.piles, pass_end(game, target), game.piles, pass_end(game, seat), WORD)
     else:
         copy_items(game.piles, pass_end(game, target), game.piles, pass_end(game, seat), count)
-    game.pass_size[target] += count * (not blocked)
-    game.discarded += count * blocked
+    game.pass_size[target] += only_if(not blocked, count)
+    game.discarded += only_if(blocked, count)
     game.lifted[seat], game.blocked[seat] = count, blocked
-    game.target[seat] = NOBODY + (target - NOBODY) * hit
+    game.target[seat] = NOBODY + only_if(hit, target - NOBODY)
 
 
 @inline
@@ -144,7 +147,7 @@ def end_turn(game: Record, rules: Record, seat: int) -> None:
 @inline
 def play(game: Record, rules: Record, action: int) -> bool:
     """Play one decision of the seat to move in a running game. Returns whether the action was legal."""
-    seat = 0 + game.to_move
+    seat = widened(game.to_move)
     legal: bool = (legal_actions(game, rules, seat) >> action) & 1 != 0
     game.peek[seat] = 0
     places = 1
@@ -169,7 +172,7 @@ def play(game: Record, rules: Record, action: int) -> bool:
 @inline
 def play_and_pay(game: Record, rules: Record, action: int, rewards: Array) -> int:
     """`play`, with each seat's reward in `rewards`, which must be all 0. Returns the move's code."""
-    seat = 0 + game.to_move
+    seat = widened(game.to_move)
     code = 0 if play(game, rules, action) else ILLEGAL
     if rules.margin:
         if game.lifted[seat]:

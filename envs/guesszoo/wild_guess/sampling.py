@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from guesszoo.actions import as_array
-from guesszoo.batch import Batch
+from guesszoo.compiled.jit import Array
 from guesszoo.errors import InputError
-from guesszoo.jit import Array
+from guesszoo.interfaces.batch import Batch
 from guesszoo.seeds import spread
 from guesszoo.wild_guess import kernels, layouts
 from guesszoo.wild_guess.deck import load_deck

@@ -4,12 +4,13 @@ import contextlib
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any
 
-from pydantic import Field, field_validator
+from pydantic import AfterValidator, Field, field_validator
 
 from guesszoo.files.config import Config, Settings, apply_override, read_config, validate
-from guesszoo.files.text import quoted
+from guesszoo.messages import quoted
+from guesszoo.registry import known_game
 
 MAX_ENTRANTS = 200
 Agents = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
@@ -24,7 +25,7 @@ class Outside(Settings):
 
 
 class TournamentConfig(Config):
-    game: Literal["records", "wild_guess"]
+    game: Annotated[str, AfterValidator(known_game)]
     entrants: dict[str, list[str]]  # by name: one agent, or several training seeds of one config
     seed: int = Field(0, ge=0, lt=2**63)
     deals: int = Field(1000, ge=2, le=10**8)

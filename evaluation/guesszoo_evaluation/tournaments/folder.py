@@ -13,17 +13,18 @@ import numpy as np
 from guesszoo.errors import InputError
 from guesszoo.files.atomic import read_versioned, write_atomic, write_versioned
 from guesszoo.files.config import validate
-from guesszoo.files.text import plain, quoted
-from guesszoo_evaluation.luggage import Luggage, write_folder
+from guesszoo.messages import plain, quoted
+from guesszoo.registry import game_class
 from guesszoo_evaluation.tournaments.plan import Plan
 from guesszoo_evaluation.tournaments.playing import Results
+from guesszoo_evaluation.workers.file_bundle import FileBundle, write_folder
 
 VERSION = 1  # of the plan and the jobs' files together
 PLAN, STANDINGS, GAMES, REPORT = "tournament.json", "standings.json", "games.csv", "report.html"
 INPUTS, JOBS = "inputs", "jobs"
 
 
-def begin(folder: Path, plan: Plan, luggage: Luggage, resume: bool) -> Plan:
+def begin(folder: Path, plan: Plan, luggage: FileBundle, resume: bool) -> Plan:
     """Save the plan; or, to resume, check it against the saved one and return that."""
     if not (folder / PLAN).exists():
         if found := [name for name in (STANDINGS, GAMES, REPORT, JOBS) if (folder / name).exists()]:
@@ -57,12 +58,13 @@ def _identity(plan: Plan) -> dict[str, Any]:
     Packed files are named by their contents.
     """
     names = list(plan.config.entrants)
+    files = game_class(plan.config.game).file_options
     contents = [[each.agent, each.trial.source if each.trial else ""] for each in plan.members]
     return {
         **plan.config.model_dump(mode="json"),
         "the entrants, in order": names,
         "the contents of": {
-            **{key: value for key, value in plan.options.items() if key in ("deck", "questions")},
+            **{key: value for key, value in plan.options.items() if key in files},
             **{
                 f"entrant {name}": [contents[member] for member in np.flatnonzero(plan.entrant_of == entrant)]
                 for entrant, name in enumerate(names)

@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 
-from guesszoo.jit import Array
+from guesszoo.compiled.jit import Array
 
 _CANDIDATES = 200  # for each base line-up of a sample
 

@@ -7,17 +7,17 @@ from typing import Any, NamedTuple
 import numpy as np
 from pydantic import Field
 
+from guesszoo.compiled.jit import Array
 from guesszoo.errors import InputError
 from guesszoo.files.config import Settings
-from guesszoo.files.text import quoted
-from guesszoo.jit import Array
+from guesszoo.messages import quoted
 from guesszoo.registry import game_class
 from guesszoo.seeds import hashed, spread
 from guesszoo_baselines.factory import make_agent
-from guesszoo_evaluation.luggage import Luggage
+from guesszoo_evaluation.tournaments.agent_proxy import Trial, try_out
 from guesszoo_evaluation.tournaments.config import TournamentConfig
-from guesszoo_evaluation.tournaments.guard import Trial, try_out
 from guesszoo_evaluation.tournaments.lineups import choose_lineups
+from guesszoo_evaluation.workers.file_bundle import FileBundle
 
 MAX_GAMES = 10**9
 _GROUPS = 2000
@@ -28,7 +28,7 @@ class Member(Settings):
     """One agent: an entrant, or one of its training seeds."""
 
     entrant: int
-    agent: str  # a checkpoint goes by its name in the luggage
+    agent: str  # a checkpoint goes by its name in the bundle
     trial: Trial | None = None  # of an outside agent
 
 
@@ -48,7 +48,7 @@ class Plan(Settings):
 
     guesszoo: str  # its version
     config: TournamentConfig
-    options: dict[str, Any]  # the env's; files go by their names in the luggage
+    options: dict[str, Any]  # the env's; files go by their names in the bundle
     members: list[Member]
     lineups: list[list[int]] = Field(min_length=1)  # of entrants
     possible_lineups: int
@@ -111,9 +111,9 @@ def _stream(seed: int, *purpose: str | int) -> int:
     return hashed("guesszoo tournament", seed, *purpose)
 
 
-def make_plan(config: TournamentConfig, strict: bool = False) -> tuple[Plan, Luggage]:
+def make_plan(config: TournamentConfig, strict: bool = False) -> tuple[Plan, FileBundle]:
     """Checks the table and every entrant, and packs the files that they need."""
-    setting, luggage = game_class(config.game)(**config.env), Luggage()
+    setting, bundle = game_class(config.game)(**config.env), FileBundle()
     seats, members = setting.num_players, []
     for entrant, (name, agents) in enumerate(config.entrants.items()):
         for agent in agents:
@@ -123,7 +123,7 @@ def make_plan(config: TournamentConfig, strict: bool = False) -> tuple[Plan, Lug
                     members.append(Member(entrant=entrant, agent=agent, trial=trial))
                 else:
                     make_agent(agent, config.game, seed=0, **config.env)
-                    members.append(Member(entrant=entrant, agent=luggage.pack_agent(agent, config.game)))
+                    members.append(Member(entrant=entrant, agent=bundle.pack_agent(agent, config.game)))
             except InputError as error:
                 raise InputError(f"entrant {quoted(name)}: {error}") from None
     lineups, possible = choose_lineups(len(config.entrants), seats, config.max_lineups, _stream(config.seed, "lineups"))
@@ -136,14 +136,14 @@ def make_plan(config: TournamentConfig, strict: bool = False) -> tuple[Plan, Lug
     plan = Plan(
         guesszoo=importlib.metadata.version("guesszoo"),
         config=config,
-        options=luggage.pack_options({**config.env, "num_players": seats}),
+        options=bundle.pack_options({**config.env, "num_players": seats}, config.game),
         members=members,
         lineups=lineups,
         possible_lineups=possible,
         deals=deals,
         games_per_job=config.games_per_job or _job_size(config, members, lineups, deals * a_deal),
     )
-    return plan, luggage
+    return plan, bundle
 
 
 def _job_size(config: TournamentConfig, members: list[Member], lineups: list[list[int]], games: int) -> int:

@@ -9,18 +9,18 @@ from typing import Any
 
 import numpy as np
 
+from guesszoo.compiled.jit import Array
 from guesszoo.errors import InputError
-from guesszoo.files.text import plain
-from guesszoo.jit import Array
+from guesszoo.messages import plain
 from guesszoo.registry import game_class
 from guesszoo_baselines.agent import BatchAgent
-from guesszoo_baselines.outside import make_batch_agent
-from guesszoo_baselines.tables import Tables, Turn
-from guesszoo_evaluation.luggage import Luggage, locate
+from guesszoo_baselines.batching import make_batch_agent
+from guesszoo_baselines.seating import Tables, Turn
+from guesszoo_evaluation.behaviour import BEHAVIOURS
 from guesszoo_evaluation.match import Watcher, play_games
-from guesszoo_evaluation.tournaments.guard import Fault, Guarded
+from guesszoo_evaluation.tournaments.agent_proxy import AgentProxy, Fault
 from guesszoo_evaluation.tournaments.plan import Plan
-from guesszoo_evaluation.tournaments.style import STYLES
+from guesszoo_evaluation.workers.file_bundle import FileBundle, locate
 
 WHOLE_WIN = 60  # any number of seats can share it evenly, so sums are exact in any order
 
@@ -34,7 +34,7 @@ class Results:
     standings: Array  # (games, seats)
     illegal: Array  # (games, seats)
     forfeits: Array  # (games, seats): moves
-    tallies: Array  # see `Style`
+    tallies: Array  # see `Behaviour`
     move_counts: Array  # (games,): 0 unless the game's actions are kept
     moves: Array  # those actions, game after game
     views: list[str]  # by member; empty for one that did not play
@@ -45,8 +45,8 @@ class _Referee(Watcher):
     """Writes some of a job's games into its results, and plays the moves that are forfeited."""
 
     def __init__(self, plan: Plan, results: Results, first_game: int, places: Array, keep_moves: bool) -> None:
-        self._style = STYLES[plan.config.game](len(plan.members))
-        self._style.tallies = results.tallies
+        self._behaviour = BEHAVIOURS[plan.config.game](len(plan.members))
+        self._behaviour.tallies = results.tallies
         self._results, self._first_game, self._places = results, first_game, places
         self._steps = 0
         self.moves: list[Array] | None = [] if keep_moves else None  # rows of game, step, seat and action
@@ -54,23 +54,23 @@ class _Referee(Watcher):
     def before(self, tables: Tables, games: Array, turns: Mapping[int, Turn], actions: dict[int, Any]) -> None:
         self._steps += 1
         for member, turn in turns.items():
-            if isinstance(tables.agents[member], Guarded):
+            if isinstance(tables.agents[member], AgentProxy):
                 moves = zip(actions[member], turn.seats.tolist(), strict=True)
                 actions[member] = [self._settle(tables, int(games[0]), member, *move) for move in moves]
             if self.moves is not None:
                 own = tables.game.read_view_actions(actions[member], tables.views[member], len(turn.rows))
                 steps = np.full(len(own), self._steps)
                 self.moves.append(np.array([self._places[games[turn.rows]], steps, turn.seats, own], np.float64))
-        self._style.before(tables, games, turns, actions)
+        self._behaviour.before(tables, games, turns, actions)
 
     def after(self, tables: Tables, games: Array) -> None:
-        self._style.after(tables, games)
+        self._behaviour.after(tables, games)
 
     def finished(self, tables: Tables, games: Array, rows: Array) -> None:
-        self._style.finished(tables, games, rows)
+        self._behaviour.finished(tables, games, rows)
         places = self._places[games[rows]]
-        self._results.lengths[places] = tables.game.games[self._style.length[0]][rows]
-        self._results.standings[places] = self._style.standings(tables, rows)
+        self._results.lengths[places] = self._behaviour.lengths(tables, rows)
+        self._results.standings[places] = self._behaviour.standings(tables, rows)
         for member in np.flatnonzero(np.bincount(tables.lineups[rows].ravel())):
             self._results.views[member] = tables.views[member]
 
@@ -85,10 +85,10 @@ class _Referee(Watcher):
             entry = {"member": member, **action._asdict(), "moves": 0, "games": 0, "first_game": number, "last_game": 0}
             faults.append(entry)
         entry.update(moves=entry["moves"] + 1, games=entry["games"] + (entry["last_game"] != number), last_game=number)
-        return self._style.forfeit(tables, member, seat)
+        return self._behaviour.forfeit(tables, member, seat)
 
 
-def play_job(plan: Plan, luggage: Luggage, strict: bool, travelled: bool, index: int) -> Results:
+def play_job(plan: Plan, luggage: FileBundle, strict: bool, travelled: bool, index: int) -> Results:
     with luggage.unpacked() as folder:
         return play_range(plan, folder, plan.job(index), strict=strict, travelled=travelled)
 
@@ -100,11 +100,11 @@ def play_range(
 
     `replaying` plays only the other games, and keeps their actions. `folder` holds the luggage.
     """
-    schedule, style = plan.schedule(games), STYLES[plan.config.game]
+    schedule, behaviour = plan.schedule(games), BEHAVIOURS[plan.config.game]
     options, shape = locate(plan.options, folder), schedule.members.shape
     results = Results(
         np.zeros(shape, np.uint8), np.zeros(len(games), np.int32), np.zeros(shape, np.uint8),
-        np.zeros(shape, np.int32), np.zeros(shape, np.int32), style(len(plan.members)).tallies,
+        np.zeros(shape, np.int32), np.zeros(shape, np.int32), behaviour(len(plan.members)).tallies,
         np.zeros(len(games), np.int32), np.zeros(0), [""] * len(plan.members), [],
     )  # fmt: skip
     with_outside = np.array([member.trial is not None for member in plan.members])[schedule.members].any(axis=1)
@@ -121,11 +121,10 @@ def play_range(
             played = play_games(
                 plan.config.game, agents, schedule.seeds[places], lineups, options,
                 agent_seeds=schedule.agent_seeds[places], watcher=referee,
-                at_once=1 if any(isinstance(agent, Guarded) for agent in agents) else None,
+                at_once=1 if any(isinstance(agent, AgentProxy) for agent in agents) else None,
             )  # fmt: skip
         results.shares[places] = np.rint(played.shares * WHOLE_WIN)
-        # Where a forfeit is played as a masked-out action, it is not counted twice.
-        results.illegal[places] = played.illegal - results.forfeits[places] * (plan.config.game == "wild_guess")
+        results.illegal[places] = played.illegal - results.forfeits[places] * behaviour.forfeit_is_illegal
         moves += referee.moves or []
     if moves:
         place, step, seats, actions = np.hstack(moves)
@@ -152,7 +151,7 @@ def _seat(
     if config.outside.guard or member.trial.failure:
         kind = game_class(config.game)
         read_action = partial(kind(**{**options, kind.view_option: member.trial.view}).read_action, 0)
-        guarded = Guarded(
+        guarded = AgentProxy(
             member.agent, member.trial, config.game, read_action, plan.seats, config.outside, seeds, strict, travelled
         )
         return stack.enter_context(contextlib.closing(guarded))

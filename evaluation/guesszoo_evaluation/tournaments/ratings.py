@@ -8,7 +8,7 @@ import math
 import numpy as np
 from scipy.special import logsumexp
 
-from guesszoo.jit import Array
+from guesszoo.compiled.jit import Array
 
 AVERAGE = 1500.0  # the rating of the field's mean strength
 _POINTS = 400 / math.log(10)  # so that 400 points mean ten times the strength

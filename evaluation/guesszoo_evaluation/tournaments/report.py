@@ -6,10 +6,10 @@ from typing import Any
 
 import jinja2
 
-from guesszoo.files.text import plain
+from guesszoo.messages import plain
+from guesszoo_evaluation.behaviour import BEHAVIOURS, Measure
 from guesszoo_evaluation.tournaments.ratings import AVERAGE
 from guesszoo_evaluation.tournaments.resampling import RESAMPLES
-from guesszoo_evaluation.tournaments.style import STYLES, Measure
 from guesszoo_evaluation.tournaments.terminal import TITLES, show_rank
 
 _FURTHEST = 900  # rating points below the best that the plot reaches, so that the hopeless do not squeeze the rest
@@ -39,21 +39,23 @@ def render_report(found: dict[str, Any]) -> str:
         lstrip_blocks=True,
     )
     pages.filters |= {"plain": plain, "count": "{:,}".format, "percent": "{:.1%}".format, "rank": show_rank}
-    rows, style, even = found["standings"], STYLES[found["game"]], 1 / found["num_players"]
+    rows, behaviour, even = found["standings"], BEHAVIOURS[found["game"]], 1 / found["num_players"]
     shown = [row for row in rows if row["rating"] >= rows[0]["rating"] - _FURTHEST]
     ends = [end for row in shown for end in row["rating_ci95"]]
     seat_ends = [even, *(end for seat in found["seats"] for end in seat["win_rate_ci95"])]
     return pages.get_template("report.html").render(
         **found,
         title=TITLES[found["game"]],
-        length_unit=style.length[1],
+        length_unit=behaviour.length[1],
         even=even,
         average=AVERAGE,
         resamples=RESAMPLES,
         rating_axis=Axis(min(ends), max(ends)),
         seat_axis=Axis(min(seat_ends), max(seat_ends)),
-        measures=style.measures,
-        bars={measure.key: _bars(measure, [row["style"][measure.key] for row in rows]) for measure in style.measures},
+        measures=behaviour.measures,
+        bars={
+            measure.key: _bars(measure, [row["style"][measure.key] for row in rows]) for measure in behaviour.measures
+        },
         heat=_heat,
     )
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import stdtrit
 
-from guesszoo.jit import Array
+from guesszoo.compiled.jit import Array
 from guesszoo_evaluation.intervals import Z95
 from guesszoo_evaluation.tournaments.ratings import fit_ratings
 

@@ -14,18 +14,18 @@ from rich.console import RenderableType
 from guesszoo.errors import InputError
 from guesszoo.files.atomic import write_atomic, write_versioned
 from guesszoo.files.lock import locked
-from guesszoo.files.text import plain
+from guesszoo.messages import plain
 from guesszoo.options import whole
-from guesszoo_evaluation.jobs import MAX_WORKERS, run_jobs
-from guesszoo_evaluation.luggage import Luggage
 from guesszoo_evaluation.progress import progress_bar
 from guesszoo_evaluation.tournaments import folder as files
-from guesszoo_evaluation.tournaments import sheet, standings
+from guesszoo_evaluation.tournaments import games_csv, standings
 from guesszoo_evaluation.tournaments.config import Agents, load_config
 from guesszoo_evaluation.tournaments.plan import Plan, make_plan
 from guesszoo_evaluation.tournaments.playing import play_job
 from guesszoo_evaluation.tournaments.report import render_report
 from guesszoo_evaluation.tournaments.terminal import standings_table
+from guesszoo_evaluation.workers.file_bundle import FileBundle
+from guesszoo_evaluation.workers.jobs import MAX_WORKERS, run_jobs
 
 
 @dataclass(frozen=True)
@@ -58,15 +58,17 @@ def run_tournament(
     whole("workers", workers, 1, MAX_WORKERS)
     if resume and out is None:
         raise InputError("resume needs the folder to go on in, as out")
-    fresh, luggage = make_plan(load_config(config, overrides, entrants), strict)
+    fresh, bundle = make_plan(load_config(config, overrides, entrants), strict)
     with contextlib.ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()) if out is None else out)
         stack.enter_context(locked(folder))
-        plan = files.begin(folder, fresh, luggage, resume)
+        plan = files.begin(folder, fresh, bundle, resume)
+        if ray is not None:
+            bundle.pack_games()
         for member in fresh.members if ray is not None else ():
             for module in member.trial.modules if member.trial else ():
-                luggage.pack_module(module)
-        found = _play(plan, luggage, folder, workers, ray, strict, progress).standings()
+                bundle.pack_module(module)
+        found = _play(plan, bundle, folder, workers, ray, strict, progress).standings()
         write_atomic(folder / files.REPORT, render_report(found))
         write_versioned(folder / files.STANDINGS, "standings", standings.VERSION, found)  # last: it marks the end
     head = {"format": "guesszoo-standings", "version": standings.VERSION}
@@ -74,19 +76,19 @@ def run_tournament(
 
 
 def _play(
-    plan: Plan, luggage: Luggage, folder: Path, workers: int, ray: str | None, strict: bool, progress: bool
+    plan: Plan, bundle: FileBundle, folder: Path, workers: int, ray: str | None, strict: bool, progress: bool
 ) -> standings.Totals:
     """Jobs are saved in the order that they end, and added up from the disk in the order of their games."""
     saved = {index for index in range(plan.jobs) if files.read_results(folder, plan, index)}
     missing = [index for index in range(plan.jobs) if index not in saved]
     totals, done = standings.Totals(plan), sum(len(plan.job(index)) for index in saved)
-    work = partial(play_job, plan, luggage, strict, ray is not None)
+    work = partial(play_job, plan, bundle, strict, ray is not None)
     with (
         (folder / files.GAMES).open("w", encoding="utf-8", newline="") as table,
         progress_bar(f"{plan.config.game}: games", plan.games, progress, done) as advance,
         contextlib.closing(run_jobs(work, missing, workers, ray)) as coming,
     ):
-        table.write(sheet.header(plan))
+        table.write(games_csv.header(plan))
         for index in range(plan.jobs):
             while index not in saved:
                 place, arrived = next(coming)
@@ -97,6 +99,6 @@ def _play(
                 raise InputError(f"{plain(folder)}: the results of job {index} have gone; run again with --resume")
             schedule = plan.schedule(plan.job(index))
             totals.add(schedule, results)
-            table.write(sheet.rows(plan, plan.job(index), schedule, results))
+            table.write(games_csv.rows(plan, plan.job(index), schedule, results))
             table.flush()
     return totals

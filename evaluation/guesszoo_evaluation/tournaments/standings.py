@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from guesszoo.jit import Array
+from guesszoo.compiled.jit import Array
+from guesszoo_evaluation.behaviour import BEHAVIOURS
 from guesszoo_evaluation.tournaments.plan import Plan, Schedule
 from guesszoo_evaluation.tournaments.playing import WHOLE_WIN, Results
 from guesszoo_evaluation.tournaments.resampling import Figure, Wins, by_training_seed, estimate, figures
-from guesszoo_evaluation.tournaments.style import STYLES
 
 VERSION = 1
 _COUNTS = ("games", "truncated", "illegal", "forfeits")
@@ -18,11 +18,11 @@ class Totals:
     """Running sums, whose size does not depend on the number of games."""
 
     def __init__(self, plan: Plan) -> None:
-        self._plan, self._style = plan, STYLES[plan.config.game]
+        self._plan, self._behaviour = plan, BEHAVIOURS[plan.config.game]
         self._by_place = np.zeros((plan.groups, len(plan.lineups), plan.seats), np.int64)
         self._by_seat = np.zeros((plan.groups, plan.seats), np.int64)
         self._counts = np.zeros((len(_COUNTS), len(plan.config.entrants)), np.int64)
-        self._tallies = self._style(len(plan.members)).tallies
+        self._tallies = self._behaviour(len(plan.members)).tallies
         self._faults: dict[tuple[int, str], dict[str, Any]] = {}
         self._truncated = self._length = 0
 
@@ -101,7 +101,7 @@ class Totals:
             measure.key: round(10 ** (total / count) if measure.unit == "factor" else total / count, 5)
             if count
             else None
-            for measure, (total, count) in zip(self._style.measures, tallies, strict=True)
+            for measure, (total, count) in zip(self._behaviour.measures, tallies, strict=True)
         }
 
 

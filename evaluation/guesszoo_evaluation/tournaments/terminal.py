@@ -7,9 +7,10 @@ from rich.console import Group, RenderableType
 from rich.table import Column, Table
 from rich.text import Text
 
-from guesszoo.files.text import plain
+from guesszoo.messages import plain
+from guesszoo.registry import ByGame, game_title
 
-TITLES = {"records": "Records", "wild_guess": "Wild Guess"}
+TITLES = ByGame(game_title)
 
 
 def show_rank(row: dict[str, Any]) -> str:

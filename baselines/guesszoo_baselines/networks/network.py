@@ -1,0 +1,67 @@
+"""Runs a checkpoint's network in NumPy.
+
+A network is a list of layer kinds. Layer `i` finds its weights under `"i.<name>"`, shaped as in torch:
+`linear` has `weight` and `bias`; `gru` has those of a `GRUCell`; `tanh` and `relu` have none. The first layer
+takes the raw observation, so exporters fold any input scaling into it. The last gives a logit for each discrete
+action, or the mean of a normal distribution whose `"log_std"` is stored beside the layers.
+
+The first layer may also be any kind that has a module in `layers/`.
+"""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from guesszoo.compiled.jit import Array
+from guesszoo.errors import InputError
+from guesszoo_baselines.networks.layers import first_layer
+
+
+def _sigmoid(values: Array) -> Array:
+    squashed: Array = 0.5 * np.tanh(0.5 * values) + 0.5
+    return squashed
+
+
+class Network:
+    def __init__(self, layers: Sequence[str], weights: Mapping[str, Array]) -> None:
+        self._layers = list(layers)
+        self._weights = {name: np.ascontiguousarray(array.T, np.float32) for name, array in weights.items()}
+        own = {name.removeprefix("0."): array for name, array in weights.items() if name.startswith("0.")}
+        self._first = first_layer(self._layers[0], own) if self._layers else None
+        self._kept = self._first.memory_size if self._first else 0
+        self.memory_size = self._kept + sum(len(w) for name, w in self._weights.items() if name.endswith(".weight_hh"))
+
+    def __call__(self, inputs: Array, memory: Array) -> Array:
+        """The outputs for a batch. `memory`, of shape `(batch, memory_size)`, is updated in place."""
+        if self._first is None:
+            return self._run(inputs.astype(np.float32), memory, 0)
+        return self._first(inputs, memory[:, : self._kept], lambda values: self._run(values, memory, 1))
+
+    def _run(self, values: Array, memory: Array, first: int) -> Array:
+        used = self._kept
+        for index, kind in enumerate(self._layers[first:], first):
+            if kind == "linear":
+                values = self._affine(values, f"{index}.weight", f"{index}.bias")
+            elif kind == "tanh":
+                np.tanh(values, out=values)
+            elif kind == "relu":
+                np.maximum(values, 0, out=values)
+            elif kind == "gru":
+                size = len(self._weights[f"{index}.weight_hh"])
+                values = memory[:, used : used + size] = self._gru(index, values, memory[:, used : used + size])
+                used += size
+            else:
+                raise InputError(f"the layer {kind!r} is unknown or misplaced; a newer guesszoo may have it")
+        return values
+
+    def _affine(self, values: Array, weight: str, bias: str) -> Array:
+        result: Array = values @ self._weights[weight]
+        result += self._weights[bias]
+        return result
+
+    def _gru(self, index: int, values: Array, state: Array) -> Array:
+        fresh = np.split(self._affine(values, f"{index}.weight_ih", f"{index}.bias_ih"), 3, axis=1)
+        kept = np.split(self._affine(state, f"{index}.weight_hh", f"{index}.bias_hh"), 3, axis=1)
+        candidate = np.tanh(fresh[2] + _sigmoid(fresh[0] + kept[0]) * kept[2])
+        updated: Array = candidate + _sigmoid(fresh[1] + kept[1]) * (state - candidate)
+        return updated

@@ -1,0 +1,33 @@
+"""What a game declares about its agents."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from guesszoo.compiled.jit import Array
+from guesszoo.game import Game
+from guesszoo.registry import declared
+from guesszoo_baselines.random_choices import RandomBot
+
+__all__: list[str] = []
+
+Untrained = Callable[[Array], tuple[Array, Array]]
+
+
+def _trained_throughout(setting: Game, view: str, options: Mapping[str, Any]) -> Untrained | None:
+    return None
+
+
+@dataclass(frozen=True)
+class Roster:
+    """A game's bots by name, and which of them is met when no opponent is named."""
+
+    # Each is called as `bot(setting, seed, **arguments)`. A shipped game gives "module:Class", within its own folder.
+    bots: Mapping[str, Callable[..., Any] | str] = field(default_factory=lambda: {"random": RandomBot})
+    default_opponent: str = "random"
+    # For a network that was trained under these env options and so never met some kinds of decision: a function from
+    # observations to which of them it never met, and the actions to take there.
+    untrained_moves: Callable[[Game, str, Mapping[str, Any]], Untrained | None] = _trained_throughout
+
+
+ROSTERS = declared("roster", "guesszoo_baselines.{game}.roster:ROSTER", Roster())

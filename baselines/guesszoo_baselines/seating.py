@@ -1,0 +1,141 @@
+"""A batch of games with agents in the seats: the one place where agents meet the games.
+
+The match loop, the one-seat environments and the self-play trainer all drive a `Tables`.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from guesszoo.compiled.chance import draw, mix
+from guesszoo.compiled.hints import widened
+from guesszoo.compiled.jit import Array, kernel
+from guesszoo.compiled.outcome import TRUNCATED
+from guesszoo.errors import InputError
+from guesszoo.game import Game
+from guesszoo.interfaces.batch import Batch, Step
+from guesszoo.options import choice
+from guesszoo.registry import game_class
+from guesszoo_baselines.agent import BatchAgent
+
+_AGENTS = np.uint64(0xA0761D6478BD642F)
+
+
+class Turn(NamedTuple):
+    """The seats in which one agent has to act now, in game order."""
+
+    rows: Array
+    seats: Array
+    ids: Array  # row * num_players + seat
+
+
+class Learner:
+    """Stands for seats whose actions the caller supplies."""
+
+    def __init__(self, needs: Mapping[str, Any]) -> None:
+        self.needs = dict(needs)
+
+    def reset_batch(self, ids: Array, seeds: Array) -> None:
+        pass
+
+    def act_batch(self, observations: Any, ids: Array) -> Any:
+        raise TypeError("a learner's actions come from the caller")
+
+
+@kernel
+def _sort_seats(games: Array, lineups: Array, simultaneous: bool, ends: Array, turns: Array) -> None:
+    """A counting sort by agent of the seats that have to act. Agent a's come to end at `ends[a]`."""
+    count = lineups.shape[1]
+    for placing in range(2):
+        for row in range(len(games)):
+            first = widened(games[row].to_move)
+            for seat in range(first, first if games[row].over else count if simultaneous else first + 1):
+                agent = lineups[row, seat]
+                if placing:
+                    at = ends[agent]
+                    turns[0, at], turns[1, at], turns[2, at] = row, seat, row * count + seat
+                ends[agent] += 1
+        total = 0
+        for agent in range(0 if placing else len(ends)):
+            ends[agent], total = total, total + ends[agent]
+
+
+def view_of(agent: Any, game: type[Game]) -> str:
+    """The view, or action mode, that an agent's `needs` ask for."""
+    needs, option = agent.needs, game.view_option
+    if not isinstance(needs, Mapping) or set(needs) - {option}:
+        raise InputError(f"an agent's needs must be a dict that holds at most {option!r}; got {needs!r}")
+    return choice(f"the {option} in an agent's needs", needs.get(option, game.defaults[option]), game.all_views)
+
+
+class Tables:
+    """Each seat of each game gets the view that its agent needs. Finished games stand until the next `deal`."""
+
+    def __init__(self, game: str, count: int, agents: Sequence[BatchAgent], **options: Any) -> None:
+        kind = game_class(game)
+        self.agents = list(agents)
+        self.views = [view_of(agent, kind) for agent in self.agents]
+        shared = self.views[0] if len(set(self.views)) == 1 else kind.defaults[kind.view_option]
+        self.games = Batch(kind, count, seed=0, autoreset=False, **{**options, kind.view_option: shared})
+        self.games.warn_illegal = False
+        self.games.reset()
+        self.game = self.games.game
+        self.game.games["over"] = TRUNCATED  # so that rows without a deal ask nobody to act
+        self.lineups = np.zeros((count, self.game.num_players), np.int64)  # an index into `agents` for each seat
+        self._view_numbers = np.array([kind.all_views.index(view) for view in self.views], np.uint8)
+
+    def deal(self, rows: Any, seeds: Any, lineups: Array, agent_seeds: Array | None = None) -> None:
+        """Start new games in these rows, and make their agents forget the last ones.
+
+        `seeds` of `None` go on from each row's last game. Unless `agent_seeds` (one a row) say otherwise, a seat's
+        random choices follow from the game's seed, though not in a way that tells an agent that seed.
+        """
+        rows, count = np.asarray(rows), self.game.num_players
+        if lineups.shape != (len(rows), count) or not ((lineups >= 0) & (lineups < len(self.agents))).all():
+            raise InputError(f"lineups must give one of the {len(self.agents)} agents for each seat of each game")
+        self.games.restart(rows, seeds)
+        self.lineups[rows] = lineups
+        if len(set(self.views)) > 1:
+            self.game.set_views(rows, self._view_numbers[lineups])
+        base = self.game.games["seed"][rows] if agent_seeds is None else agent_seeds
+        streams = draw((mix(base ^ _AGENTS) + base)[:, None], np.arange(count, dtype=np.uint64))
+        ids = rows[:, None] * count + np.arange(count)
+        for index in np.flatnonzero(np.bincount(lineups.ravel())).tolist():
+            seated = lineups == index
+            self.agents[index].reset_batch(ids[seated], streams[seated])
+
+    def turns(self) -> dict[int, Turn]:
+        """Who has to act where, by agent. Empty once all games are over."""
+        ends = np.zeros(len(self.agents), np.int64)
+        turns = np.empty((3, self.lineups.size if self.game.simultaneous else len(self.lineups)), np.int64)
+        _sort_seats(self.game.games, self.lineups, self.game.simultaneous, ends, turns)
+        edges = [0, *ends.tolist()]
+        return {a: Turn(*turns[:, edges[a] : edges[a + 1]]) for a in range(len(ends)) if edges[a] < edges[a + 1]}
+
+    def observe(self, agent: int, turn: Turn) -> Any:
+        """What `act_batch` takes. The turn is not checked, so it must come from `turns`."""
+        observations, masks = self.game.observe(turn.rows, turn.seats, self.views[agent])
+        return {"observation": observations, "action_mask": masks} if masks.shape[1] else observations
+
+    def ask(self, agent: int, turn: Turn) -> Any:
+        """The agent's actions, unchecked."""
+        reads = self.views[agent] in self.game.question_views
+        told = {"questions": [self.game.question(row) for row in turn.rows]} if reads else {}
+        return self.agents[agent].act_batch(self.observe(agent, turn), turn.ids.copy(), **told)
+
+    def play(self, turns: Mapping[int, Turn], actions: Mapping[int, Any]) -> Step:
+        """Play the actions of these agents in their turns. Games in which somebody else has to act wait.
+
+        The result has no observations, and flags every game that is over, not only those that just ended.
+        """
+        game = self.game
+        chosen = np.zeros(self.lineups.shape if game.simultaneous else len(self.lineups), game.action_dtype)
+        given = np.zeros(chosen.size, bool)
+        for agent, own in actions.items():
+            places = turns[agent].ids if game.simultaneous else turns[agent].rows
+            chosen.reshape(-1)[places] = game.read_view_actions(own, self.views[agent], len(places))
+            if len(actions) < len(turns):
+                given[places] = True
+        waiting: Any = ~given.reshape(len(chosen), -1).all(axis=1) if len(actions) < len(turns) else given[:0]
+        return self.games._advance(chosen, None, waiting)

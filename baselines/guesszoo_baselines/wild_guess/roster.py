@@ -1,0 +1,15 @@
+"""The agents of Wild Guess."""
+
+from guesszoo_baselines.roster import Roster
+
+__all__: list[str] = []
+
+ROSTER = Roster(
+    bots={
+        "random": "bots:Random",
+        "forgetful": "bots:Forgetful",
+        "counter": "bots:Counter",
+        "planner": "planner:Planner",
+    },
+    default_opponent="counter",
+)

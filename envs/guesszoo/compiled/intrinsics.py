@@ -1,0 +1,70 @@
+"""Wide loads and stores for compiled code. Arrays must be contiguous; Numba's bounds checking covers them too."""
+
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba.core import cgutils, types
+from numba.extending import intrinsic
+
+from guesszoo.compiled.jit import Array
+
+
+def _address(context: Any, builder: Any, kind: Any, value: Any, at: Any, count: Any) -> Any:
+    array = context.make_array(kind)(context, builder, value)
+    if context.enable_boundscheck:
+        for edge in (at, builder.add(at, count)):
+            cgutils.do_boundscheck(context, builder, edge, builder.add(array.nitems, at.type(1)))
+    return builder.gep(array.data, [at])
+
+
+def _word_at(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    place = _address(context, builder, signature.args[0], args[0], args[1], args[1].type(8))
+    return builder.bitcast(place, ir.IntType(64).as_pointer())
+
+
+def _get_word(typing_context: Any, row: Any, at: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.load(_word_at(context, builder, signature, args), align=1)
+
+    return types.int64(row, types.intp), generate
+
+
+def _put_word(typing_context: Any, row: Any, at: Any, word: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        builder.store(args[2], _word_at(context, builder, signature, args), align=1)
+
+    return types.void(row, types.intp, types.int64), generate
+
+
+def _copy_items(typing_context: Any, target: Any, to: Any, source: Any, start: Any, count: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        ends = [_address(context, builder, signature.args[i], args[i], args[i + 1], args[4]) for i in (0, 2)]
+        cgutils.raw_memmove(builder, *ends, args[4], target.dtype.bitwidth // 8)
+
+    return types.void(target, types.intp, source, types.intp, types.intp), generate
+
+
+def _prefetch(typing_context: Any, array: Any, index: Any, offset: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        data = context.make_array(signature.args[0])(context, builder, args[0]).data
+        place = builder.gep(builder.bitcast(builder.gep(data, [args[1]]), cgutils.voidptr_t), [args[2]])
+        number = cgutils.int32_t
+        shape = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, number, number, number])
+        hint = cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0")
+        builder.call(hint, [place, number(0), number(3), number(1)])
+
+    return types.void(array, types.intp, types.intp), generate
+
+
+get_word: Callable[[Array, int], int] = intrinsic(_get_word)
+"""`row[at:at + 8]` of a byte array as one number, lowest byte first."""
+
+put_word: Callable[[Array, int, int], None] = intrinsic(_put_word)
+"""The reverse of `get_word`."""
+
+copy_items: Callable[[Array, int, Array, int, int], None] = intrinsic(_copy_items)
+"""`target[to:to + count] = source[start:start + count]`, counting flat, for arrays of one dtype."""
+
+prefetch: Callable[[Array, int, int], None] = intrinsic(_prefetch)
+"""Ask the processor to load byte `offset` of `array[index]`. Harmless past the array's end."""

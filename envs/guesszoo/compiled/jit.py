@@ -1,0 +1,41 @@
+"""How the project compiles with Numba: two decorators, and a way past its type dispatch."""
+
+from collections.abc import Callable
+from typing import Any, Final, TypeAlias, TypeVar, cast
+
+import numba
+from numba.extending import register_jitable
+from numpy.typing import NDArray
+
+from guesszoo.compiled.cache import DiskCache, NoCache
+
+Array: TypeAlias = NDArray[Any]
+Record: TypeAlias = Any  # one element of a structured array, whose fields compiled code reads as attributes
+F = TypeVar("F", bound=Callable[..., Any])
+
+READY: Final = ("C", "A", "W")  # for `np.require`: any other array would make Numba compile a kernel anew
+
+# Reference counting would cost more than the rules do. Without it, compiled code cannot allocate.
+_FLAGS = {"_nrt": False, "error_model": "numpy"}
+
+
+def inline(function: F) -> F:
+    """Mark a function that kernels call."""
+    return cast(F, register_jitable(forceinline=True, **_FLAGS)(function))
+
+
+def kernel(function: F) -> F:
+    """Mark a function that Python calls: compiled on first use, cached on disk, and run without the GIL."""
+    dispatcher = numba.njit(nogil=True, **_FLAGS)(function)
+    try:
+        dispatcher._cache = DiskCache(function)
+    except RuntimeError:  # nothing is writable
+        dispatcher._cache = NoCache(function)
+    return cast(F, dispatcher)
+
+
+def entry_point(function: Any, *examples: Any) -> Callable[..., Any]:
+    """A kernel's machine code for arguments of exactly these types, which skips Numba's type dispatch."""
+    if not hasattr(function, "compile"):  # NUMBA_DISABLE_JIT
+        return cast(Callable[..., Any], function)
+    return cast(Callable[..., Any], function.compile(tuple(numba.typeof(value) for value in examples)))

@@ -1,0 +1,44 @@
+"""What the record of a game of Records carries: the questions that came up, and the knowledge model's figures."""
+
+import json
+import math
+from typing import Any
+
+from guesszoo.records.game import Records
+from guesszoo.replay import Asked, GameRecord, Recorder
+
+__all__: list[str] = []
+
+
+class RecordsRecorder(Recorder):
+    result = ("winners", "positions", "cards_used")
+
+    def __init__(self, game: Records) -> None:
+        super().__init__(game)
+        self._places: set[int] = set()
+
+    def note(self) -> None:
+        self._places.add(int(self.game.games["question"][0]))
+
+    def options(self) -> dict[str, Any]:
+        # JSON has no infinity, which is the plain model's own value for `tails`.
+        return {"knowledge": {"model": "gaussian"} | {k: v for k, v in self.game.knowledge.items() if v != math.inf}}
+
+    def contents(self) -> dict[str, Any]:
+        return {"bank_size": len(self.game.bank), "questions": [self._asked(place) for place in sorted(self._places)]}
+
+    def _asked(self, place: int) -> Asked:
+        bank, row = self.game.bank, self.game.bank_row(place)
+        question, answer = bank.question(row), float(bank.answers[row])
+        return Asked(row=row, question=question.text, answer=answer, unit=question.unit, category=question.category)
+
+    @staticmethod
+    def files(record: GameRecord) -> dict[str, tuple[str, str]]:
+        """A bank of the same size deals the same rows, whatever the others hold."""
+        asked = {each.row: each.model_dump(exclude={"row"}) for each in record.questions}
+        blank = {"question": "Not in the record", "answer": 1, "unit": "", "category": ""}
+        rows = [asked.get(row, blank) for row in range(record.bank_size)]
+        return {"questions": (".json", json.dumps(rows))} if rows else {}
+
+
+RECORDER = RecordsRecorder

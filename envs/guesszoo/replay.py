@@ -1,0 +1,176 @@
+"""Records of games: a seed, the options and the actions, from which a game is played again exactly.
+
+A record needs no other file: the game's `Recorder` puts into it what the game took from files.
+"""
+
+import hashlib
+import json
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, ClassVar
+
+from pydantic import Field
+
+from guesszoo.errors import InputError
+from guesszoo.files.atomic import read_versioned, write_versioned
+from guesszoo.files.config import Settings, validate
+from guesszoo.files.text import read_text
+from guesszoo.messages import plain
+from guesszoo.options import choice
+from guesszoo.registry import declared, game_class, game_module
+from guesszoo.seeds import read_seed
+
+VERSION = 1
+_NOT_KEPT = ("render_mode", "spectator", "illegal_action")
+
+
+class Asked(Settings):
+    row: int  # in the bank, from 0
+    question: str
+    answer: float
+    unit: str
+    category: str
+
+
+class GameRecord(Settings):
+    game: str
+    seed: int
+    options: dict[str, Any]
+    reset_options: dict[str, Any] = Field(default_factory=dict)
+    players: list[str] | None = None  # names by seat
+    deck: str | None = None  # the text of a deck file
+    bank_size: int = Field(0, ge=0, le=1_000_000)
+    questions: list[Asked] = Field(default_factory=list)
+    files: dict[str, str] = Field(default_factory=dict)  # by option: the text of any other file
+    actions: list[int | float]  # in the order of the AEC env's turns
+    result: dict[str, Any]  # what the actions must lead to
+
+
+class Recorder:
+    """Follows a game while its record is made. A game may declare a subclass, to keep less than whole files."""
+
+    result: ClassVar[tuple[str, ...]] = ()  # the keys of the last snapshot that a replay must match; by default all
+
+    def __init__(self, game: Any) -> None:
+        self.game = game
+
+    def note(self) -> None:
+        """Called after the deal and after every action."""
+
+    def options(self) -> dict[str, Any]:
+        """Options to spell out, because their defaults lie in data files."""
+        return {}
+
+    def contents(self) -> dict[str, Any]:
+        """The fields of the record that stand in for files."""
+        paths = {key: self.game.options[key] for key in self.game.file_options}
+        return {"files": {key: read_text(path) for key, path in paths.items() if path}}
+
+    @staticmethod
+    def files(record: GameRecord) -> dict[str, tuple[str, str]]:
+        """The reverse of `contents`: by option, a file's ending and text."""
+        return {key: ("", text) for key, text in record.files.items()}
+
+
+_RECORDERS = declared("recorder", "guesszoo.{game}.recording:RECORDER", Recorder)
+
+
+def make_record(
+    game: str,
+    seed: int,
+    actions: Iterable[Any],
+    options: Mapping[str, Any] | None = None,
+    *,
+    players: Sequence[str] | None = None,
+    reset_options: Mapping[str, Any] | None = None,
+) -> GameRecord:
+    """The record of `env(**options)` after `reset(seed, reset_options)` and these steps, `None`s left out."""
+    options, seed = dict(options or {}), read_seed(seed)
+    given = {key: value for key, value in options.items() if key not in _NOT_KEPT}
+    env = game_module(game).env(**given)
+    setting, recorder, checked = env.game, _RECORDERS[game](env.game), []
+    actions = [action for action in actions if action is not None]
+    for step, _ in enumerate(_play(env, seed, reset_options, actions)):
+        if step < len(actions):
+            checked.append(setting.read_action(env.possible_agents.index(env.agent_selection), actions[step]))
+        recorder.note()
+    kept = {key: value for key, value in given.items() if key not in setting.file_options}
+    kept |= {"num_players": setting.num_players, **recorder.options()}
+    return GameRecord(
+        game=game, seed=seed, options=_as_json(kept), reset_options=_as_json(dict(reset_options or {})),
+        players=None if players is None else list(players), actions=checked, result=_result(env),
+        **recorder.contents(),
+    )  # fmt: skip
+
+
+def save_record(path: str | Path, record: GameRecord) -> None:
+    content = record.model_dump(exclude_defaults=True)
+    write_versioned(path, "replay", VERSION, {**content, "checksum": _checksum(content)})
+
+
+def load_record(path: str | Path) -> GameRecord:
+    """A record that has been checked, by playing it through."""
+    document = read_versioned(path, "replay", VERSION)
+    content = {key: value for key, value in document.items() if key not in ("format", "version", "checksum")}
+    record = validate(GameRecord, content, f"{plain(path)}: damaged")
+    if document.get("checksum") != _checksum(content):
+        raise InputError(f"{plain(path)}: damaged: its contents do not match its checksum")
+    try:
+        for _ in replay(record):
+            pass
+    except InputError as error:
+        raise InputError(f"{plain(path)}: cannot be replayed: {error}") from None
+    return record
+
+
+def replay(record: GameRecord, render_mode: str | None = None, spectator: bool = False) -> Iterator[Any]:
+    """Yield the game's AEC env, always the same object, after the deal and after every action."""
+    if stray := [key for key in record.options if key in (*_NOT_KEPT, *game_class(record.game).file_options)]:
+        raise InputError(f"a record's options cannot hold {stray[0]!r}")
+    with tempfile.TemporaryDirectory() as folder:
+        files = _write_files(record, Path(folder))
+        env = game_module(record.game).env(render_mode=render_mode, spectator=spectator, **record.options, **files)
+    if record.players is not None and len(record.players) != env.game.num_players:
+        raise InputError(f"it names {len(record.players)} players for {env.game.num_players} seats")
+    yield from _play(env, record.seed, record.reset_options, record.actions)
+    if _result(env) != record.result:
+        raise InputError(f"its actions lead to {_result(env)}, not to the recorded {plain(record.result)}")
+
+
+def snapshots(record: GameRecord) -> Iterator[dict[str, Any]]:
+    """The whole table after the deal and after every action."""
+    return (env.snapshot() for env in replay(record))
+
+
+def _play(env: Any, seed: int, options: Mapping[str, Any] | None, actions: Sequence[Any]) -> Iterator[Any]:
+    env.warn_illegal = False
+    env.reset(seed=seed, options=options)
+    yield env
+    for action in actions:
+        env.step(action)
+        yield env
+
+
+def _result(env: Any) -> dict[str, Any]:
+    snapshot = env.snapshot()
+    return {key: snapshot[key] for key in _RECORDERS[env.game.name].result or snapshot}
+
+
+def _write_files(record: GameRecord, folder: Path) -> dict[str, Path]:
+    """The env options that name files."""
+    paths = {}
+    for key, (ending, text) in _RECORDERS[record.game].files(record).items():
+        paths[key] = folder / (choice("a record's file", key, game_class(record.game).file_options) + ending)
+        paths[key].write_text(text, "utf-8", "replace")
+    return paths
+
+
+def _as_json(value: Any) -> Any:
+    return json.loads(json.dumps(value, default=lambda array: array.tolist()))
+
+
+def _checksum(content: Mapping[str, Any]) -> str:
+    # Other programs write 1.0 as 1, so every number counts as a float.
+    same_numbers = json.loads(json.dumps(content), parse_int=float)
+    return hashlib.sha256(json.dumps(same_numbers, sort_keys=True).encode()).hexdigest()[:16]

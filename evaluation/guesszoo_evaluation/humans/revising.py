@@ -1,0 +1,93 @@
+"""Puts an agent in real people's seats. Revising and scoring are apart, so that no answer can reach the agent."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from guesszoo.compiled.jit import READY, Array, kernel
+from guesszoo.records.bank import Question
+from guesszoo.records.game import Records
+from guesszoo.records.hunches import put
+from guesszoo.records.numbers import as_written
+from guesszoo.records.rules import score, write
+from guesszoo.records.state import FIRST, HUNCH, SECOND, UNKNOWN
+from guesszoo.seeds import spread
+from guesszoo_baselines.batching import one_row
+from guesszoo_baselines.seating import view_of
+
+_AT_ONCE = 2048  # tables
+
+
+@kernel
+def _announce(games: Array, first: Array) -> None:
+    for row in range(len(first)):
+        for seat in range(first.shape[1]):
+            number = as_written(first[row, seat])
+            put(games[row], HUNCH, seat, number)
+            put(games[row], FIRST, seat, number)
+            games[row].sureness[seat] = UNKNOWN
+
+
+@kernel
+def _write(games: Array, rules: Array, actions: Array, revised: Array) -> None:
+    for row in range(len(actions)):
+        for seat in range(actions.shape[1]):
+            write(games[row], rules[0], seat, actions[row, seat])
+            revised[row, seat] = games[row].value[SECOND, seat]
+
+
+@kernel
+def _score_each(revised: Array, second: Array, truth: Array, table: Array, points: Array, margins: Array) -> None:
+    count = second.shape[1]
+    for row in range(len(second)):
+        for seat in range(count):
+            for other in range(count):
+                table[other] = revised[row, seat] if other == seat else second[row, other]
+            score(table, count, truth[row], points)
+            total = 0
+            for other in range(count):
+                total += points[other]
+            margins[row, seat] = points[seat] - (total - points[seat]) / (count - 1)
+
+
+def revise(agent: Any, first: Array, questions: Sequence[str] = (), seed: int | None = 0) -> Array:
+    """The agent's second estimate in each seat of each table of first estimates, `(tables, players)`.
+
+    Each seat is the first card of a game of its own. A `"number"` agent is read its table's entry in `questions`.
+    """
+    first = np.require(first, np.float64, READY)
+    players, view = first.shape[1], view_of(agent, Records)
+    game = Records(min(len(first), _AT_ONCE), num_players=players, action_mode=view, honest=True)
+    every = np.arange(len(game.games))
+    game.kernels.start(game.games, game.rules, game.deck, every, every.astype(np.uint64))
+    seeds, revised = spread(seed, first.size), np.empty_like(first)
+    for start in range(0, len(first), _AT_ONCE):
+        part = first[start : start + _AT_ONCE]
+        _announce(game.games, part)
+        rows, seats = np.divmod(np.arange(part.size), players)
+        observations, masks = game.observe(rows, seats, view)
+        seen = {"observation": observations, "action_mask": masks} if game.mask_size(view) else observations
+        read = [Question(questions[start + row], "", "") for row in rows] if view == "number" else None
+        actions = _ask(agent, game, seen, read, seeds[start * players :][: part.size])
+        _write(game.games, game.rules, actions.reshape(part.shape), revised[start : start + _AT_ONCE])
+    return revised
+
+
+def _ask(agent: Any, game: Records, seen: Any, read: list[Question] | None, seeds: Array) -> Array:
+    if hasattr(agent, "act_batch") and hasattr(agent, "reset_batch"):
+        agent.reset_batch(np.arange(len(seeds)), seeds.copy())
+        actions = agent.act_batch(seen, np.arange(len(seeds)), **({"questions": read} if read else {}))
+        return game.read_view_actions(actions, game.views[0], len(seeds))
+    chosen = np.empty(len(seeds))
+    for row in range(len(seeds)):
+        agent.reset()
+        chosen[row] = game.read_action(0, agent.act(one_row(seen, row), **({"question": read[row]} if read else {})))
+    return chosen
+
+
+def seat_margins(revised: Array, second: Array, truth: Array) -> Array:
+    """For each seat, the points of its `revised` estimate less the mean points of the others' `second` ones."""
+    margins, players = np.empty(second.shape), second.shape[1]
+    _score_each(revised, second, truth, np.empty(players), np.empty(players, np.uint8), margins)
+    return margins

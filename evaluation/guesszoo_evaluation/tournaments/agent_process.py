@@ -1,0 +1,96 @@
+"""The process that an outside agent lives in. It is told the game, the table size and its observations, and no more."""
+
+import hashlib
+import importlib.util
+import random
+import re
+import sys
+import time
+import traceback
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from guesszoo.errors import InputError
+from guesszoo.registry import game_class
+from guesszoo_baselines.factory import make_agent, split_name
+from guesszoo_baselines.seating import view_of
+from guesszoo_evaluation.workers.file_bundle import is_installed
+
+
+class Answer(NamedTuple):
+    value: Any = None
+    seconds: float = 0.0
+    error: str = ""  # one line, if the call raised
+    trace: str = ""
+    missing: bool = False  # the error is a module or file that is not there
+
+
+class AgentProcess:
+    """Each message names a method and gives its arguments."""
+
+    def __init__(self) -> None:
+        self._agents: list[Any] = []  # one for each seat that the entrant has at a table
+
+    def __call__(self, message: tuple[Any, ...]) -> Answer:
+        method, *arguments = message
+        began = time.perf_counter()
+        try:
+            return Answer(getattr(self, method)(*arguments), time.perf_counter() - began)
+        except BaseException as error:  # `sys.exit` too
+            line = traceback.format_exception_only(error)[-1].strip()[:300]
+            missing = isinstance(error, ImportError | FileNotFoundError | InputError)
+            return Answer(None, time.perf_counter() - began, line, traceback.format_exc(), missing)
+
+    def find(self, name: str) -> tuple[str, str]:
+        """A mistake in the name, if there is one, and a hash of the module's source."""
+        parts = split_name(name)[0].split(":")
+        if len(parts) != 3 or not all(parts) or parts[1].startswith("."):
+            return f"name your own agent as python:module:factory; got {name!r}", ""
+        _, module, factory = parts
+        try:
+            spec = importlib.util.find_spec(module)
+        except ModuleNotFoundError as error:
+            if not f"{module}.".startswith(f"{error.name}."):
+                raise
+            spec = None
+        if spec is None:
+            return f"there is no module {module!r}; is its folder on PYTHONPATH?", ""
+        if not callable(getattr(importlib.import_module(module), factory, None)):
+            return f"the module {module} has no function or class {factory!r}", ""
+        source = Path(spec.origin or "")
+        return "", hashlib.sha256(source.read_bytes() if source.is_file() else b"").hexdigest()[:16]
+
+    def build(self, name: str, game: str, seats: int, seed: int) -> str:
+        """Add an agent, and say which view it needs."""
+        random.seed(seed)  # so that an agent that uses the global generators repeats its games too
+        np.random.seed(seed)
+        agent = make_agent(name, game, seats, seed)
+        view = view_of(agent, game_class(game))
+        if "torch" in sys.modules:
+            sys.modules["torch"].manual_seed(seed)
+        self._agents.append(agent)
+        return view
+
+    def modules(self) -> list[str]:
+        """Those in use that pip did not install."""
+        files = {name: getattr(module, "__dict__", {}).get("__file__") for name, module in list(sys.modules.items())}
+        own = {name.partition(".")[0] for name, file in files.items() if file and not is_installed(str(file))}
+        return sorted(name for name in own if not name.startswith("guesszoo"))
+
+    def reset(self, which: int) -> None:
+        self._agents[which].reset()
+
+    def act(self, which: int, observation: Any, told: dict[str, Any]) -> Any:
+        """A plain number or array. Anything else comes back as text, so none of the agent's objects leave here."""
+        action = self._agents[which].act(observation, **told)
+        if type(action) in (int, float):
+            return action
+        try:
+            array = np.asarray(action)
+        except Exception:
+            array = np.empty(0)
+        if array.size == 1 and array.dtype.kind in "iuf":
+            return array
+        return re.sub(" at 0x[0-9a-f]+", "", repr(action)[:80])  # an address would differ from run to run

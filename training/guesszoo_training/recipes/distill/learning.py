@@ -1,0 +1,119 @@
+"""Distils the Wild Guess planner into a network that sees only the `recall` view and does not search.
+
+The loss is a cross-entropy in which each action counts by its value above the worst one's. Its optimum makes the
+action with the best expected value the likeliest, which copying the planner's choices would not: most of those
+are ties, and many rest on cards that `recall` does not show.
+
+To run it by itself: python -m guesszoo_training.distill CONFIG FOLDER [KEY=VALUE]...
+"""
+
+import itertools
+import sys
+from collections import deque
+
+import numpy as np
+import torch
+from torch import nn
+
+from guesszoo.compiled.jit import Array
+from guesszoo.errors import InputError
+from guesszoo_baselines.networks.policy import Policy
+from guesszoo_evaluation import evaluate
+from guesszoo_training.config import TrainConfig
+from guesszoo_training.nn.export import export
+from guesszoo_training.nn.saved_state import pack, unpack
+from guesszoo_training.nn.scaling import Scaling
+from guesszoo_training.recipes.distill.features import Features
+from guesszoo_training.recipes.distill.lessons import Lessons, Teacher
+from guesszoo_training.run import Run, State
+from guesszoo_training.trainer import train
+
+_MIXED = 16  # rounds in each batch
+_WARM_UP = 0.02  # of the run
+_CHECK_GAMES = 2000
+_PATIENCE = 100  # rounds without a lesson
+
+
+def _draw(memory: deque[Lessons], size: int, random: np.random.Generator) -> list[torch.Tensor]:
+    parts = []
+    for index in random.integers(len(memory), size=_MIXED):
+        rows = random.integers(len(memory[index].gains), size=-(-size // _MIXED))
+        parts.append([array.take(rows, axis=0) for array in memory[index]])
+    return [torch.from_numpy(np.concatenate(arrays)[:size]) for arrays in zip(*parts, strict=True)]
+
+
+def _sharpened(network: nn.Sequential, features: Features, sharpness: float) -> tuple[list[str], dict[str, Array]]:
+    layers, weights = export(network)
+    for name in ("weight", "bias"):
+        weights[f"{len(layers) - 1}.{name}"] *= sharpness
+    return features.put_before(layers, weights)
+
+
+def _next_round(teacher: Teacher, number: int) -> Lessons:
+    for attempt in range(_PATIENCE):
+        if len((lessons := teacher.teach(number * _PATIENCE + attempt)).gains):
+            return lessons
+    raise InputError("no choice made a difference in these games; raise distill.games, or check the env options")
+
+
+def check(config: TrainConfig) -> None:
+    """Refuse a table that the planner cannot teach, before a run folder is made."""
+    if config.game != "wild_guess" or config.env.get("view", "recall") != "recall":
+        raise InputError("distill learns from the planner, so it needs game 'wild_guess' and env.view 'recall'")
+
+
+def learn(run: Run) -> None:
+    """A step is one lesson."""
+    config, settings = run.config, run.config.distill
+    assert settings is not None
+    features = Features(run.setting.layouts[run.view], run.setting.num_players)
+    sizes = [features.size, *settings.net_arch]
+    with torch.random.fork_rng([]):
+        torch.manual_seed(run.stream("network"))
+        hidden = [layer for pair in itertools.pairwise(sizes) for layer in (nn.Linear(*pair), nn.ReLU())]
+        scaling = Scaling(sizes[0])
+        network = nn.Sequential(scaling, *hidden, nn.Linear(sizes[-1], run.setting.mask_size(run.view)))
+    optimizer = torch.optim.AdamW(network.parameters(), weight_decay=settings.weight_decay, fused=True)
+
+    steps = rounds = 0
+    if state := run.restore():
+        unpack(state.arrays, network, optimizer)
+        steps, rounds = state.steps, int(state.extra["rounds"])
+    teacher = Teacher(run, features)
+    # Lessons follow from the seed, so a resumed run plays them again instead of storing them.
+    kept = range(max(rounds - settings.memory, 0), rounds)
+    memory = deque((_next_round(teacher, number) for number in kept), settings.memory)
+
+    while steps < config.steps:
+        memory.append(fresh := _next_round(teacher, rounds))
+        if rounds == 0:
+            scaling.fit(fresh.features)
+        done = steps / config.steps
+        steps, rounds = steps + len(fresh.gains), rounds + 1
+        optimizer.param_groups[0]["lr"] = settings.learning_rate * min(steps / config.steps / _WARM_UP, 1 - done)
+        random, losses = np.random.default_rng(run.stream("batches", rounds)), []
+        for _ in range(max(round(settings.reuse * len(fresh.gains) / settings.batch_size), 1)):
+            inputs, masks, gains = _draw(memory, settings.batch_size, random)
+            # By action first, as torch reduces a short last axis slowly.
+            logits = network(inputs).T.masked_fill(~masks.T, -1e9).contiguous()
+            loss = -(gains.T * logits.log_softmax(0)).sum() / settings.batch_size
+            optimizer.zero_grad()
+            torch.autograd.backward(loss)
+            optimizer.step()
+            losses.append(loss.item())
+
+        figures = {"train/loss": float(np.mean(losses))}
+        if steps >= min(run.steps + config.checkpoint_every, config.steps):
+            layers, weights = _sharpened(network, features, settings.sharpness)
+            run.save(State(steps, pack(network, optimizer), {"rounds": rounds}), layers, weights)
+            student = Policy(run.setting, 0, run.checkpoint(layers, weights, steps))
+            table = {"against": next(iter(config.opponents)), **config.table_options}
+            result = evaluate(student, config.game, games=_CHECK_GAMES, seed=run.stream("check"), **table)
+            figures["rollout/win_rate"] = result.win_rate
+        run.log(steps, figures)
+
+
+if __name__ == "__main__":
+    if len(sys.argv) < 3:
+        sys.exit(__doc__)
+    print(train(sys.argv[1], sys.argv[2], overrides=sys.argv[3:]))
