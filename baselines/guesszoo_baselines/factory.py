@@ -17,8 +17,8 @@ from guesszoo_baselines.roster import ROSTERS
 BOTS = ByGame(lambda game: ROSTERS[game].bots)
 DEFAULT_OPPONENT = ByGame(lambda game: ROSTERS[game].default_opponent)
 PRETRAINED = Path(__file__).with_name("pretrained")
-_ARGUMENTS = re.compile(r":(?=[A-Za-z_]\w*=)")
-_BETWEEN_ARGUMENTS = re.compile(r"[,:]\s*(?=[A-Za-z_]\w*=)")
+_ARGUMENTS = re.compile(r":(?=[A-Za-z_]\w*(?:\.\w+)?=)")
+_BETWEEN_ARGUMENTS = re.compile(r"[,:]\s*(?=[A-Za-z_]\w*(?:\.\w+)?=)")
 
 
 def split_name(name: str | os.PathLike[str]) -> tuple[str, dict[str, Any]]:
@@ -50,6 +50,30 @@ def make_agent(
         options["num_players"] = num_players
     setting = game_class(game)(**options)
     head, arguments = split_name(name)
+    setting.admit([carried := carried_by(name)])
+    agent = _build(head, setting, seed, {key: value for key, value in arguments.items() if "." not in key})
+    if carried:
+        agent._carried = carried
+    return agent
+
+
+def carried_by(agent: Any) -> dict[str, Any]:
+    """The options that follow an agent, or its name, from seat to seat: the arguments with a dot in them.
+
+    They are not among its `needs`, since an agent does not get to choose how much it knows.
+    """
+    if not isinstance(agent, str | os.PathLike):
+        return dict(getattr(agent, "_carried", {}))
+    carried: dict[str, Any] = {}
+    for key, value in split_name(agent)[1].items():
+        option, dot, part = key.partition(".")
+        if dot:
+            carried.setdefault(option, {})[part] = value
+    return carried
+
+
+def _build(head: str, setting: Game, seed: int | None, arguments: dict[str, Any]) -> Any:
+    game = setting.name
     if head.startswith("python:"):
         return _make_outside(head, setting, seed, arguments)
     if head in BOTS[game]:

@@ -25,6 +25,7 @@ class Roster:
     # Each is called as `bot(setting, seed, **arguments)`. A shipped game gives "module:Class", within its own folder.
     bots: Mapping[str, Callable[..., Any] | str] = field(default_factory=lambda: {"random": RandomBot})
     default_opponent: str = "random"
+    searchers: tuple[str, ...] = ()  # bots that `guesszoo exploit` tries beside a trained best response
     # For a network that was trained under these env options and so never met some kinds of decision: a function from
     # observations to which of them it never met, and the actions to take there.
     untrained_moves: Callable[[Game, str, Mapping[str, Any]], Untrained | None] = _trained_throughout

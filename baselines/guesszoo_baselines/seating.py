@@ -13,11 +13,12 @@ from guesszoo.compiled.hints import widened
 from guesszoo.compiled.jit import Array, kernel
 from guesszoo.compiled.outcome import TRUNCATED
 from guesszoo.errors import InputError
-from guesszoo.game import Game
+from guesszoo.game import Carried, Game
 from guesszoo.interfaces.batch import Batch, Step
 from guesszoo.options import choice
 from guesszoo.registry import game_class
 from guesszoo_baselines.agent import BatchAgent
+from guesszoo_baselines.factory import carried_by
 
 _AGENTS = np.uint64(0xA0761D6478BD642F)
 
@@ -33,8 +34,8 @@ class Turn(NamedTuple):
 class Learner:
     """Stands for seats whose actions the caller supplies."""
 
-    def __init__(self, needs: Mapping[str, Any]) -> None:
-        self.needs = dict(needs)
+    def __init__(self, needs: Mapping[str, Any], carried: Carried | None = None) -> None:
+        self.needs, self._carried = dict(needs), carried or {}
 
     def reset_batch(self, ids: Array, seeds: Array) -> None:
         pass
@@ -84,6 +85,7 @@ class Tables:
         self.game.games["over"] = TRUNCATED  # so that rows without a deal ask nobody to act
         self.lineups = np.zeros((count, self.game.num_players), np.int64)  # an index into `agents` for each seat
         self._view_numbers = np.array([kind.all_views.index(view) for view in self.views], np.uint8)
+        self._carried_numbers = self.game.admit([carried_by(agent) for agent in self.agents])
 
     def deal(self, rows: Any, seeds: Any, lineups: Array, agent_seeds: Array | None = None) -> None:
         """Start new games in these rows, and make their agents forget the last ones.
@@ -94,6 +96,8 @@ class Tables:
         rows, count = np.asarray(rows), self.game.num_players
         if lineups.shape != (len(rows), count) or not ((lineups >= 0) & (lineups < len(self.agents))).all():
             raise InputError(f"lineups must give one of the {len(self.agents)} agents for each seat of each game")
+        if self._carried_numbers.any():
+            self.game.set_carried(rows, self._carried_numbers[lineups])
         self.games.restart(rows, seeds)
         self.lineups[rows] = lineups
         if len(set(self.views)) > 1:

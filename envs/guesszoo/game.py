@@ -2,7 +2,7 @@
 
 import copy
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -15,6 +15,8 @@ from guesszoo.layout import Layout
 from guesszoo.options import choice, per_seat, whole, with_defaults
 
 _SHARED_DEFAULTS = {"reward": "win", "illegal_action": "miss"}
+
+Carried = Mapping[str, Any]  # options that follow an agent, such as {"knowledge": {"scale": 0.1}}
 
 
 class Game(ABC):
@@ -35,6 +37,7 @@ class Game(ABC):
     kernels: ClassVar[Any]
     file_options: ClassVar[tuple[str, ...]] = ()  # the options that name a file, which then travels with the work
     question_views: ClassVar[tuple[str, ...]] = ()  # the views whose seats are read the `question`
+    carried_options: ClassVar[tuple[str, ...]] = ()  # the options of which an agent may bring its own part to any seat
 
     rules: Array  # one record of options and look-up tables; replaced, never changed, since copies share it
     deck: Array
@@ -96,6 +99,35 @@ class Game(ABC):
 
     def set_views(self, rows: Array, views: Array) -> None:  # noqa: B027
         """Give the seats of these games other views, by index, in a game whose actions depend on them."""
+
+    def with_carried(self, by_seat: Sequence[Carried]) -> dict[str, Any]:
+        """The options that give each seat what its agent carries, checked."""
+        for carried in by_seat:
+            if stray := [key for key in carried if key not in self.carried_options]:
+                allowed = " or ".join(self.carried_options) or "nothing"
+                raise InputError(f"an agent of {self.name} cannot carry {stray[0]!r}; it can carry {allowed}")
+        return {}
+
+    def admit(self, by_agent: Sequence[Carried]) -> Array:
+        """Prepare for agents that carry these. Returns a number for each, which `set_carried` takes."""
+        self.with_carried(by_agent)
+        return np.zeros(len(by_agent), np.uint8)
+
+    def set_carried(self, rows: Array, numbers: Array) -> None:  # noqa: B027
+        """Give the seats of these games what their agents carry, from their next deal on."""
+
+    def rotation_warning(self) -> str:
+        """What a user should know if the options favour some seats, and agents take the seats in turn."""
+        return ""
+
+    def maskless_size(self, view: str) -> int:
+        """How many actions a seat has when it acts without a mask, so that each is always legal."""
+        return self.mask_size(view)
+
+    def from_maskless(self, actions: Array, masks: Array) -> Array:
+        """The game's own actions for these checked maskless ones. By default the first legal one stands in."""
+        legal: Array = np.where(masks[np.arange(len(masks)), actions], actions, masks.argmax(axis=1))
+        return legal
 
     def infos(self, row: int) -> list[dict[str, Any]]:
         """Each seat's public figures, beside those that the adapters add."""

@@ -5,14 +5,17 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from gymnasium.spaces import Discrete
 
+from guesszoo.actions import read_choices
 from guesszoo.compiled.chance import below, draw, mix, next_seed, uniform
 from guesszoo.compiled.jit import Array, kernel
 from guesszoo.compiled.outcome import TERMINATED, TRUNCATED
 from guesszoo.errors import InputError
+from guesszoo.game import Carried
 from guesszoo.interfaces.base import warn_illegal
 from guesszoo.interfaces.batch import Step
-from guesszoo.options import choice, number, whole
+from guesszoo.options import choice, flag, number, whole
 from guesszoo.registry import game_class
 from guesszoo.seeds import MAX_SEED, read_seed, read_seeds
 from guesszoo_baselines.agent import BatchAgent, Bot
@@ -79,15 +82,26 @@ class OneSeat:
     """
 
     def __init__(
-        self, game: str, count: int, opponents: Opponents | None = None, seat: int | None = None, **options: Any
+        self,
+        game: str,
+        count: int,
+        opponents: Opponents | None = None,
+        seat: int | None = None,
+        *,
+        masks: bool = True,
+        learner: Carried | None = None,
+        **options: Any,
     ) -> None:
+        """Without `masks` the learner takes the game's maskless actions. `learner` holds the options it carries."""
+        if not isinstance(learner, Mapping | None):
+            raise InputError(f"learner must be a dict of the options that follow the learner; got {learner!r}")
         kind = game_class(game)
         option = kind.view_option
         self.view = choice(f"the learner's {option}", options.pop(option, kind.defaults[option]), kind.all_views)
         kind(**options)  # so that a stray option is refused as one, whatever its name
         self._names, self._odds = _read_opponents(DEFAULT_OPPONENT[game] if opponents is None else opponents)
         self._options = options
-        agents: list[BatchAgent] = [Learner({option: self.view})]
+        agents: list[BatchAgent] = [Learner({option: self.view}, learner)]
         agents += [make_batch_agent(name, game, 0, **options) for name in self._names]
         self.tables = Tables(game, count, agents, **options)
         self.game = self.tables.game
@@ -95,6 +109,9 @@ class OneSeat:
         self.observation_space = self.game.layouts[self.view].space()
         self.action_space = self.game.action_space(self.view)
         self.discrete = self.game.mask_size(self.view) > 0
+        self._maskless = self.discrete and not flag("masks", masks)
+        if self._maskless:
+            self.action_space = Discrete(self.game.maskless_size(self.view))
         self.rows = np.arange(count)
         self.seats = np.zeros(count, np.int64)  # the learner's
         self.started = False
@@ -123,10 +140,13 @@ class OneSeat:
         """One action a game; those for finished games are ignored. A bad one raises before anything moves."""
         self._require_games()
         tables, illegal = self.tables, np.zeros(len(self.rows), bool)
+        if self._maskless:
+            free = read_choices(actions, self.game.maskless_size(self.view), self.rows.shape)
+            actions = self.game.from_maskless(free, self.game.observe(self.rows, self.seats, self.view)[1])
         actions = self.game.read_view_actions(actions, self.view, len(self.rows))
         if self.discrete:
             actions = actions.astype(np.int64, copy=False)
-            if self.game.strict and not (allowed := self.masks()[self.rows, actions]).all():
+            if self.game.strict and not self._maskless and not (allowed := self.masks()[self.rows, actions]).all():
                 row = allowed.argmin()
                 raise InputError(f"action {actions[row]} is illegal in game {row}: the action mask rules it out")
         if turns := tables.turns():
@@ -145,6 +165,8 @@ class OneSeat:
         self._require_games()
         rows = self.rows if rows is None else rows
         observations, masks = self.game.observe(rows, self.seats[rows], self.view)
+        if self._maskless:
+            return observations, np.ones((len(rows), self.game.maskless_size(self.view)), np.int8)
         masks[self.game.games["over"][rows] != 0] = 1
         return observations, masks
 

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from guesszoo.errors import InputError
 from guesszoo.files.tabular.table import read_table
 from guesszoo.messages import plain, quoted
+from guesszoo.options import listed, suggest
 
 QUESTIONS_PER_CARD = 3
 MAX_ANSWER = 1e30
@@ -86,6 +87,22 @@ class Bank:
                 f"{(_TEST_EVERY - 1) * QUESTIONS_PER_CARD + 1} questions, and the file has {len(self)}"
             )
         return cards
+
+    def rows_in_play(self, split: str = "all", categories: Any = None) -> NDArray[np.int64]:
+        """The rows of a split, in order; with `categories`, only theirs. Each three in turn make a card."""
+        rows = np.flatnonzero(np.isin(np.arange(len(self)) // QUESTIONS_PER_CARD, self.cards(split)))
+        if categories is None:
+            return rows
+        known = sorted(set(self._categories))
+        wanted = [categories] if isinstance(categories, str) else listed("categories", categories)
+        for name in wanted:
+            if name not in known:
+                shown = ", ".join(map(quoted, known[:30]))
+                raise InputError(f"{self.name} has no category {quoted(name)}{suggest(name, known)}; it has {shown}")
+        rows = rows[np.array([self._categories[row] in wanted for row in rows.tolist()])]
+        if not len(rows):
+            raise InputError(f'{self.name}: no question of the split "{split}" is in the categories {plain(wanted)}')
+        return rows
 
     def require_positive(self) -> None:
         """Refuse answers that have no logarithm."""

@@ -1,6 +1,6 @@
 """Records behind the interface that the adapters use."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar
 
 import numpy as np
@@ -9,13 +9,23 @@ from gymnasium import spaces
 from guesszoo.actions import as_array, read_choice, read_choices, refuse_outside
 from guesszoo.compiled.jit import READY, Array
 from guesszoo.errors import InputError
-from guesszoo.game import Game
-from guesszoo.options import choice, flag, listed, number
+from guesszoo.game import Carried, Game
+from guesszoo.options import choice, flag, listed, number, whole
 from guesszoo.records import kernels, layouts, spectating
 from guesszoo.records.bank import Question, load_bank
-from guesszoo.records.knowledge import read_knowledge, store_knowledge
-from guesszoo.records.modes import MODES, REPEAT
-from guesszoo.records.state import FINISH, GAME, LARGEST, MAX_PLAYERS, RULES, SMALLEST
+from guesszoo.records.knowledge import CARRIED, carried_knowledge, read_knowledge, store_knowledge
+from guesszoo.records.modes import KEEP, MODES, REPEAT
+from guesszoo.records.state import (
+    FINISH,
+    GAME,
+    LARGEST,
+    LONGEST_TRACK,
+    MAX_PLAYERS,
+    MOST_CARDS,
+    PROFILES,
+    RULES,
+    SMALLEST,
+)
 
 _FINITE = float(np.finfo(np.float64).max)
 _FLOAT32, _FLOAT64 = np.dtype(np.float32), np.dtype(np.float64)
@@ -34,27 +44,31 @@ class Records(Game):
         "split": "all",
         "knowledge": "human",
         "honest": False,
+        "finish": FINISH,
+        "categories": None,
     }
     record = GAME
     action_dtype = np.float64
     kernels: ClassVar = kernels
     file_options = ("questions",)
     question_views = ("number",)
+    carried_options = ("knowledge",)
 
     def __init__(self, count: int = 1, /, **options: Any) -> None:
         super().__init__(count, **options)
         self.honest = flag("honest", self.options["honest"])
+        self.finish = whole("finish", self.options["finish"], 1, LONGEST_TRACK)
         self.hunches = self.honest or set(self.views) != {"number"}
         self.knowledge = read_knowledge(self.options["knowledge"], self.num_players)
         self._read_bank(self.options["questions"], choice("split", self.options["split"], ("all", "train", "test")))
         self.rules = np.zeros(1, RULES)
         rules = self.rules[0]
         rules["num_players"], rules["margin"], rules["strict"] = self.num_players, self.margin, self.strict
-        rules["honest"], rules["hunches"] = self.honest, self.hunches
+        rules["honest"], rules["hunches"], rules["finish"] = self.honest, self.hunches, self.finish
         self.games["mode"][:, : self.num_players] = [MODES.index(view) for view in self.views]
         store_knowledge(rules, self.knowledge)
-        self.layouts = layouts.observation_layouts(self.num_players)
-        self.state_layout = layouts.state_layout(self.num_players, self.hunches)
+        self.layouts = layouts.observation_layouts(self.num_players, self.finish)
+        self.state_layout = layouts.state_layout(self.num_players, self.hunches, self.finish)
 
     def _read_bank(self, path: Any, split: str) -> None:
         self.bank = load_bank(path)
@@ -63,8 +77,8 @@ class Records(Game):
             self.bank.require_positive()
             if answers.min() < SMALLEST:
                 raise InputError(f"{path}: the answer {answers.min():g} is below {SMALLEST:g}; use a smaller unit")
-        self._cards = self.bank.cards(split)
-        self.deck = np.append(answers, np.full(-len(answers) % 3, np.nan)).reshape(-1, 3)[self._cards]
+        self.bank_rows = self.bank.rows_in_play(split, self.options["categories"])
+        self.deck = np.append(answers[self.bank_rows], np.full(-len(self.bank_rows) % 3, np.nan)).reshape(-1, 3)
 
     def action_space(self, view: str) -> spaces.Space[Any]:
         if view == "continuous":
@@ -98,6 +112,46 @@ class Records(Game):
     def set_views(self, rows: Array, views: Array) -> None:
         self.games["mode"][rows, : self.num_players] = views
 
+    def with_carried(self, by_seat: Sequence[Carried]) -> dict[str, Any]:
+        super().with_carried(by_seat)
+        if not any(by_seat):
+            return {}
+        models = [carried_knowledge(self.knowledge, carried.get("knowledge", {})) for carried in by_seat]
+        own = {key: [model[key][seat] for seat, model in enumerate(models)] for key in CARRIED}
+        given = self.options["knowledge"]
+        return {"knowledge": {**(given if isinstance(given, Mapping) else {"model": given}), **own}}
+
+    def admit(self, by_agent: Sequence[Carried]) -> Array:
+        super().with_carried(by_agent)
+        profiles = [self.knowledge]
+        numbers = np.zeros(len(by_agent), np.uint8)
+        for agent, carried in enumerate(by_agent):
+            if (model := carried_knowledge(self.knowledge, carried.get("knowledge", {}))) not in profiles:
+                if len(profiles) == PROFILES:
+                    raise InputError(f"at most {PROFILES - 1} agents in one batch can differ in their knowledge")
+                profiles.append(model)
+            numbers[agent] = profiles.index(model)
+        self.rules = self.rules.copy()
+        for key in CARRIED:
+            by_profile = self.rules[0][key].reshape(PROFILES, MAX_PLAYERS)
+            by_profile[: len(profiles), : self.num_players] = [model[key] for model in profiles]
+        return numbers
+
+    def set_carried(self, rows: Array, numbers: Array) -> None:
+        self.games["profile"][rows, : self.num_players] = numbers
+
+    def rotation_warning(self) -> str:
+        if not (uneven := [key for key in CARRIED if len(set(self.knowledge[key])) > 1]):
+            return ""
+        return (
+            f"knowledge.{uneven[0]} differs by seat, but agents take every seat in turn, so each gets the average. "
+            f"To give one agent its own, write it into its name, as in median:knowledge.{uneven[0]}=0.1"
+        )
+
+    def from_maskless(self, actions: Array, masks: Array) -> Array:
+        """In the first round, where there is nothing to repeat, a repeat keeps the hunch."""
+        return np.where(masks[np.arange(len(masks)), actions], actions, KEEP)
+
     def read_view_actions(self, actions: Any, view: str, count: int) -> Array:
         return self._read_numbers(actions, view, (count,))
 
@@ -130,12 +184,12 @@ class Records(Game):
             self.rules = self.rules.copy()
             rules = self.rules[0]
             rules["fixed_answer_count"], rules["fixed_hunch_count"] = (
-                min(len(answers), FINISH),
-                min(len(hunches), FINISH),
+                min(len(answers), MOST_CARDS),
+                min(len(hunches), MOST_CARDS),
             )
-            rules["fixed_answers"][: len(answers)] = answers[:FINISH]
+            rules["fixed_answers"][: len(answers)] = answers[:MOST_CARDS]
             rules["fixed_hunches"][: len(hunches), : self.num_players] = np.reshape(
-                hunches[:FINISH], (-1, self.num_players)
+                hunches[:MOST_CARDS], (-1, self.num_players)
             )
             kernels.start_fixed(self.games, self.rules, self.deck)
 
@@ -155,11 +209,7 @@ class Records(Game):
 
     def question_at(self, place: int) -> Question:
         """The question at `3 * card + die` of the deck."""
-        return self.bank.question(self.bank_row(place))
-
-    def bank_row(self, place: int) -> int:
-        card, die = divmod(place, 3)
-        return 3 * int(self._cards[card]) + die
+        return self.bank.question(int(self.bank_rows[place]))
 
     def shares(self, rows: Array) -> Array:
         positions = self.games["position"][rows, : self.num_players]

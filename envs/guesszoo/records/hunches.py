@@ -10,7 +10,7 @@ from guesszoo.compiled.hints import widened
 from guesszoo.compiled.jit import Record, inline
 from guesszoo.records.knowledge import radii
 from guesszoo.records.numbers import LN10, LOG_UNIT, as_written, power_of_ten, rounded
-from guesszoo.records.state import HUNCH, UNKNOWN
+from guesszoo.records.state import HUNCH, MAX_PLAYERS, UNKNOWN
 
 WORST_ERROR = 6.0  # orders of magnitude
 
@@ -47,6 +47,12 @@ def get(game: Record, kind: int, seat: int) -> tuple[float, int, int]:
 
 
 @inline
+def own_knowledge(game: Record, seat: int) -> Any:
+    """Where a seat's `bias` and `scale` lie in the rules."""
+    return MAX_PLAYERS * game.profile[seat] + seat
+
+
+@inline
 def draw_table(game: Record, rules: Record, key: Any) -> None:
     """What lasts for a whole game."""
     bits = draw(key, 0)
@@ -62,8 +68,9 @@ def draw_error(game: Record, rules: Record, seat: int, key: Any) -> tuple[float,
     spread = game.skill[seat] + rules.question_sd * normal(shared, 0) + rules.personal_sd * normal(own, 0)
     factor = power_of_ten(min(max(spread * (1 / LN10), -8.0), 8.0))
     noise = rules.noise_radius[_eleven(own, 2)] * _COSINE[_eleven(own, 3)]
-    bias = rules.bias[seat] + game.table_bias + rules.bias_sd * normal(shared, 1)
-    error = min(max(bias + rules.scale[seat] * factor * noise, -WORST_ERROR), WORST_ERROR)
+    known = own_knowledge(game, seat)
+    bias = rules.bias[known] + game.table_bias + rules.bias_sd * normal(shared, 1)
+    error = min(max(bias + rules.scale[known] * factor * noise, -WORST_ERROR), WORST_ERROR)
     sensed = spread + rules.sureness_noise * normal(felt, 0)
     sureness = int(sensed <= rules.sureness_cut) + int(sensed < -rules.sureness_cut)
     return error * (_share(own) >= rules.exact), UNKNOWN if _share(felt) < rules.unknown else sureness

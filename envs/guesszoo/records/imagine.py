@@ -6,7 +6,7 @@ from typing import Any
 from guesszoo.compiled.chance import below, draw, mix, uniform
 from guesszoo.compiled.jit import Array, Record, inline
 from guesszoo.records.history import FURTHEST, add_error
-from guesszoo.records.hunches import draw_error, draw_hunch, draw_table, get, put
+from guesszoo.records.hunches import draw_error, draw_hunch, draw_table, get, own_knowledge, put
 from guesszoo.records.modes import NUMBER
 from guesszoo.records.numbers import LN10, as_written, log_of
 from guesszoo.records.state import FIRST, HUNCH, HUNCH_BIAS, HUNCH_ERROR, LARGEST, LAST_HUNCH, SMALLEST, UNKNOWN
@@ -17,13 +17,13 @@ _TRIES = 1000
 @inline
 def _redraw_table(game: Record, rules: Record, seat: int, key: Any) -> None:
     """A game's bias that fits the seat's mean error so far, which is taken to be normal."""
-    own = game.hunch_history[seat]
-    typical = rules.bias_sd**2 + rules.scale[seat] ** 2
+    own, known = game.hunch_history[seat], own_knowledge(game, seat)
+    typical = rules.bias_sd**2 + rules.scale[known] ** 2
     variance = max(typical, math.pi / 2 * own[HUNCH_ERROR] ** 2, 1e-9)
     cards = game.cards_used * (game.mode[seat] != NUMBER)
     for attempt in range(_TRIES):
         draw_table(game, rules, draw(key, 2 * attempt))
-        gap = own[HUNCH_BIAS] - rules.bias[seat] - game.table_bias
+        gap = own[HUNCH_BIAS] - rules.bias[known] - game.table_bias
         if uniform(draw(key, 2 * attempt + 1)) < math.exp(-cards * gap**2 / (2 * variance)):
             return
 

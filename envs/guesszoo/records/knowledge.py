@@ -40,7 +40,7 @@ PARAMETERS = {
     "two_digits": Parameter(0, 0, 1, "Share rounded like 230"),
     "three_digits": Parameter(0, 0, 1, "Share rounded like 234; the rest are not rounded"),
 }
-_PER_SEAT = ("bias", "scale")
+CARRIED = ("bias", "scale")  # those that may differ by seat, or follow an agent
 _ROUNDINGS = ("one_digit", "halves", "two_digits", "three_digits")
 _THIRD = 0.4307  # a standard normal lies above this a third of the time
 
@@ -58,7 +58,7 @@ def read_knowledge(knowledge: str | Mapping[str, Any], num_players: int) -> dict
     model: dict[str, Any] = {}
     for key, value in with_defaults("knowledge parameter", given, defaults).items():
         label, limits = f"knowledge parameter {key}", (PARAMETERS[key].low, PARAMETERS[key].high)
-        if key in _PER_SEAT:
+        if key in CARRIED:
             model[key] = [number(label, entry, *limits) for entry in per_seat(label, value, num_players)]
         else:
             model[key] = number(label, value, *limits)
@@ -67,6 +67,14 @@ def read_knowledge(knowledge: str | Mapping[str, Any], num_players: int) -> dict
             f"knowledge parameters {', '.join(_ROUNDINGS)} are shares of one whole, but add up to {total:g}"
         )
     return model
+
+
+def carried_knowledge(model: Mapping[str, Any], own: Any) -> dict[str, Any]:
+    """A table's checked model, as it is for an agent that carries `own` into every seat."""
+    if not isinstance(own, Mapping) or set(own) - set(CARRIED):
+        raise InputError(f"an agent can carry {' and '.join(f'knowledge.{key}' for key in CARRIED)}; got {own!r}")
+    checked = {key: number(f"knowledge.{key}", own[key], PARAMETERS[key].low, PARAMETERS[key].high) for key in own}
+    return {**model, **{key: [value] * len(model[key]) for key, value in checked.items()}}
 
 
 def radii(tails: float, count: int) -> Array:
@@ -78,7 +86,7 @@ def radii(tails: float, count: int) -> Array:
 
 def store_knowledge(rules: Record, model: Mapping[str, Any]) -> None:
     for key, value in model.items():
-        if key in _PER_SEAT:
+        if key in CARRIED:
             rules[key][: len(value)] = value
         elif key != "tails":
             rules[key] = value

@@ -6,11 +6,10 @@ from guesszoo.layout import Layout, Segment, each_seat
 from guesszoo.records.history import FURTHEST
 from guesszoo.records.state import FINISH, LARGEST
 
-_LAST_SPACE = FINISH + 4  # five spaces from the one before the finish
+_OVERSHOOT = 4  # five spaces from the one before the finish
 _FAR = (-FURTHEST, FURTHEST)
 _PLAIN = (-LARGEST, LARGEST)
 _PHASE = Segment("phase", 3, 0, 1, "First round, second round, game over")
-_CARDS = Segment("cards_used", 1, 0, 1, f"Cards scored so far / {FINISH}")
 _HUNCH_HISTORY = [
     Segment("hunch_bias", 1, *_FAR, "Mean log10(hunch / answer) so far"),
     Segment("hunch_error", 1, 0, FURTHEST, "Its mean absolute value"),
@@ -27,50 +26,54 @@ _HISTORY = [
 ]
 
 
-def _positions(count: int) -> Segment:
-    return Segment("positions", count, 0, _LAST_SPACE / FINISH + 1e-6, f"Each piece's space / {FINISH}")
+def _cards(finish: int) -> Segment:
+    return Segment("cards_used", 1, 0, max(finish / FINISH, 1), f"Cards scored so far / {FINISH}")
 
 
-def _plain(count: int) -> list[Segment]:
+def _positions(count: int, finish: int) -> Segment:
+    return Segment("positions", count, 0, (finish + _OVERSHOOT) / FINISH + 1e-6, f"Each piece's space / {FINISH}")
+
+
+def _plain(count: int, finish: int) -> list[Segment]:
     return [
         _PHASE,
-        Segment("cards_used", 1, 0, FINISH, "Cards scored so far"),
+        Segment("cards_used", 1, 0, finish, "Cards scored so far"),
         Segment("last_answer", 1, *_PLAIN, "The answer on the last card"),
         Segment("first_estimates", count, *_PLAIN, "The first estimates once all are in; else 0"),
-        Segment("positions", count, 0, _LAST_SPACE, "Each piece's space"),
+        Segment("positions", count, 0, finish + _OVERSHOOT, "Each piece's space"),
         Segment("last_first_estimates", count, *_PLAIN, "The first estimates on the last card"),
         Segment("last_second_estimates", count, *_PLAIN, "The second estimates on the last card"),
     ]
 
 
-def observation_layouts(count: int) -> dict[str, Layout]:
+def observation_layouts(count: int, finish: int = FINISH) -> dict[str, Layout]:
     relative = [
         _PHASE,
-        _CARDS,
+        _cards(finish),
         Segment("sureness", 4, 0, 1, "Low, middle, high, unknown"),
         Segment("hunch_mantissa", 1, 0, 1, "The fractional part of log10(hunch)"),
         Segment("hunch_roundness", 1, 0, 1, "1 for a hunch like 200, 2/3 like 250, 1/3 like 230, else 0"),
         *_HUNCH_HISTORY,
         Segment("first_estimates", count, *_FAR, "log10(first estimate / own hunch) once all are in; else 0"),
         Segment("first_roundness", count, 0, 1, "How round those estimates are"),
-        _positions(count),
+        _positions(count, finish),
         *each_seat(count, _HISTORY),
     ]
     hunch = Layout(np.float32, relative)
-    return {"continuous": hunch, "discrete": hunch, "number": Layout(np.float64, _plain(count))}
+    return {"continuous": hunch, "discrete": hunch, "number": Layout(np.float64, _plain(count, finish))}
 
 
-def state_layout(count: int, hunches: bool) -> Layout:
+def state_layout(count: int, hunches: bool, finish: int = FINISH) -> Layout:
     written = Segment("written", count, 0, 1, "The seat has written its number in this round")
     if not hunches:
         answer = Segment("answer", 1, *_PLAIN, "The answer")
         pending = Segment("pending", count, *_PLAIN, "The numbers written in this round")
-        return Layout(np.float64, [*_plain(count), answer, written, pending])
+        return Layout(np.float64, [*_plain(count, finish), answer, written, pending])
     return Layout(
         np.float32,
         [
             _PHASE,
-            _CARDS,
+            _cards(finish),
             Segment("answer", 1, -30, 30, "log10(answer)"),
             Segment("table_bias", 1, -3, 3, "The bias that this game adds to all hunches"),
             Segment("hunches", count, *_FAR, "log10(hunch / answer)"),
@@ -78,7 +81,7 @@ def state_layout(count: int, hunches: bool) -> Layout:
             Segment("first_estimates", count, *_FAR, "log10(first estimate / answer) once all are in; else 0"),
             written,
             Segment("pending", count, *_FAR, "log10(number written in this round / answer)"),
-            _positions(count),
+            _positions(count, finish),
             *each_seat(count, _HISTORY + _HUNCH_HISTORY),
         ],
     )

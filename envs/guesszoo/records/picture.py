@@ -80,33 +80,36 @@ def _lanes(count: int, top: float, bottom: float, widest: float) -> list[float]:
     return [(top + bottom) / 2 + (seat - (count - 1) / 2) * gap for seat in range(count)]
 
 
-def _middle(space: int) -> float:
-    return _START + (space + 0.5) * _SPACE if space < FINISH else (_START + FINISH * _SPACE + _END) / 2
+def _middle(space: int, finish: int) -> float:
+    return (
+        _START + (space + 0.5) * _SPACE * FINISH / finish if space < finish else (_START + FINISH * _SPACE + _END) / 2
+    )
 
 
 def _track(canvas: Canvas, snapshot: dict[str, Any], names: Sequence[str]) -> None:
     canvas.box((12, 48, 948, 214), PANEL, 10)
     right: float = _END
+    finish = snapshot.get("finish", FINISH)
     for zone, (space, title) in enumerate(TITLES):
         left, color = _START + space * _SPACE, MUTED if zone else GOLD
         canvas.box((left + 1, 54, right - 1, 208), RAISED, 6, None if zone else GOLD, 1)
         for row, word in enumerate(title.split()):
             canvas.text(((left + right) / 2, 65 + 13 * row), word, 12, color, "m")
         right = left
-    for space in (*range(0, FINISH, 5), FINISH):
-        canvas.text((_middle(space), 200), str(space), 10, MUTED, "m")
+    for space in (*range(0, finish, 5), finish):
+        canvas.text((_middle(space, finish), 200), str(space), 10, MUTED, "m")
     radius = 8.5 if len(names) > 4 else 11
     for seat, y in enumerate(_lanes(len(names), 87, 194, 38)):
         position = snapshot["positions"][seat]
         canvas.text((26, y), names[seat], 14, SEATS[seat], room=84)
         canvas.text((_START - 9, y), str(position), 14, TEXT, "r")
-        for space in range(FINISH + 1):
-            canvas.disc((_middle(space), y), 2.2, RULE)
-        canvas.line([(_middle(0), y), (_middle(position), y)], SEATS[seat], 4.4)
-        canvas.disc((_middle(0), y), 2.2, SEATS[seat])
+        for space in range(finish + 1):
+            canvas.disc((_middle(space, finish), y), 2.2, RULE)
+        canvas.line([(_middle(0, finish), y), (_middle(position, finish), y)], SEATS[seat], 4.4)
+        canvas.disc((_middle(0, finish), y), 2.2, SEATS[seat])
         if seat in snapshot["winners"]:
-            canvas.disc((_middle(position), y), radius + 2.5, GOLD)
-        canvas.piece((_middle(position), y), seat, radius)
+            canvas.disc((_middle(position, finish), y), radius + 2.5, GOLD)
+        canvas.piece((_middle(position, finish), y), seat, radius)
 
 
 def _card(canvas: Canvas, card: _Card, names: Sequence[str]) -> None:

@@ -16,20 +16,25 @@ class RecordsRecorder(Recorder):
     def __init__(self, game: Records) -> None:
         super().__init__(game)
         self._places: set[int] = set()
+        # Categories cannot be told from a record's blank rows, so the questions in play are then kept as a bank.
+        self._filtered = game.options["categories"] is not None
 
     def note(self) -> None:
         self._places.add(int(self.game.games["question"][0]))
 
     def options(self) -> dict[str, Any]:
         # JSON has no infinity, which is the plain model's own value for `tails`.
-        return {"knowledge": {"model": "gaussian"} | {k: v for k, v in self.game.knowledge.items() if v != math.inf}}
+        knowledge = {"model": "gaussian"} | {k: v for k, v in self.game.knowledge.items() if v != math.inf}
+        return {"knowledge": knowledge} | ({"categories": None, "split": "all"} if self._filtered else {})
 
     def contents(self) -> dict[str, Any]:
-        return {"bank_size": len(self.game.bank), "questions": [self._asked(place) for place in sorted(self._places)]}
+        size = len(self.game.bank_rows if self._filtered else self.game.bank)
+        return {"bank_size": size, "questions": [self._asked(place) for place in sorted(self._places)]}
 
     def _asked(self, place: int) -> Asked:
-        bank, row = self.game.bank, self.game.bank_row(place)
+        bank, row = self.game.bank, int(self.game.bank_rows[place])
         question, answer = bank.question(row), float(bank.answers[row])
+        row = place if self._filtered else row
         return Asked(row=row, question=question.text, answer=answer, unit=question.unit, category=question.category)
 
     @staticmethod

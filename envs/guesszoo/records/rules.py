@@ -22,8 +22,9 @@ TITLES = (
 )
 
 
-def title(position: int) -> str:
-    return next(name for space, name in TITLES if position >= space)
+def title(position: int, finish: int = FINISH) -> str:
+    """On another track, the titles begin at the same shares of the way."""
+    return next(name for space, name in TITLES if position * FINISH >= space * finish)
 
 
 @inline
@@ -95,7 +96,7 @@ def move_pieces(game: Record, rules: Record, rewards: Array) -> None:
     for seat in range(players(rules)):
         game.position[seat] += game.points[seat]
         front = max(front, game.position[seat])
-    if front >= FINISH:
+    if front >= rules.finish:
         game.over = TERMINATED
     winners = 0
     for seat in range(players(rules)):

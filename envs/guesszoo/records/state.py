@@ -3,7 +3,10 @@
 import numpy as np
 
 MAX_PLAYERS = 6
-FINISH = 39  # the last space; every card moves every piece, so no game takes more cards than that
+FINISH = 39  # the last space, unless the option `finish` moves it; observations count in this unit all the same
+LONGEST_TRACK = 100
+MOST_CARDS = 67  # on that track: the pieces move at least 1.5 spaces a card on average
+PROFILES = 256  # different knowledges among a batch's agents; profile 0 is the table's own
 LARGEST = 1e30  # of estimates and answers
 SMALLEST = 1e-30  # of answers, when hunches are drawn
 FIRST_ROUND, SECOND_ROUND = range(2)
@@ -23,16 +26,17 @@ RULES = np.dtype(
         ("num_players", "u1"),
         ("margin", "?"),  # the dense reward, not the win
         ("strict", "?"),  # refuse illegal actions
+        ("finish", "u1"),
         ("honest", "?"),
         ("hunches", "?"),  # some seat needs them, so all answers are positive
         # What `reset` fixed for the first questions:
         ("fixed_answer_count", "u1"),
         ("fixed_hunch_count", "u1"),
-        ("fixed_answers", "f8", (FINISH,)),
-        ("fixed_hunches", "f8", (FINISH, MAX_PLAYERS)),
+        ("fixed_answers", "f8", (MOST_CARDS,)),
+        ("fixed_hunches", "f8", (MOST_CARDS, MAX_PLAYERS)),
         # The knowledge model; `knowledge.PARAMETERS` explains each.
-        ("bias", "f8", (MAX_PLAYERS,)),
-        ("scale", "f8", (MAX_PLAYERS,)),
+        ("bias", "f8", (PROFILES * MAX_PLAYERS,)),  # by profile and seat, like the next
+        ("scale", "f8", (PROFILES * MAX_PLAYERS,)),
         *[
             (name, "f8")
             for name in (
@@ -58,6 +62,7 @@ GAME = np.dtype(
         ("over", "u1"),  # 0 or TERMINATED
         ("fixed", "?"),  # this game follows the fixed answers and hunches
         ("mode", "u1", (MAX_PLAYERS,)),  # each seat's action mode; it outlasts the game
+        ("profile", "u1", (MAX_PLAYERS,)),  # whose knowledge each seat has; so does this
         ("position", "u1", (MAX_PLAYERS,)),
         ("sureness", "u1", (MAX_PLAYERS,)),
         ("roundness", "u1", (3, MAX_PLAYERS)),  # by HUNCH, FIRST, SECOND and seat, like the next two
@@ -76,7 +81,7 @@ GAME = np.dtype(
         ("last_question", "i4"),
         ("last_answer", "f8"),
         ("last_value", "f8", (2, MAX_PLAYERS)),  # by round and seat
-        ("drawn", "i4", (FINISH,)),  # the cards so far, the current one included
+        ("drawn", "i4", (MOST_CARDS,)),  # the cards so far, the current one included
     ],
     align=True,
 )

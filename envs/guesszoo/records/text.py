@@ -30,8 +30,9 @@ def _read_out(numbers: Sequence[float], reader: int) -> str:
 def describe(snapshot: dict[str, Any], spectator: bool = False) -> str:
     """What has been read out at the table. A spectator sees the answer and the hunches too."""
     lines = [f"Records, cards used: {snapshot['cards_used']}"]
+    finish = snapshot.get("finish", FINISH)
     for seat, position in enumerate(snapshot["positions"]):
-        track = "".join("o" if space == min(position, FINISH) else "." for space in range(FINISH + 1))
+        track = "".join("o" if space == min(position, finish) else "." for space in range(finish + 1))
         titled = f"  {snapshot['titles'][seat]}" if snapshot["titles"] else ""
         lines.append(f"  player_{seat} {track} {position:2}{titled}")
     if last := snapshot["last"]:

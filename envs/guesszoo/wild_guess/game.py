@@ -23,6 +23,7 @@ from guesszoo.wild_guess.state import (
     MAX_PLAYERS,
     NO_CALL,
     NOBODY,
+    RED,
     RULES,
     SEND,
     SUIT_CALLS,
@@ -73,6 +74,14 @@ class WildGuess(Game):
 
     def mask_size(self, view: str) -> int:
         return self._actions
+
+    def maskless_size(self, view: str) -> int:
+        return len(SUITS)
+
+    def from_maskless(self, actions: Array, masks: Array) -> Array:
+        """A suit, which stands for its color when that is asked, and for a rival when a wild needs a target."""
+        target = SEND + 1 + actions % (self.num_players - 1)
+        return np.where(masks[:, HEARTS], HEARTS + actions, np.where(masks[:, RED], RED + actions // 2, target))
 
     def read_action(self, seat: int, action: Any) -> float:
         return read_choice(action, self._actions)

@@ -10,6 +10,7 @@ from guesszoo.messages import plain
 from guesszoo.options import whole
 from guesszoo.registry import game_class
 from guesszoo.replay import GameRecord, make_record
+from guesszoo_baselines.factory import carried_by
 from guesszoo_evaluation.tournaments.folder import GAMES, INPUTS, PLAN, read_plan, read_results
 from guesszoo_evaluation.tournaments.plan import Plan
 from guesszoo_evaluation.tournaments.playing import Results, play_range
@@ -36,6 +37,7 @@ def game_record(tournament: str | os.PathLike[str], game: int) -> GameRecord:
     start, schedule = int(results.move_counts[:at].sum()), plan.schedule(range(number, number + 1))
     members, kind = schedule.members[0].tolist(), game_class(plan.config.game)
     options = {**locate(plan.options, folder / INPUTS), kind.view_option: [saved.views[member] for member in members]}
+    options |= kind(**options).with_carried([carried_by(plan.members[member].agent) for member in members])
     moves = results.moves[start : start + results.move_counts[at]].tolist()
     actions = [int(move) if move.is_integer() and abs(move) < 2**53 else move for move in moves]
     names = [list(plan.config.entrants)[plan.members[member].entrant] for member in members]

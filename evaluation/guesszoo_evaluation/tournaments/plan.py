@@ -13,7 +13,7 @@ from guesszoo.files.config import Settings
 from guesszoo.messages import quoted
 from guesszoo.registry import game_class
 from guesszoo.seeds import hashed, spread
-from guesszoo_baselines.factory import make_agent
+from guesszoo_baselines.factory import carried_by, make_agent
 from guesszoo_evaluation.tournaments.agent_proxy import Trial, try_out
 from guesszoo_evaluation.tournaments.config import TournamentConfig
 from guesszoo_evaluation.tournaments.lineups import choose_lineups
@@ -119,6 +119,7 @@ def make_plan(config: TournamentConfig, strict: bool = False) -> tuple[Plan, Fil
         for agent in agents:
             try:
                 if agent.startswith("python:"):
+                    setting.admit([carried_by(agent)])
                     trial = try_out(agent, config.game, seats, config.outside.startup_seconds, strict)
                     members.append(Member(entrant=entrant, agent=agent, trial=trial))
                 else:
