@@ -1,9 +1,11 @@
 import os
+from contextlib import ExitStack, suppress
+from pathlib import Path
 
 import pytest
 
 from guesszoo.errors import InputError
-from guesszoo.files.atomic import read_versioned, write_atomic, write_versioned
+from guesszoo.files.atomic import open_atomic, read_versioned, write_atomic, write_versioned
 
 
 @pytest.mark.parametrize(
@@ -54,3 +56,50 @@ def test_refuses_other_documents(tmp_path, text, cause):
     (tmp_path / "a.json").write_text(text)
     with pytest.raises(InputError, match=f"a.json.*{cause}"):
         read_versioned(tmp_path / "a.json", "toy", 1)
+
+
+@pytest.mark.parametrize("swallowed", [False, True])
+def test_a_streamed_write_that_fails_names_the_file_and_keeps_the_old_one(tmp_path, swallowed):
+    resource = pytest.importorskip("resource")
+
+    def write():
+        with open_atomic(tmp_path / "games.csv", text=True) as file, suppress(*[InputError] * swallowed):
+            file.write("row\n" * 100_000)
+
+    write_atomic(tmp_path / "games.csv", "old")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    with pytest.raises(InputError, match=r"games\.csv: cannot be written: File too large"), ExitStack() as stack:  # noqa: PT012
+        stack.callback(resource.setrlimit, resource.RLIMIT_FSIZE, limits)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (1000, limits[1]))
+        write()
+    assert {file.name: file.read_text() for file in tmp_path.iterdir()} == {"games.csv": "old"}
+
+
+def test_another_failure_in_the_block_is_not_blamed_on_the_file(tmp_path):
+    with pytest.raises(ConnectionError), open_atomic(tmp_path / "file"):
+        raise ConnectionError
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_library_may_close_the_file_itself(tmp_path):
+    with open_atomic(tmp_path / "file", text=True) as file, file:
+        file.write("é\r\n")
+    assert (tmp_path / "file").read_bytes() == "é\r\n".encode()
+
+
+@pytest.mark.parametrize("refusals", [2, 9])
+def test_a_file_that_windows_has_open_is_waited_for_and_then_named(tmp_path, monkeypatch, refusals):
+    error, replace = PermissionError(13, "Access is denied"), Path.replace
+    error.winerror, left = 5, [error] * refusals
+
+    def refuse(draft, target):
+        if left:
+            raise left.pop()
+        return replace(draft, target)
+
+    write_atomic(tmp_path / "results.csv", "old")
+    monkeypatch.setattr(Path, "replace", refuse)
+    monkeypatch.setattr("time.sleep", lambda seconds: None)
+    with pytest.raises(InputError, match=r"results\.csv.*another program") if refusals > 3 else ExitStack():
+        write_atomic(tmp_path / "results.csv", "new")
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["old" if refusals > 3 else "new"]

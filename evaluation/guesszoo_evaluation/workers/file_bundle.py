@@ -5,7 +5,6 @@ import hashlib
 import importlib
 import importlib.util
 import os
-import site
 import sys
 import tempfile
 from collections.abc import Iterator, Mapping
@@ -14,6 +13,7 @@ from typing import Any
 
 from guesszoo.errors import InputError
 from guesszoo.files.atomic import write_atomic
+from guesszoo.files.sources import is_installed as is_installed
 from guesszoo.files.text import read_bytes
 from guesszoo.messages import plain
 from guesszoo.registry import GAMES, game_class, outside_modules
@@ -116,11 +116,6 @@ def read_folder(folder: str | os.PathLike[str]) -> dict[str, bytes]:
 def write_folder(folder: str | os.PathLike[str], files: Mapping[str, bytes]) -> None:
     for name, content in files.items():
         write_atomic(Path(folder) / name, content)
-
-
-def is_installed(path: str) -> bool:
-    homes = (*site.getsitepackages(), site.getusersitepackages(), str(Path(os.__file__).parent))
-    return any(Path(path).is_relative_to(home) for home in homes)
 
 
 def _belongs(file: Path, package: Path) -> bool:
