@@ -1,24 +1,19 @@
 """The `guesszoo` command. Commands import what they need when they run, so that `--help` is quick."""
 
 import importlib
+import io
+import pkgutil
 import sys
 
 import typer
 
-# Each is the function of that name in the module of that name under `commands`.
-COMMANDS = (
-    "demo",
-    "train",
-    "evaluate",
-    "tournament",
-    "sweep",
-    "exploit",
-    "humans",
-    "play",
-    "replay",
-    "scores",
-    "check",
-)
+from guesszoo_cli import commands
+from guesszoo_cli.flags import StrictCommand
+
+# Each module under `commands` holds the function of its own name. `--help` lists these first, in this order.
+_ORDER = "demo train evaluate scenarios grade tournament sweep exploit humans advice play replay scores check"
+_FOUND = [module.name for module in pkgutil.iter_modules(commands.__path__)]
+COMMANDS = tuple(name for name in dict.fromkeys([*_ORDER.split(), *_FOUND]) if name in _FOUND)
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, add_completion=False, rich_markup_mode=None)
 
@@ -29,14 +24,19 @@ def guesszoo() -> None:
 
 
 for _name in COMMANDS:
-    app.command(_name)(getattr(importlib.import_module(f"guesszoo_cli.commands.{_name}"), _name))
+    app.command(_name, cls=StrictCommand)(getattr(importlib.import_module(f"{commands.__name__}.{_name}"), _name))
 
 
 def main() -> None:
     # As with `python -m`, but last: "python:module:factory" finds a module in the current folder.
     sys.path.append("")
+    if isinstance(sys.stdout, io.TextIOWrapper):  # redirected on Windows, it cannot encode most of Unicode
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app()
+    except MemoryError as error:
+        print(f"guesszoo: out of memory; ask for smaller sizes. {error}".rstrip(), file=sys.stderr)
+        sys.exit(2)
     except (ValueError, ImportError, OSError) as error:
         from guesszoo.errors import InputError, MissingExtraError
         from guesszoo.messages import plain
