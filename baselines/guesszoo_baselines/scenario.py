@@ -15,10 +15,14 @@ __all__: list[str] = []
 class Scenario:
     name: str
     asks: str  # in one sentence
-    rivals: tuple[str, ...]  # an agent's name for each other seat
+    rivals: tuple[str, ...]  # an agent's name for each other seat; their order is drawn anew for each deal
     options: Mapping[str, Any] = field(default_factory=dict)  # the env's, but for the number of players
     learner: Carried = field(default_factory=dict)  # what the agent under test carries
     test: bool = False  # no shipped agent trains or is tuned on it
+    views: tuple[str, ...] = ()  # if given, the agent under test must play from one of these
+    references: Mapping[str, str] = field(default_factory=dict)  # by label, agents whose scores stand beside its own
+    replay_deals: bool = True  # whether each deal is played from every seat, which in some games blurs the score
+    version: int = 1  # of the suite that it first appeared in
 
     @property
     def num_players(self) -> int:
