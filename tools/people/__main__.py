@@ -1,4 +1,4 @@
-"""`python -m tools.people fit|compare|held-out FOLDER`, where FOLDER holds one CSV a study. See docs/people.md."""
+"""`python -m tools.people fit|trust|compare|held-out`, on the estimates of real people. See docs/people.md."""
 
 import argparse
 import sys
@@ -9,6 +9,7 @@ from tools.people.compare import plot, samples, table
 from tools.people.fit import ASSUMED, Figures, fit_bot, fit_knowledge
 from tools.people.held_out import held_out_table
 from tools.people.studies import read_studies
+from tools.people.trust import fit_trust, read_trials
 
 from guesszoo.errors import InputError
 from guesszoo.files.atomic import write_atomic
@@ -16,6 +17,11 @@ from guesszoo.files.atomic import write_atomic
 ROOT = Path(__file__).parents[2]
 KNOWLEDGE = ROOT / "envs/guesszoo/records/data/knowledge.toml"
 BOT = ROOT / "baselines/guesszoo_baselines/records/human.toml"
+WARY = BOT.with_name("wary.toml")
+TRUST_CREDIT = """\
+# Fitted by `python -m tools.people trust` to the date quiz in Matt Jaquiery's Exploring Social Metacognition data
+# (CC BY 4.0). See docs/people.md.
+"""
 CREDIT = """\
 # Fitted by `python -m tools.people fit` to the estimates of Lorenz, Rauhut, Schweitzer and Helbing (2011); Gürçay,
 # Mellers and Baron (2015); Becker, Brackbill and Centola (2017); and Navajas et al. (2018). See docs/people.md.
@@ -37,6 +43,13 @@ def fit(arguments: argparse.Namespace) -> None:
         write_atomic(BOT, f"# The defaults of the `human` bot.\n{CREDIT}{bot}".encode())
 
 
+def trust(arguments: argparse.Namespace) -> None:
+    fitted = _toml(fit_trust(read_trials(arguments.file)))
+    print(fitted, end="")
+    if arguments.write:
+        write_atomic(WARY, f"# The defaults of the `wary` bot.\n{TRUST_CREDIT}{fitted}".encode())
+
+
 def compare(arguments: argparse.Namespace) -> None:
     named = samples(read_studies(arguments.folder))
     print(table(named))
@@ -56,6 +69,10 @@ def main() -> None:
     either = fitting.add_mutually_exclusive_group()
     either.add_argument("--without", action="append", default=[], metavar="STUDY", help="leave this study out")
     either.add_argument("--write", action="store_true", help="replace the figures that the package ships")
+    trusting = commands.add_parser("trust", help="fit how trust follows an adviser's record, and print the figures")
+    trusting.add_argument("file", type=Path)
+    trusting.add_argument("--write", action="store_true", help="replace the figures that the package ships")
+    trusting.set_defaults(run=trust)
     comparing = commands.add_parser("compare", help="print the shipped model's figures beside the real ones")
     comparing.add_argument("--plot", type=Path, metavar="FILE", help="also draw them")
     holding = commands.add_parser("held-out", help="fit and train without each study in turn, and score on it")

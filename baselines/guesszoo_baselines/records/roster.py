@@ -34,6 +34,7 @@ ROSTER = Roster(
         "mean": "bots:Mean",
         "median": "bots:Median",
         "human": "human:Human",
+        "wary": "wary:Wary",
         "bayes": "bayes:Bayes",
         "skeptic": "bayes:Skeptic",
         "tactician": "tactician:Tactician",

@@ -1,0 +1,88 @@
+"""A bot that revises as people do, and learns whom to trust. `tools/people` fits its trust."""
+
+import math
+import tomllib
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from guesszoo.compiled.chance import draw, uniform
+from guesszoo.compiled.jit import Array, inline, kernel
+from guesszoo.game import Game
+from guesszoo.options import number
+from guesszoo.records.state import FINISH, FIRST_ERROR, HISTORY
+from guesszoo_baselines.records.bots import SECOND_ROUND_AT, to_action
+from guesszoo_baselines.records.human import Human, revision
+
+__all__: list[str] = []
+
+_FITTED: dict[str, float] = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
+_TRUST = np.dtype([(name, "f8") for name in (*_FITTED, "outrage")])
+WIDEST_RATIO = 20.0  # of two records; one lucky card proves no more than this
+# Assumed, since no adviser in the study was wild: the log odds of trust lost for each order of magnitude by which a
+# rival's mean error exceeds one's own. Among estimates of years it changes nothing.
+_OUTRAGE = 3.0
+_CARDS_AT = 3  # in an observation
+
+
+@inline
+def trust_in(model: Any, error: float, own_error: float, cards: float) -> Any:
+    """The factor on the weight that a stranger would get, for a rival with this mean error over these cards."""
+    ratio = min(max((error + 1e-9) / (own_error + 1e-9), 1 / WIDEST_RATIO), WIDEST_RATIO)
+    doubt = model.slope * cards / (cards + model.patience) * math.log(ratio / model.par)
+    doubt += model.outrage * max(error - own_error, 0.0)
+    return (1 + math.exp(-model.start)) / (1 + math.exp(doubt - model.start))
+
+
+@kernel
+def _revise(
+    observations: Array, at: int, records_at: int, mantissa_at: int, habits: Array, models: Array, keys: Array,
+    scratch: Array, actions: Array,
+) -> None:  # fmt: skip
+    model, trusts, heard = models[0], scratch[0], scratch[1]
+    for row in range(len(actions)):
+        seen, actions[row] = observations[row], 0.0
+        if not seen[SECOND_ROUND_AT]:
+            continue
+        cards, most, count = max(np.rint(seen[_CARDS_AT] * FINISH), 0.0), 0.0, 0
+        for rival in range(len(trusts)):
+            record = records_at + HISTORY * (1 + rival)
+            trusts[rival] = trust_in(model, seen[record + FIRST_ERROR], seen[records_at + FIRST_ERROR], cards)
+            most = max(most, trusts[rival])
+        for rival in range(len(trusts)):
+            # Rivals are heeded in proportion to their trust, so the most trusted one always is.
+            if not uniform(draw(keys[row], 1 + rival)) * most > trusts[rival]:
+                heard[count] = trusts[rival] * seen[at + 1 + rival]
+                count += 1
+        shift = revision(habits[0], heard[:count], seen[mantissa_at], keys[row], scratch[2, :count])
+        actions[row] = to_action(shift) if abs(shift) > 1e-6 else 0.0
+
+
+class Wary(Human):
+    """Plays the first card as `human` does. Later it weighs each rival by that rival's record beside its own."""
+
+    def __init__(
+        self,
+        setting: Game,
+        seed: int | None,
+        *,
+        start: float = _FITTED["start"],
+        slope: float = _FITTED["slope"],
+        patience: float = _FITTED["patience"],
+        par: float = _FITTED["par"],
+        outrage: float = _OUTRAGE,
+    ) -> None:
+        super().__init__(setting, seed)
+        self._model = np.zeros(1, _TRUST)
+        self._model["start"] = number("start", start, -3, 10)
+        self._model["slope"] = number("slope", slope, 0, 10)
+        self._model["patience"] = number("patience", patience, 0.01, 100)
+        self._model["par"] = number("par", par, 0.01, 10)
+        self._model["outrage"] = number("outrage", outrage, 0, 20)
+
+    def choose(self, observations: Array, masks: Array, ids: Array, keys: Array) -> Array:
+        actions, scratch = np.empty(len(ids), np.float32), np.empty((3, self.num_players - 1), np.float32)
+        places = self.at("first_estimates"), self.at("seat0_first_bias"), self.at("hunch_mantissa")
+        _revise(observations, *places, self.habits, self._model, keys, scratch, actions)
+        return actions
