@@ -7,14 +7,15 @@ from typing import Any
 
 from guesszoo.compiled.jit import Array
 from guesszoo_baselines.agent import BatchAgent
-from guesszoo_baselines.factory import carried_by, make_agent
+from guesszoo_baselines.factory import carried_by, carry, make_agent
 
 
 class OnePerSeat:
     """Builds one agent for each id, on first use, so that none has to tell two games apart."""
 
     def __init__(self, first: Any, build: Callable[..., Any]) -> None:
-        self.needs, self._carried = first.needs, carried_by(first)
+        self.needs = first.needs
+        carry(self, carried_by(first))
         self._build = build
         self._agents: dict[int, Any] = {}
 

@@ -6,10 +6,10 @@ import os
 import re
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from guesszoo.errors import InputError
-from guesszoo.game import Game
+from guesszoo.game import Carried, Game
 from guesszoo.options import suggest, with_defaults
 from guesszoo.registry import ByGame, game_class
 from guesszoo_baselines.roster import ROSTERS
@@ -17,6 +17,7 @@ from guesszoo_baselines.roster import ROSTERS
 BOTS = ByGame(lambda game: ROSTERS[game].bots)
 DEFAULT_OPPONENT = ByGame(lambda game: ROSTERS[game].default_opponent)
 PRETRAINED = Path(__file__).with_name("pretrained")
+_A = TypeVar("_A")
 _ARGUMENTS = re.compile(r":(?=[A-Za-z_]\w*(?:\.\w+)?=)")
 _BETWEEN_ARGUMENTS = re.compile(r"[,:]\s*(?=[A-Za-z_]\w*(?:\.\w+)?=)")
 
@@ -52,8 +53,21 @@ def make_agent(
     head, arguments = split_name(name)
     setting.admit([carried := carried_by(name)])
     agent = _build(head, setting, seed, {key: value for key, value in arguments.items() if "." not in key})
-    if carried:
-        agent._carried = carried
+    # Whatever a user's factory has put there is replaced, even if it came from a `make_agent` of its own.
+    return carry(agent, carried)
+
+
+class _Granted(dict[str, Any]):
+    """Marks what `carry` gave, so that an attribute of the same name counts for nothing."""
+
+
+def carry(agent: _A, carried: Carried) -> _A:
+    """The agent itself, which from now on carries exactly this."""
+    if carried or carried_by(agent):
+        try:
+            object.__setattr__(agent, "_carried", _Granted(carried))
+        except AttributeError:
+            raise InputError(f"a {type(agent).__name__} has __slots__, so it cannot carry {dict(carried)}") from None
     return agent
 
 
@@ -63,7 +77,8 @@ def carried_by(agent: Any) -> dict[str, Any]:
     They are not among its `needs`, since an agent does not get to choose how much it knows.
     """
     if not isinstance(agent, str | os.PathLike):
-        return dict(getattr(agent, "_carried", {}))
+        granted = getattr(agent, "_carried", None)
+        return dict(granted) if isinstance(granted, _Granted) else {}
     carried: dict[str, Any] = {}
     for key, value in split_name(agent)[1].items():
         option, dot, part = key.partition(".")

@@ -18,7 +18,7 @@ from guesszoo.interfaces.batch import Batch, Step
 from guesszoo.options import choice
 from guesszoo.registry import game_class
 from guesszoo_baselines.agent import BatchAgent
-from guesszoo_baselines.factory import carried_by
+from guesszoo_baselines.factory import carried_by, carry
 
 _AGENTS = np.uint64(0xA0761D6478BD642F)
 
@@ -35,7 +35,8 @@ class Learner:
     """Stands for seats whose actions the caller supplies."""
 
     def __init__(self, needs: Mapping[str, Any], carried: Carried | None = None) -> None:
-        self.needs, self._carried = dict(needs), carried or {}
+        self.needs = dict(needs)
+        carry(self, carried or {})
 
     def reset_batch(self, ids: Array, seeds: Array) -> None:
         pass

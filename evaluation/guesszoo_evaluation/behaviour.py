@@ -36,6 +36,11 @@ class Behaviour(Watcher):
         self._notes = np.zeros(0)
         self._steps = np.zeros(0, np.int64)
 
+    @classmethod
+    def replays_pay(cls, num_players: int) -> bool:
+        """Whether replaying each deal from every seat gives sharper results than as many fresh deals."""
+        return False
+
     def before(self, tables: Tables, games: Array, turns: Mapping[int, Turn], actions: dict[int, Any]) -> None:
         if len(self._steps) != len(games):
             self._steps = np.zeros(len(games), np.int64)

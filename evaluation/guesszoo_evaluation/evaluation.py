@@ -1,7 +1,9 @@
-"""One agent against a table of another."""
+"""One agent against a table of others."""
 
+import contextlib
 import os
-from collections.abc import Callable
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,17 +11,19 @@ import numpy as np
 
 from guesszoo.compiled.jit import Array
 from guesszoo.errors import InputError
-from guesszoo.options import whole
+from guesszoo.game import Carried
+from guesszoo.options import flag, whole
 from guesszoo.registry import game_class
-from guesszoo.seeds import read_seed, spread
+from guesszoo.seeds import hashed, read_seed, spread
 from guesszoo_baselines.agent import BatchAgent
 from guesszoo_baselines.batching import make_batch_agent
-from guesszoo_baselines.factory import DEFAULT_OPPONENT
+from guesszoo_baselines.factory import DEFAULT_OPPONENT, carried_by, carry
 from guesszoo_evaluation.intervals import mean_interval
 from guesszoo_evaluation.match import play_games
 from guesszoo_evaluation.progress import progress_bar
 
 MAX_GAMES = 10**8
+MAX_RIVALS = 200
 _DEALS_AT_ONCE = 2**18
 _AGENT_SEEDS_AT = 2**62  # in the list that a seed names, far beyond any deal
 
@@ -39,6 +43,7 @@ class Evaluation:
     win_rate_by_seat: list[float]
     decisions: int  # of all seats
     scores: Array = field(repr=False, compare=False)  # by deal: the agent's mean share over that deal's replays
+    replay_deals: bool = True
 
     def to_dict(self) -> dict[str, Any]:
         """All but the scores, ready for JSON."""
@@ -55,60 +60,94 @@ def evaluate(
     agent: AgentOrName,
     game: str,
     num_players: int | None = None,
-    against: AgentOrName | None = None,
+    against: AgentOrName | Sequence[AgentOrName] | None = None,
     games: int = 20_000,
     seed: int = 0,
     progress: bool = False,
+    *,
+    replay_deals: bool = True,
+    shuffle_rivals: bool = False,
+    carried: Carried | None = None,
+    agent_options: Mapping[str, Any] | None = None,
     **options: Any,
 ) -> Evaluation:
-    """Play `agent` from every seat of each deal, with `against` in all the others.
+    """Play `agent` equally often from every seat, with `against` in the others. `options` are the env's.
 
-    `games` is rounded up to whole deals. The deals depend on `seed` alone. `options` are the env's.
+    A list of rivals fills the seats after the agent's in order (or shuffled), and starts over when it runs out.
+    With `replay_deals` each deal is played from every seat; without, each game is dealt afresh. The deals depend on
+    `seed` alone, and `games` is rounded up to a multiple of the seats.
+
+    `carried`, such as `{"knowledge": {"scale": 0.1}}`, replaces what the agent's name carries. `agent_options` are the
+    env options that the agent is built for, where it must not be told the table's own.
     """
     if num_players is not None:
         options["num_players"] = num_players
-    seats, seed = game_class(game)(**options).num_players, read_seed(seed)
-    deals = -(-whole("games", games, 1, MAX_GAMES) // seats)
-    sides = (agent, DEFAULT_OPPONENT[game] if against is None else against)
-    agent_seeds = (spread(seed, 2, _AGENT_SEEDS_AT) % 2**31).tolist()
-    agents = [_seatable(side, game, own, options) for side, own in zip(sides, agent_seeds, strict=True)]
-    with progress_bar(f"{game}: games", deals * seats, progress) as advance:
-        parts = [
-            _replay_deals(game, agents, spread(seed, min(_DEALS_AT_ONCE, deals - at), at), seats, options, advance)
-            for at in range(0, deals, _DEALS_AT_ONCE)
-        ]
-    shares = np.concatenate([own for own, _ in parts])
-    truncated, illegal, decisions = np.sum([counts for _, counts in parts], axis=0).tolist()
-    scores = shares.mean(axis=1)
+    setting, seed = game_class(game)(**options), read_seed(seed)
+    seats, replays = setting.num_players, setting.num_players if flag("replay_deals", replay_deals) else 1
+    total = -(-whole("games", games, 1, MAX_GAMES) // seats) * seats
+    rivals, order = _read_rivals(DEFAULT_OPPONENT[game] if against is None else against)
+    shuffling = hashed("guesszoo rivals", seed) if flag("shuffle_rivals", shuffle_rivals) else None
+    own_seed, *seeds = (spread(seed, 1 + len(rivals), _AGENT_SEEDS_AT) % 2**31).tolist()
+    told = options if agent_options is None else {**agent_options, "num_players": seats}
+    agents = [_seatable(agent, game, own_seed, told)]
+    agents += [_seatable(rival, game, own, options) for rival, own in zip(rivals, seeds, strict=True)]
+    if warning := setting.rotation_warning():
+        warnings.warn(warning, stacklevel=2)
+    shares, counts = np.empty(total), np.zeros(3, np.int64)
+    with _carrying(agents[0], carried), progress_bar(f"{game}: games", total, progress) as advance:
+        for first in range(0, total, _DEALS_AT_ONCE * seats):
+            numbers = range(first, min(first + _DEALS_AT_ONCE * seats, total))
+            deals = np.repeat(spread(seed, len(numbers) // replays, first // replays), replays)
+            lineups = _lineups(numbers, seats, order, shuffling)
+            played = play_games(game, agents, deals, lineups, options, advance=advance)
+            shares[first : numbers.stop] = played.shares[lineups == 0]
+            counts += played.truncated.sum(), played.illegal[lineups == 0].sum(), played.decisions
+    truncated, illegal, decisions = counts.tolist()
+    scores = shares.reshape(-1, replays).mean(axis=1)
     return Evaluation(
-        game, seats, seed, deals * seats, float(scores.mean()), mean_interval(scores),
-        truncated, illegal, shares.mean(axis=0).tolist(), decisions, scores,
+        game, seats, seed, total, float(scores.mean()), mean_interval(scores),
+        truncated, illegal, shares.reshape(-1, seats).mean(axis=0).tolist(), decisions, scores, replay_deals,
     )  # fmt: skip
 
 
 def paired_difference(first: Evaluation, second: Evaluation) -> Difference:
     """The first win rate minus the second, deal by deal, which is sharper than comparing two intervals."""
-    for key in ("game", "num_players", "seed", "games"):
+    for key in ("game", "num_players", "seed", "games", "replay_deals"):
         if getattr(first, key) != getattr(second, key):
             raise InputError(f"the evaluations are not of the same deals: they differ in {key}")
     gaps = first.scores - second.scores
     return Difference(float(gaps.mean()), mean_interval(gaps, -1.0, 1.0))
 
 
-def _replay_deals(
-    game: str,
-    agents: list[BatchAgent],
-    deals: Array,
-    seats: int,
-    options: dict[str, Any],
-    advance: Callable[[int], None],
-) -> tuple[Array, tuple[int, int, int]]:
-    """The first agent's shares by deal and seat, and the counts of truncations, its illegal moves and decisions."""
-    lineups = np.tile(1 - np.eye(seats, dtype=np.int64), (len(deals), 1))
-    played = play_games(game, agents, np.repeat(deals, seats), lineups, options, advance=advance)
-    shares = played.shares.reshape(-1, seats * seats)[:, :: seats + 1]
-    illegal = played.illegal.reshape(-1, seats * seats)[:, :: seats + 1]
-    return shares.copy(), (int(played.truncated.sum()), int(illegal.sum()), played.decisions)
+def _read_rivals(against: Any) -> tuple[list[Any], Array]:
+    """The different rivals, and the list as it was given, in their numbers from 1."""
+    given = list(against) if isinstance(against, list | tuple) else [against]
+    if not 1 <= len(given) <= MAX_RIVALS:
+        raise InputError(f"against must name 1 to {MAX_RIVALS} agents; got {len(given)}")
+    keys = [os.fspath(each) if isinstance(each, str | os.PathLike) else id(each) for each in given]
+    rivals = dict(zip(keys, given, strict=True))
+    return list(rivals.values()), np.array([1 + list(rivals).index(key) for key in keys])
+
+
+def _lineups(games: range, seats: int, rivals: Array, shuffling: int | None) -> Array:
+    """Agent 0 moves on a seat with each game and its rivals move with it, until it has sat everywhere."""
+    first, count = games.start // seats * (seats - 1), len(games) // seats * (seats - 1)
+    others = rivals[np.arange(first, first + count) % len(rivals)].reshape(-1, seats - 1)
+    if shuffling is not None:
+        others = np.take_along_axis(others, spread(shuffling, count, first).reshape(others.shape).argsort(), axis=1)
+    places = (np.arange(seats) - np.arange(seats)[:, None]) % seats
+    return np.pad(others, ((0, 0), (1, 0)))[:, places].reshape(-1, seats)
+
+
+@contextlib.contextmanager
+def _carrying(agent: Any, carried: Carried | None) -> Iterator[None]:
+    """The caller's own object is left as it was."""
+    before = carried_by(agent)
+    carry(agent, before if carried is None else carried)
+    try:
+        yield
+    finally:
+        carry(agent, before)
 
 
 def _seatable(agent: Any, game: str, seed: int, options: dict[str, Any]) -> BatchAgent:

@@ -8,6 +8,7 @@ from guesszoo.registry import game_module
 from guesszoo.seeds import spread
 from guesszoo_baselines import make_agent
 from guesszoo_evaluation import evaluate, match, paired_difference
+from guesszoo_evaluation.evaluation import _lineups
 from guesszoo_evaluation.intervals import mean_interval
 
 
@@ -96,3 +97,54 @@ def test_mistakes_exit_with_status_2(cli, arguments, message):
     status, out, err = cli("evaluate", *arguments, "--game=wild_guess")
     assert (status, out) == (2, "")
     assert message in err
+
+
+def test_a_list_of_rivals_sits_in_order_after_the_agent_on_fresh_deals():
+    names = ["median", "mean", "stubborn"]
+    result = evaluate(names[0], "records", 3, names[1:], games=9, seed=5, replay_deals=False)
+    by_hand = [
+        play_by_hand("records", np.roll(names, game).tolist(), deal)[0][game % 3]
+        for game, deal in enumerate(spread(5, 9).tolist())
+    ]
+    assert result.scores == pytest.approx(by_hand)
+    assert evaluate("median", "records", against=["human"] * 3, games=200) == evaluate("median", "records", games=200)
+
+
+def test_every_rival_in_a_list_gets_equally_many_seats():
+    both = evaluate("counter", "wild_guess", against=["random", "counter"], games=2000)
+    assert both.scores[::2].mean() > 0.85
+    assert both.scores[1::2].mean() == pytest.approx(0.5, abs=0.01)
+
+
+def test_knowledge_follows_an_agent_but_none_can_give_itself_any(rogues):
+    def rate(agent, **more):
+        return evaluate(agent, "records", against="stubborn", games=200, **more).win_rate
+
+    expert, plain = make_agent("stubborn:knowledge.scale=0.001", "records"), make_agent("stubborn", "records")
+    assert rate(expert) == rate(plain, carried={"knowledge": {"scale": 0.001}}) > 0.4
+    assert rate(plain) == rate("python:rogues:expert") == pytest.approx(0.25)
+    plain._carried = {"knowledge": {"scale": 0.001}}
+    assert rate(plain) == pytest.approx(0.25)
+
+
+def test_the_agent_can_be_kept_from_the_tables_options():
+    table = {
+        "game": "records",
+        "against": "median:factor=3",
+        "games": 400,
+        "knowledge": {"model": "gaussian", "bias": -0.5},
+    }
+    assert evaluate("bayes", **table).win_rate > evaluate("bayes", agent_options={}, **table).win_rate
+
+
+def test_knowledge_that_differs_by_seat_is_warned_of():
+    with pytest.warns(UserWarning, match="each gets the average"):
+        evaluate("median", "records", 2, games=2, knowledge={"scale": [0.1, 0.5]})
+
+
+def test_shuffled_rivals_take_each_order_about_equally_often():
+    lineups = _lineups(range(2400), 4, np.array([1, 2, 3]), 0)
+    orders, counts = np.unique(lineups[::4], axis=0, return_counts=True)
+    assert len(orders) == 6
+    assert counts.min() > 70
+    assert (lineups[1::4] == np.roll(lineups[::4], 1, axis=1)).all()

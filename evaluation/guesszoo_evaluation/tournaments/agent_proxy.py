@@ -10,7 +10,7 @@ from guesszoo.files.config import Settings
 from guesszoo.messages import plain
 from guesszoo.registry import ByGame, game_class
 from guesszoo_baselines.batching import one_row
-from guesszoo_baselines.factory import carried_by
+from guesszoo_baselines.factory import carried_by, carry
 from guesszoo_evaluation.behaviour import BEHAVIOURS
 from guesszoo_evaluation.tournaments.agent_process import AgentProcess, Answer
 from guesszoo_evaluation.tournaments.config import Outside
@@ -109,7 +109,7 @@ class AgentProxy:
         travelled: bool,
     ) -> None:
         self.needs: dict[str, Any] = {game_class(game).view_option: trial.view}
-        self._carried = carried_by(name)
+        carry(self, carried_by(name))
         self._name, self._table, self._view, self._read_action = name, (game, seats), trial.view, read_action
         self._move_seconds, self._startup_seconds = limits.move_seconds or MOVE_SECONDS[game], limits.startup_seconds
         self._seeds, self._strict, self._travelled = seeds, strict, travelled

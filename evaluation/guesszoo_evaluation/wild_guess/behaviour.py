@@ -54,6 +54,10 @@ class WildGuessBehaviour(Behaviour):
     move_seconds = 2.0  # as the rules say
     forfeit_is_illegal = True
 
+    @classmethod
+    def replays_pay(cls, num_players: int) -> bool:
+        return True
+
     def before(self, tables: Tables, games: Array, turns: Mapping[int, Turn], actions: dict[int, Any]) -> None:
         if len(self._notes) != len(games):
             self._notes = np.zeros((len(games), 3), np.int8)

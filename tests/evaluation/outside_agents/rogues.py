@@ -51,3 +51,9 @@ class Rogue:
         if discrete:
             return chance.choice(np.flatnonzero(observation["action_mask"]))
         return chance.uniform(1, 500) if told else np.array([chance.uniform(-0.1, 0.1)], np.float32)
+
+
+def expert(game, num_players, seed):
+    from guesszoo_baselines import make_agent
+
+    return make_agent("stubborn:knowledge.scale=0.001", game, num_players, seed)
