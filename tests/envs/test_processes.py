@@ -6,9 +6,14 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numba
 import pytest
 
 from envs.playing import fingerprint, report, tables_in_play
+from guesszoo import wild_guess_v0
+from guesszoo.compiled import cache
+from guesszoo.compiled.jit import kernel
+from guesszoo.errors import InputError
 
 TESTS = Path(__file__).parents[1]
 
@@ -60,19 +65,19 @@ def test_no_kernel_reads_or_writes_out_of_bounds():
 
 @pytest.fixture
 def tiny_package(tmp_path):
-    """A kernel whose callee lies in another file. Running it prints its result and its cache hits."""
-    package = tmp_path / "guesszoo_tiny"
+    """A user's kernel whose callee lies in another file. Running it prints its result and its cache hits."""
+    package = tmp_path / "tiny"
     package.mkdir()
     (package / "__init__.py").touch()
     (package / "callee.py").write_text("from guesszoo.jit import inline\n@inline\ndef value(): return 1\n")
     (package / "caller.py").write_text(
-        "from guesszoo.jit import kernel\nfrom guesszoo_tiny.callee import value\n@kernel\ndef run(): return value()\n"
+        "from guesszoo.jit import kernel\nfrom .callee import value\n@kernel\ndef run(): return value()\n"
     )
     return package
 
 
 def run_tiny(package, cache):
-    script = "from guesszoo_tiny.caller import run; print(run(), len(run.stats.cache_hits))"
+    script = "from tiny.caller import run; print(run(), len(run.stats.cache_hits))"
     places = dict.fromkeys(("NUMBA_CACHE_DIR", "HOME", "XDG_CACHE_HOME"), str(cache))
     return python("-B", "-c", script, cwd=package.parent, **places)
 
@@ -82,9 +87,6 @@ def test_the_cache_is_used_and_notices_a_changed_callee(tiny_package, tmp_path):
     callee = tiny_package / "callee.py"
     callee.write_text(callee.read_text().replace("1", "2"))
     assert run_tiny(tiny_package, tmp_path / "cache") == "2 0"
-    for file in (tmp_path / "cache").rglob("*.nb?"):
-        file.write_bytes(b"damaged")
-    assert [run_tiny(tiny_package, tmp_path / "cache") for _ in range(2)] == ["2 0", "2 1"]
 
 
 def test_compiling_works_where_nothing_is_writable(tiny_package, tmp_path):
@@ -93,3 +95,48 @@ def test_compiling_works_where_nothing_is_writable(tiny_package, tmp_path):
     (tmp_path / "file").touch()
     assert run_tiny(tiny_package, tmp_path / "file" / "cache") == "1 0"
     assert not list(tmp_path.rglob("*.nb?"))
+
+
+@pytest.fixture
+def add(tmp_path, monkeypatch):
+    """Makes a kernel anew, as another process would, and returns its result and its cache hits."""
+    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
+    monkeypatch.setattr(cache, "_announced", set())
+
+    def run(amount=1):
+        @kernel
+        def plus(value):
+            return value + amount
+
+        return plus(1), len(plus.stats.cache_hits)
+
+    return run
+
+
+def test_damaged_machine_code_is_compiled_anew(add, tmp_path):
+    assert [add(), add()] == [(2, 0), (2, 1)]
+    (file,) = tmp_path.rglob("*.nb?")
+    whole = file.read_bytes()
+    for damaged in (whole[:500] + bytes(2000) + whole[2500:], whole[:-1], b""):
+        file.write_bytes(damaged)
+        assert [add(), add()] == [(2, 0), (2, 1)]
+
+
+def test_kernels_that_close_over_other_values_are_kept_apart(add):
+    assert [add(1), add(2), add(1), add(2)] == [(2, 0), (3, 0), (2, 1), (3, 1)]
+
+
+@pytest.mark.parametrize("gone", ["", ".reduce", ".rebuild"])
+def test_a_numba_with_other_private_parts_costs_only_the_cache(add, monkeypatch, gone):
+    if gone != ".reduce":
+        add()
+    monkeypatch.setattr(f"numba.core.caching.CompileResultCacheImpl{gone}", None)
+    with pytest.warns(RuntimeWarning, match="cannot cache compiled code"):
+        assert add() == (2, 0)
+
+
+def test_switching_numba_off_is_refused_by_name(add, monkeypatch):
+    monkeypatch.setattr(numba.config, "DISABLE_JIT", 1)
+    for use in (add, lambda: wild_guess_v0.env().reset()):
+        with pytest.raises(InputError, match="NUMBA_DISABLE_JIT is set"):
+            use()

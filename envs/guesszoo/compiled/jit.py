@@ -1,13 +1,14 @@
 """How the project compiles with Numba: two decorators, and a way past its type dispatch."""
 
+import functools
 from collections.abc import Callable
-from typing import Any, Final, TypeAlias, TypeVar, cast
+from typing import Any, Final, NoReturn, TypeAlias, TypeVar, cast
 
 import numba
 from numba.extending import register_jitable
 from numpy.typing import NDArray
 
-from guesszoo.compiled.cache import DiskCache, NoCache
+from guesszoo.compiled.cache import _attach
 
 Array: TypeAlias = NDArray[Any]
 Record: TypeAlias = Any  # one element of a structured array, whose fields compiled code reads as attributes
@@ -26,16 +27,21 @@ def inline(function: F) -> F:
 
 def kernel(function: F) -> F:
     """Mark a function that Python calls: compiled on first use, cached on disk, and run without the GIL."""
+    if numba.config.DISABLE_JIT:
+        return cast(F, functools.wraps(function)(lambda *arguments: _refuse_plain_python()))
     dispatcher = numba.njit(nogil=True, **_FLAGS)(function)
-    try:
-        dispatcher._cache = DiskCache(function)
-    except RuntimeError:  # nothing is writable
-        dispatcher._cache = NoCache(function)
+    _attach(dispatcher, function)
     return cast(F, dispatcher)
+
+
+def _refuse_plain_python() -> NoReturn:
+    from guesszoo.errors import InputError
+
+    raise InputError("NUMBA_DISABLE_JIT is set, but guesszoo's games run only as compiled code; unset it")
 
 
 def entry_point(function: Any, *examples: Any) -> Callable[..., Any]:
     """A kernel's machine code for arguments of exactly these types, which skips Numba's type dispatch."""
-    if not hasattr(function, "compile"):  # NUMBA_DISABLE_JIT
-        return cast(Callable[..., Any], function)
+    if numba.config.DISABLE_JIT:
+        _refuse_plain_python()
     return cast(Callable[..., Any], function.compile(tuple(numba.typeof(value) for value in examples)))
