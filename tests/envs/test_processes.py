@@ -10,10 +10,8 @@ import numba
 import pytest
 
 from envs.playing import fingerprint, report, tables_in_play
-from guesszoo import wild_guess_v0
 from guesszoo.compiled import cache
 from guesszoo.compiled.jit import kernel
-from guesszoo.errors import InputError
 
 TESTS = Path(__file__).parents[1]
 
@@ -135,8 +133,12 @@ def test_a_numba_with_other_private_parts_costs_only_the_cache(add, monkeypatch,
         assert add() == (2, 0)
 
 
-def test_switching_numba_off_is_refused_by_name(add, monkeypatch):
-    monkeypatch.setattr(numba.config, "DISABLE_JIT", 1)
-    for use in (add, lambda: wild_guess_v0.env().reset()):
-        with pytest.raises(InputError, match="NUMBA_DISABLE_JIT is set"):
-            use()
+def test_switching_numba_off_is_refused_by_name():
+    script = (
+        "import pytest, guesszoo\n"
+        "for game in guesszoo.records_v0, guesszoo.wild_guess_v0:\n"
+        "    for make in game.env, lambda: game.batch(2):\n"
+        "        with pytest.raises(guesszoo.InputError) as raised: make().reset()\n"
+        "        print(raised.value)"
+    )
+    assert python("-c", script, NUMBA_DISABLE_JIT="1").count("NUMBA_DISABLE_JIT is set") == 4
