@@ -13,9 +13,11 @@ from guesszoo.layout import Layout
 from guesszoo.records.game import Records
 from guesszoo.records.knowledge import PARAMETERS, read_knowledge
 from guesszoo.records.modes import GRID, KEEP, REPEAT
+from guesszoo.records.spread import STEPS
 from guesszoo.registry import game_class
 
 DOCS = Path(__file__).parents[1] / "docs"
+EXTENDS = {"full": "recall", "spread": "discrete"}  # views that begin with the whole of another
 MARKED = re.compile(r"(<!-- table: ([\w ]+) -->\n).*?(<!-- end -->)", re.DOTALL)
 
 
@@ -56,7 +58,12 @@ def grid_table() -> str:
         (KEEP, "The hunch itself, unrounded"),
         (f"{KEEP + 1} to {REPEAT - 1}", f"The hunch times 10^x, to 3 significant digits, for x = {steps}"),
         (f"{KEEP - 1} down to 0", "The hunch divided by the same factors"),
-        (f"{REPEAT} + k", "Exactly the first estimate of the seat k on; 0 is one's own. Second round only"),
+        (f"{REPEAT} + k", "Exactly the first estimate of the seat k places after one's own, for k from 0 to n - 1"),
+        (
+            f"{REPEAT} + n to {REPEAT + len(STEPS) - 1} + n",
+            f"In `spread` mode only: the median times 10^(z * spread), for z rising from {STEPS[0]:g} to "
+            f"{STEPS[-1]:g}. The values of z are 0 and plus or minus {', '.join(f'{z:g}' for z in STEPS[STEPS > 0])}",
+        ),
     ]
     return markdown(("Action", "Writes"), rows)
 
@@ -68,7 +75,7 @@ def tables() -> dict[str, str]:
         games, players = {n: kind(num_players=n) for n in kind.player_counts}, kind.defaults["num_players"]
         made[f"{name} state"] = layout_table({n: game.state_layout for n, game in games.items()}, players)
         for view in kind.all_views:
-            skip = games[players].layouts["recall"].size if view == "full" else 0
+            skip = games[players].layouts[EXTENDS[view]].size if view in EXTENDS else 0
             made[f"{name} {view}"] = layout_table({n: game.layouts[view] for n, game in games.items()}, players, skip)
     plain = {n: Records(num_players=n, action_mode="number").state_layout for n in Records.player_counts}
     players = Records.defaults["num_players"]

@@ -15,6 +15,7 @@ from guesszoo.records import kernels, layouts, spectating
 from guesszoo.records.bank import Question, load_bank
 from guesszoo.records.knowledge import CARRIED, carried_knowledge, read_knowledge, store_knowledge
 from guesszoo.records.modes import KEEP, MODES, REPEAT
+from guesszoo.records.spread import STEPS
 from guesszoo.records.state import (
     FINISH,
     GAME,
@@ -28,6 +29,8 @@ from guesszoo.records.state import (
 )
 
 _FINITE = float(np.finfo(np.float64).max)
+# The modes whose actions are choices, and how many actions each has after the repeats.
+_AFTER_REPEATS = {"discrete": 0, "spread": len(STEPS)}
 _FLOAT32, _FLOAT64 = np.dtype(np.float32), np.dtype(np.float64)
 
 
@@ -86,11 +89,11 @@ class Records(Game):
         return spaces.Box(-LARGEST, LARGEST, (1,), np.float64) if view == "number" else super().action_space(view)
 
     def mask_size(self, view: str) -> int:
-        return REPEAT + self.num_players if view == "discrete" else 0
+        return REPEAT + self.num_players + _AFTER_REPEATS[view] if view in _AFTER_REPEATS else 0
 
     def read_action(self, seat: int, action: Any) -> float:
         mode = self.views[seat]
-        if mode == "discrete":
+        if mode in _AFTER_REPEATS:
             return read_choice(action, self.mask_size(mode))
         # The usual case, without NumPy's overhead.
         usual = _FLOAT32 if mode == "continuous" else _FLOAT64
@@ -156,7 +159,7 @@ class Records(Game):
         return self._read_numbers(actions, view, (count,))
 
     def _read_numbers(self, actions: Any, mode: str, shape: tuple[int, ...]) -> Array:
-        if mode == "discrete":
+        if mode in _AFTER_REPEATS:
             return read_choices(actions, self.mask_size(mode), shape).astype(np.float64)
         limit = LARGEST if mode == "number" else _FINITE
         wanted = f"finite numbers{f' within {limit:g} of zero' if mode == 'number' else ''} in shape {(*shape, 1)}"

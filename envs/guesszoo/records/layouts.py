@@ -1,9 +1,12 @@
 """The names and bounds of Records' observations and state."""
 
+import math
+
 import numpy as np
 
 from guesszoo.layout import Layout, Segment, each_seat
 from guesszoo.records.history import FURTHEST
+from guesszoo.records.spread import FURTHEST_DEVIATION, NARROWEST, WIDEST
 from guesszoo.records.state import FINISH, LARGEST
 
 _OVERSHOOT = 4  # five spaces from the one before the finish
@@ -59,8 +62,20 @@ def observation_layouts(count: int, finish: int = FINISH) -> dict[str, Layout]:
         _positions(count, finish),
         *each_seat(count, _HISTORY),
     ]
+    table = [
+        Segment("log_spread", 1, math.log10(NARROWEST), math.log10(WIDEST), "log10 of the table's spread"),
+        Segment("median_mantissa", 1, 0, 1, "The fractional part of log10(median)"),
+        Segment(
+            "deviations", count, -FURTHEST_DEVIATION, FURTHEST_DEVIATION, "log10(first estimate / median) / spread"
+        ),
+    ]
     hunch = Layout(np.float32, relative)
-    return {"continuous": hunch, "discrete": hunch, "number": Layout(np.float64, _plain(count, finish))}
+    return {
+        "continuous": hunch,
+        "discrete": hunch,
+        "number": Layout(np.float64, _plain(count, finish)),
+        "spread": Layout(np.float32, relative + table),
+    }
 
 
 def state_layout(count: int, hunches: bool, finish: int = FINISH) -> Layout:

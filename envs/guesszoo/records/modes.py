@@ -4,14 +4,15 @@ from typing import Any
 
 import numpy as np
 
-from guesszoo.compiled.hints import natural
+from guesszoo.compiled.hints import natural, widened
 from guesszoo.compiled.jit import Record, inline
 from guesszoo.records.hunches import get
 from guesszoo.records.numbers import LOG_UNIT, as_written, power_of_ten, rounded
+from guesszoo.records.spread import STEPS, stepped
 from guesszoo.records.state import FIRST, HUNCH, MAX_PLAYERS, SECOND_ROUND
 
-MODES = ("continuous", "discrete", "number")
-CONTINUOUS, DISCRETE, NUMBER = range(3)
+MODES = ("continuous", "discrete", "number", "spread")
+CONTINUOUS, DISCRETE, NUMBER, SPREAD = range(4)
 REACH = 2.0  # a continuous action of 1 multiplies the hunch by 10 ** REACH
 
 _UPWARD = (0.01, 0.02, 0.04, 0.06, 0.08, 0.1, 0.13, 0.16, 0.2,
@@ -19,6 +20,7 @@ _UPWARD = (0.01, 0.02, 0.04, 0.06, 0.08, 0.1, 0.13, 0.16, 0.2,
 GRID = np.array([*(-step for step in reversed(_UPWARD)), 0, *_UPWARD])  # log10 of each discrete action's factor
 KEEP = len(_UPWARD)  # the action that writes the hunch itself
 REPEAT = len(GRID)  # REPEAT + k writes the first estimate of the seat k on; k = 0 is one's own
+# In `spread` mode the repeats are followed by one action for each of `spread.STEPS`.
 
 
 @inline
@@ -35,7 +37,8 @@ def seat_after(rules: Record, seat: int, places: int) -> int:
 
 @inline
 def is_legal(game: Record, seat: int, action: float) -> Any:
-    return game.mode[seat] != DISCRETE or action < REPEAT or game.round == SECOND_ROUND
+    chooses = game.mode[seat] == DISCRETE or game.mode[seat] == SPREAD
+    return not chooses or action < REPEAT or game.round == SECOND_ROUND
 
 
 @inline
@@ -47,10 +50,12 @@ def estimate(game: Record, rules: Record, seat: int, action: float) -> tuple[flo
         shift = REACH * min(max(action, -1.0), 1.0)
     elif action < REPEAT:
         shift = GRID[int(action)]
-    elif is_legal(game, seat, action):
+    elif not is_legal(game, seat, action):
+        shift = 0.0
+    elif action < REPEAT + rules.num_players:
         return get(game, FIRST, seat_after(rules, seat, int(action) - REPEAT))
     else:
-        shift = 0.0
+        return stepped(game.log[FIRST], widened(rules.num_players), STEPS[int(action) - REPEAT - rules.num_players])
     if shift == 0:
         return get(game, HUNCH, seat)
     value = game.value[HUNCH, seat] * power_of_ten(shift)

@@ -1,12 +1,16 @@
 """What a seat of Records may know. `layouts.py` names the places."""
 
+import math
+
 import numpy as np
 
+from guesszoo.compiled.hints import widened
 from guesszoo.compiled.intrinsics import copy_items
 from guesszoo.compiled.jit import Array, Record, inline
 from guesszoo.records.history import log_ratio
-from guesszoo.records.modes import NUMBER, REPEAT, players, seat_after
-from guesszoo.records.numbers import LOG_BITS, LOG_UNIT
+from guesszoo.records.modes import NUMBER, REPEAT, SPREAD, players, seat_after
+from guesszoo.records.numbers import LOG_UNIT
+from guesszoo.records.spread import FURTHEST_DEVIATION, STEPS, mantissa_of, median_and_spread
 from guesszoo.records.state import (
     FINISH,
     FIRST,
@@ -31,7 +35,7 @@ def _write_relative(game: Record, rules: Record, seat: int, out: Array) -> None:
     hunch = game.log[HUNCH, seat]
     copy_items(out, 4, _ONE_HOT, (UNKNOWN + 1) * game.sureness[seat], UNKNOWN + 1)
     out[3] = _ALONG[game.cards_used]
-    out[8] = (hunch & ((1 << LOG_BITS) - 1)) * LOG_UNIT
+    out[8] = mantissa_of(widened(hunch))
     out[9] = _THIRDS[game.roundness[HUNCH, seat]]
     copy_items(out, 10, game.hunch_history, HUNCH_HISTORY * seat, HUNCH_HISTORY)
     announced = np.int64(game.round == SECOND_ROUND)  # a factor, since a branch on it is hard to predict
@@ -41,6 +45,20 @@ def _write_relative(game: Record, rules: Record, seat: int, out: Array) -> None:
         out[_OWN + count + place] = _THIRDS[game.roundness[FIRST, other] * announced & 3]
         out[_OWN + 2 * count + place] = _ALONG[game.position[other]]
         copy_items(out, _OWN + 3 * count + HISTORY * place, game.history, HISTORY * other, HISTORY)
+
+
+@inline
+def _write_spread(game: Record, rules: Record, seat: int, out: Array) -> None:
+    count = widened(rules.num_players)
+    at = _OWN + (3 + HISTORY) * count
+    for place in range(2 + count):
+        out[at + place] = 0.0
+    if game.round == SECOND_ROUND:
+        median, spread = median_and_spread(game.log[FIRST], count)
+        out[at], out[at + 1] = math.log10(spread), mantissa_of(median)
+        for place in range(count):
+            deviation = (game.log[FIRST, seat_after(rules, seat, place)] - median) * LOG_UNIT / spread
+            out[at + 2 + place] = min(max(deviation, -FURTHEST_DEVIATION), FURTHEST_DEVIATION)
 
 
 @inline
@@ -68,6 +86,8 @@ def write_observation(game: Record, rules: Record, seat: int, view: int, out: Ar
         _write_plain(game, rules, seat, out)
     else:
         _write_relative(game, rules, seat, out)
+    if view == SPREAD:
+        _write_spread(game, rules, seat, out)
 
 
 @inline
@@ -77,4 +97,7 @@ def write_mask(game: Record, mask: Array) -> None:
         for action in range(REPEAT):
             mask[action] = True
         for action in range(REPEAT, min(len(mask), REPEAT + MAX_PLAYERS)):
+            mask[action] = repeats
+    if len(mask) > REPEAT + len(STEPS):
+        for action in range(len(mask) - len(STEPS), len(mask)):
             mask[action] = repeats
