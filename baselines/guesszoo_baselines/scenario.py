@@ -21,7 +21,6 @@ class Scenario:
     test: bool = False  # no shipped agent trains or is tuned on it
     views: tuple[str, ...] = ()  # if given, the agent under test must play from one of these
     references: Mapping[str, str] = field(default_factory=dict)  # by label, agents whose scores stand beside its own
-    replay_deals: bool = True  # whether each deal is played from every seat, which in some games blurs the score
     version: int = 1  # of the suite that it first appeared in
 
     @property

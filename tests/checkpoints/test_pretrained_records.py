@@ -1,10 +1,11 @@
 import pytest
 
-from guesszoo_baselines.factory import BOTS, PRETRAINED
+from guesszoo_baselines.factory import PRETRAINED
 from guesszoo_baselines.networks.checkpoint import load_checkpoint
 from guesszoo_evaluation import evaluate, paired_difference
 from guesszoo_training import load_config
 
+RELEASED_BOTS = ("random", "stubborn", "mean", "median", "human", "bayes", "skeptic", "tactician", "bluffer")
 FILES = {players: PRETRAINED / f"records_{players}.safetensors" for players in range(2, 7)}
 
 
@@ -19,7 +20,7 @@ def test_they_are_small_and_come_from_the_preset():
 
 
 @pytest.mark.parametrize("players", FILES)
-@pytest.mark.parametrize("bot", BOTS["records"])
+@pytest.mark.parametrize("bot", RELEASED_BOTS)
 def test_it_wins_more_than_an_even_share_against_each_bot(players, bot):
     result = evaluate("pretrained", "records", players, bot, games=180, seed=1)
     assert result.ci95[0] > 1 / players

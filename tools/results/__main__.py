@@ -9,8 +9,9 @@ from tools.results.habits import habits
 from tools.results.ladders import records, wild_guess
 from tools.results.presets import memory, presets
 from tools.results.pretrain import pretrain
+from tools.results.tuning import tune
 
-JOBS = {job.__name__: job for job in (pretrain, presets, records, wild_guess, curves, memory, exploits, habits)}
+JOBS = {job.__name__: job for job in (pretrain, presets, records, wild_guess, curves, memory, exploits, habits, tune)}
 
 parser = argparse.ArgumentParser(prog="python -m tools.results", description=__doc__)
 parser.add_argument("job", choices=JOBS)

@@ -1,0 +1,112 @@
+"""The suites, and `guesszoo scenarios`."""
+
+import hashlib
+import json
+import re
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from guesszoo import GAMES
+from guesszoo.errors import InputError
+from guesszoo_baselines import make_agent
+from guesszoo_baselines.factory import PRETRAINED
+from guesszoo_baselines.scenario import SUITES, find_scenario
+from guesszoo_evaluation import evaluation
+from guesszoo_evaluation.scenarios import play_scenario, run_scenarios
+from training.tiny import guesszoo
+
+PINNED = Path(__file__).parents[1] / "stored" / "suites_v1.json"
+
+
+def pinned(game, scenario):
+    """A scenario's definition, and what its first reference wins in it, which changes if a rival or a rule does."""
+    fields = asdict(scenario)
+    del fields["asks"]
+    if deck := fields["options"].get("deck"):
+        fields["options"]["deck"] = hashlib.sha256(Path(deck).read_text().encode()).hexdigest()
+    if not any(rival.startswith("pretrained") for rival in scenario.rivals):  # their floats differ between processors
+        fields["wins"] = round(
+            play_scenario(next(iter(scenario.references.values())), game, scenario, 48, 0).win_rate, 6
+        )
+    return json.loads(json.dumps(fields))
+
+
+@pytest.mark.parametrize("game", GAMES)
+def test_the_suite_is_the_released_one_and_a_third_of_it_is_for_tests(game):
+    assert [pinned(game, scenario) for scenario in SUITES[game]] == json.loads(PINNED.read_text())[game]
+    assert 3 * sum(scenario.test for scenario in SUITES[game]) == len(SUITES[game])
+
+
+def test_the_agent_is_not_told_the_population():
+    tight = find_scenario("records", "tight")
+    told, untold = (make_agent("bayes", "records", 4, **options) for options in (tight.options, {}))
+    rates = [play_scenario(agent, "records", tight, 200, 0).win_rate for agent in (told, untold)]
+    assert run_scenarios("bayes", "records", 200, only=["tight"]).summary.win_rate == rates[1] < rates[0] - 0.3
+
+
+def test_the_novice_knows_less_and_the_expert_sits_anywhere(monkeypatch):
+    seen, play_games = [], evaluation.play_games
+
+    def spy(game, agents, seeds, lineups, *others, **more):
+        seen.append((agents, lineups, [dict(getattr(agent, "_carried", {})) for agent in agents]))
+        return play_games(game, agents, seeds, lineups, *others, **more)
+
+    monkeypatch.setattr(evaluation, "play_games", spy)
+    run_scenarios("stubborn", "records", 600, only=["novice", "expert"])
+    assert [carried[0] for _, _, carried in seen] == [{"knowledge": {"scale": 0.6}}] * 3 + [{}] * 3
+    lineups = seen[3][1]
+    places = ((lineups == 1).argmax(axis=1) - (lineups == 0).argmax(axis=1)) % 4
+    assert np.bincount(places)[1:].min() > 140
+
+
+def test_the_summary_is_the_mean_and_its_interval_covers():
+    results = [run_scenarios("mean", "records", 100, seed, ["people", "novice", "wary_2"]) for seed in range(12)]
+    first = results[0]
+    assert first.summary.win_rate == pytest.approx(np.mean([score.win_rate for score in first.scenarios]))
+    assert first.test_summary.win_rate == first.scenarios[1].win_rate
+    median = first.summary.references["median"]
+    assert median.lead == pytest.approx(first.summary.win_rate - median.win_rate)
+    rates = [result.summary.win_rate for result in results]
+    assert 0.6 < (first.summary.ci95[1] - first.summary.ci95[0]) / (2 * 1.96 * np.std(rates, ddof=1)) < 1.7
+
+
+def test_an_agent_for_one_size_plays_what_it_fits_and_the_rest_is_named(capfd):
+    command = ["scenarios", PRETRAINED / "records_2.safetensors", "--game", "records", "--games", 50]
+    assert guesszoo(*command, "--json") == 0
+    result = json.loads(capfd.readouterr().out)
+    (score,) = result["scenarios"]
+    assert (score["name"], result["complete"], result["test_summary"]) == ("wary_2", False, None)
+    assert score["ci95"][0] < score["win_rate"] < score["ci95"][1]
+    assert list(score["references"]) == ["median", "constant"]
+    assert len(result["skipped"]) == 11
+    assert "num_players 2, not 6" in result["skipped"]["wary_6"]
+    assert guesszoo(*command) == 0
+    text = capfd.readouterr().out
+    assert re.search(rf"partial mean +{100 * score['win_rate']:.1f}", text)
+    assert all(name in text for name in result["skipped"])
+
+
+def test_the_table_view_admits_no_agent_that_is_reminded():
+    only = ["table_view", "counter_2"]
+    assert list(run_scenarios("counter", "wild_guess", 10, only=only).skipped) == ["table_view"]
+    assert not run_scenarios("random", "wild_guess", 10, only=only).skipped
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"agent": "meen"}, "did you mean"),
+        ({"agent": "median:knowledge.scale=0"}, "each scenario sets the agent's knowledge"),
+        ({"agent": object()}, "give its name"),
+        ({"game": "chess"}, "records"),
+        ({"games": 0}, "games"),
+        ({"seed": -1}, "seed"),
+        ({"only": ["exprt"]}, "'expert'.*got 'exprt'"),
+    ],
+)
+def test_mistakes_are_named(arguments, message):
+    with pytest.raises(InputError, match=message):
+        run_scenarios(**{"agent": "mean", "game": "records", **arguments})
