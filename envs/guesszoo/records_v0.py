@@ -5,9 +5,10 @@ from typing import Any
 from guesszoo.interfaces.aec import TurnEnv
 from guesszoo.interfaces.batch import Batch
 from guesszoo.interfaces.parallel import RoundEnv
+from guesszoo.interfaces.text import TextEnv
 from guesszoo.records.game import Records
 
-__all__ = ["GAME", "batch", "env", "parallel_env", "raw_env"]
+__all__ = ["GAME", "batch", "env", "parallel_env", "raw_env", "text_env"]
 
 GAME = Records
 
@@ -20,6 +21,11 @@ def env(**options: Any) -> TurnEnv:
 def parallel_env(**options: Any) -> RoundEnv:
     """A PettingZoo Parallel environment."""
     return RoundEnv(GAME, **options)
+
+
+def text_env(**options: Any) -> TextEnv:
+    """An AEC environment of prompts and replies. Beside the game's options it takes `show` and `text`."""
+    return TextEnv(GAME, **options)
 
 
 def batch(num_envs: int, **options: Any) -> Batch:

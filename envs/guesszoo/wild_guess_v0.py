@@ -5,10 +5,11 @@ from typing import Any
 from guesszoo.interfaces.aec import TurnEnv
 from guesszoo.interfaces.batch import Batch
 from guesszoo.interfaces.parallel import RoundEnv
+from guesszoo.interfaces.text import TextEnv
 from guesszoo.wild_guess.game import WildGuess
 from guesszoo.wild_guess.sampling import sample_games
 
-__all__ = ["GAME", "batch", "env", "parallel_env", "raw_env", "sample_games"]
+__all__ = ["GAME", "batch", "env", "parallel_env", "raw_env", "sample_games", "text_env"]
 
 GAME = WildGuess
 
@@ -21,6 +22,11 @@ def env(**options: Any) -> TurnEnv:
 def parallel_env(**options: Any) -> RoundEnv:
     """A PettingZoo Parallel environment."""
     return RoundEnv(GAME, **options)
+
+
+def text_env(**options: Any) -> TextEnv:
+    """An AEC environment of prompts and replies. Its `view` is "table" or "recall", and it also takes `text`."""
+    return TextEnv(GAME, **options)
 
 
 def batch(num_envs: int, **options: Any) -> Batch:

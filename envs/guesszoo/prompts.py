@@ -1,0 +1,82 @@
+"""What a game declares so that it can be played in words."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import ClassVar
+
+from guesszoo.errors import InputError
+from guesszoo.game import Game
+from guesszoo.registry import declared
+from guesszoo.replies import final_answer
+
+__all__ = ["Prompts"]
+
+
+class Prompts(ABC):
+    """A game's wording. It follows an array of games, since a prompt tells of more than a game's record keeps.
+
+    A style is a value of `option`, and says what a text seat is shown.
+    """
+
+    version: ClassVar[int] = 0  # any change of wording is a new version, as a change of an observation is
+    option: ClassVar[str]
+    styles: ClassVar[Mapping[str, str]]  # the default first; each with the view that the table must be able to serve
+    acting_view: ClassVar[str]  # `read` and `forfeit` give actions of this view
+
+    def __init__(self, game: Game) -> None:
+        if game.strict:
+            raise InputError('illegal_action="raise" cannot be set with a text seat, since no reply may stop a game')
+        self.game = game
+        self.name = f"{game.name}_text_v{self.version}"
+
+    @abstractmethod
+    def begin(self, row: int) -> None:
+        """A new game has been dealt in this row."""
+
+    @abstractmethod
+    def follow(self, row: int) -> None:
+        """Take in the game as it stands. It is called after every step, and may be called when nothing has changed."""
+
+    @abstractmethod
+    def prompt(self, row: int, seat: int, style: str) -> str:
+        """The rules, all that the seat has seen, and what it has to do now."""
+
+    @abstractmethod
+    def read(self, row: int, seat: int, style: str, answer: str) -> float:
+        """The action that a final answer stands for, or an `InputError` with the reason why it cannot be used."""
+
+    @abstractmethod
+    def forfeit(self, row: int, seat: int) -> float:
+        """The seat loses this move. Returns the action that stands in for it."""
+
+    @abstractmethod
+    def typical_moves(self) -> float:
+        """About how many decisions one seat makes in a game."""
+
+    def resampled(self, row: int, seat: int) -> None:  # noqa: B027
+        """All that this seat cannot know has been drawn afresh, so drop any of it that is kept here."""
+
+    def read_reply(self, row: int, seat: int, style: str, reply: object) -> float:
+        """`read`, for a whole reply."""
+        answer, bare = final_answer(reply)
+        try:
+            return self.read(row, seat, style, answer)
+        except InputError:
+            if bare:
+                raise InputError('It does not end with a line that starts with "Answer:"') from None
+            raise
+
+    def second_try(self, prompt: str, reason: str) -> str:
+        return (
+            f"{prompt}\n\nYour last reply could not be used. {reason.rstrip('.')}. "
+            "Reply once more. If that reply cannot be used either, you forfeit this move."
+        )
+
+
+_PROMPTS: Mapping[str, type[Prompts] | None] = declared("prompts", "guesszoo.{game}.prompts:PROMPTS", None)
+
+
+def prompts_of(game: str) -> type[Prompts]:
+    if (found := _PROMPTS[game]) is None:
+        raise InputError(f'{game} cannot be played in text: it declares no "prompts"')
+    return found

@@ -1,0 +1,170 @@
+"""Records in words, for language models. Changing any wording makes a new `version`."""
+
+from collections.abc import Sequence
+from typing import ClassVar, NamedTuple
+
+from guesszoo.errors import InputError
+from guesszoo.game import Game
+from guesszoo.messages import plain
+from guesszoo.prompts import Prompts
+from guesszoo.records.game import Records
+from guesszoo.records.state import FIRST, FIRST_ERROR, HUNCH, HUNCH_ERROR, LARGEST, SECOND_ROUND
+from guesszoo.records.text import show_estimate, show_number
+from guesszoo.records.typed import parse_estimate
+
+__all__: list[str] = []
+
+_RULES = """\
+You are playing Records, a race along a track, with {count} players. Each card asks for a number.
+{first_round} Then everyone secretly writes a second estimate, which may repeat the first. Only the second one scores.
+The closest second estimate, by plain distance and not by ratio, moves 3 spaces. The next closest moves 2, and all \
+others move 1. Equally close estimates share a place. An exactly right estimate moves 2 more.
+The game ends when a piece reaches space {finish}, and the furthest piece wins."""
+_FIRST_ROUND = "Everyone secretly writes a first estimate, and these are read out."
+_HONEST_ROUND = "Every player's hunch about it is read out as that player's first estimate."
+_BY_HUNCH = "You are not told the questions. For each card you get a hunch, which is a noisy guess at the true value."
+_SURENESS = (" You are unsure of it.", " You are fairly sure of it.", " You are very sure of it.", "")
+_FORMAT = 'You may reason first. End your reply with a line that has "Answer:" and then one number.'
+_LONGEST_QUESTION, _LONGEST_PAST_QUESTION, _LONGEST_UNIT = 4000, 300, 100
+_SPACES_A_CARD = 2.4  # of the winner
+
+
+class _Card(NamedTuple):
+    """A scored card. An estimate that was forfeited is None."""
+
+    place: int  # in the deck
+    answer: float
+    hunches: Sequence[float]
+    first: Sequence[float | None]
+    second: Sequence[float | None]
+    points: Sequence[int]
+
+
+class _Story:
+    def __init__(self) -> None:
+        self.cards: list[_Card] = []
+        self.hunches: list[float] = []  # on the open card; the game overwrites them when it scores
+        self.forfeits: set[tuple[int, int]] = set()  # round and seat, on the open card
+
+    def unless_forfeited(self, estimates: Sequence[float], in_round: int) -> list[float | None]:
+        return [None if (in_round, seat) in self.forfeits else value for seat, value in enumerate(estimates)]
+
+
+class RecordsPrompts(Prompts):
+    option = "show"
+    styles: ClassVar = {"question": "number", "hunch": "continuous"}
+    acting_view = "number"
+    game: Records
+
+    def __init__(self, game: Game) -> None:
+        super().__init__(game)
+        self._stories: dict[int, _Story] = {}
+
+    def begin(self, row: int) -> None:
+        self._stories[row] = _Story()
+        self.follow(row)
+
+    def follow(self, row: int) -> None:
+        game, story, count = self.game.games[row], self._stories[row], self.game.num_players
+        if story.hunches and game["cards_used"] > len(story.cards):
+            first, second = (story.unless_forfeited(game["last_value"][r, :count].tolist(), r) for r in range(2))
+            answer, points = float(game["last_answer"]), game["points"][:count].tolist()
+            story.cards.append(_Card(int(game["last_question"]), answer, story.hunches, first, second, points))
+            story.forfeits.clear()
+        story.hunches = game["value"][HUNCH, :count].tolist()
+
+    def resampled(self, row: int, seat: int) -> None:
+        """The rivals' past hunches become their first estimates, which the seat has heard."""
+        story = self._stories[row]
+        for number, card in enumerate(story.cards):
+            heard = [card.answer if value is None else value for value in card.first]
+            heard[seat] = card.hunches[seat]
+            story.cards[number] = card._replace(hunches=heard)
+        self.follow(row)
+
+    def prompt(self, row: int, seat: int, style: str) -> str:
+        records, game, story = self.game, self.game.games[row], self._stories[row]
+        count, by_hunch = records.num_players, style == "hunch"
+        rules = _RULES.format(
+            count=count, first_round=_HONEST_ROUND if records.honest else _FIRST_ROUND, finish=records.finish
+        )
+        parts = [f"{rules}\n{_BY_HUNCH}" if by_hunch else rules, f"You are player_{seat}."]
+        parts += [self._past(number, card, seat, by_hunch) for number, card in enumerate(story.cards, 1)]
+        if by_hunch and game["cards_used"]:
+            errors = [f"{10**error:.2f}" for error in game["history"][:count, FIRST_ERROR].tolist()]
+            parts.append(
+                f"So far your hunches have typically been off by a factor of "
+                f"{10 ** float(game['hunch_history'][seat, HUNCH_ERROR]):.2f}, "
+                f"and the first estimates by these factors: {_by_seat(errors, seat)}."
+            )
+        parts.append(f"The pieces are on these spaces: {_by_seat(game['position'][:count].tolist(), seat)}.")
+        parts.append(self._ending(row) if game["over"] else self._now(row, seat, by_hunch))
+        return "\n\n".join(parts)
+
+    def read(self, row: int, seat: int, style: str, answer: str) -> float:
+        if not answer:
+            raise InputError("Its answer is blank")
+        return parse_estimate(answer, "" if style == "hunch" else self.game.question(row).unit)
+
+    def forfeit(self, row: int, seat: int) -> float:
+        """As in a tournament: in the first round the hunch, which misleads no bot, and then the furthest number.
+
+        No prompt shows either, or a seat that reads the question could forfeit to learn a hunch.
+        """
+        game = self.game.games[row]
+        self._stories[row].forfeits.add((int(game["round"]), seat))
+        return LARGEST if game["round"] == SECOND_ROUND else min(float(game["value"][HUNCH, seat]), LARGEST)
+
+    def typical_moves(self) -> float:
+        return max(self.game.finish / _SPACES_A_CARD, 1) * (1 if self.game.honest else 2)
+
+    def _past(self, number: int, card: _Card, seat: int, by_hunch: bool) -> str:
+        if by_hunch:
+            heading, unit = f"Your hunch was {show_estimate(card.hunches[seat])}.", ""
+        else:
+            question = self.game.question_at(card.place)
+            heading, unit = _clipped(question.text, _LONGEST_PAST_QUESTION), _clipped(question.unit, _LONGEST_UNIT)
+        return (
+            f"Card {number}. {heading}\n"
+            f"First estimates: {_estimates(card.first, seat)}.\n"
+            f"Second estimates: {_estimates(card.second, seat)}.\n"
+            f"The true value was {f'{show_number(card.answer)} {unit}'.rstrip()}. "
+            f"Spaces moved: {_by_seat(card.points, seat)}."
+        )
+
+    def _now(self, row: int, seat: int, by_hunch: bool) -> str:
+        game, question = self.game.games[row], self.game.question(row)
+        if by_hunch:
+            hunch = show_estimate(float(game["value"][HUNCH, seat]))
+            heading, unit = f"Your hunch is {hunch}.{_SURENESS[game['sureness'][seat]]}", ""
+        else:
+            heading = _clipped(question.text, _LONGEST_QUESTION)
+            unit = f", in {_clipped(question.unit, _LONGEST_UNIT)}" if question.unit else ""
+        lines = [f"Card {game['cards_used'] + 1}, the current one. {heading}"]
+        second_round = game["round"] == SECOND_ROUND
+        if second_round:
+            first = self._stories[row].unless_forfeited(game["value"][FIRST, : self.game.num_players].tolist(), 0)
+            lines.append(f"First estimates: {_estimates(first, seat)}.")
+        lines.append(f"Write your {'second' if second_round else 'first'} estimate{unit}. {_FORMAT}")
+        return "\n".join(lines)
+
+    def _ending(self, row: int) -> str:
+        positions = self.game.games["position"][row, : self.game.num_players].tolist()
+        winners = [f"player_{seat}" for seat, position in enumerate(positions) if position == max(positions)]
+        return f"The game is over. It was won by {' and '.join(winners)}."
+
+
+def _by_seat(values: Sequence[object], own: int) -> str:
+    return "; ".join(f"player_{seat}{' (you)' * (seat == own)}: {value}" for seat, value in enumerate(values))
+
+
+def _estimates(values: Sequence[float | None], own: int) -> str:
+    return _by_seat(["none" if value is None else show_estimate(value) for value in values], own)
+
+
+def _clipped(text: str, longest: int) -> str:
+    line = plain(" ".join(text.split()))
+    return line if len(line) <= longest else f"{line[: longest - 3]}..."
+
+
+PROMPTS = RecordsPrompts
