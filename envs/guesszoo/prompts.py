@@ -56,15 +56,16 @@ class Prompts(ABC):
     def resampled(self, row: int, seat: int) -> None:  # noqa: B027
         """All that this seat cannot know has been drawn afresh, so drop any of it that is kept here."""
 
-    def read_reply(self, row: int, seat: int, style: str, reply: object) -> float:
-        """`read`, for a whole reply."""
-        answer, bare = final_answer(reply)
+    def read_reply(self, row: int, seat: int, style: str, reply: object) -> tuple[float | None, str]:
+        """The action that a whole reply stands for, or else the reason why it cannot be used."""
+        if getattr(reply, "late", False):
+            return None, "It came too late"
+        bare = False
         try:
-            return self.read(row, seat, style, answer)
-        except InputError:
-            if bare:
-                raise InputError('It does not end with a line that starts with "Answer:"') from None
-            raise
+            answer, bare = final_answer(reply)
+            return self.read(row, seat, style, answer), ""
+        except InputError as error:
+            return None, 'It does not end with a line that starts with "Answer:"' if bare else str(error)
 
     def second_try(self, prompt: str, reason: str) -> str:
         return (

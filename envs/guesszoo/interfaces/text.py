@@ -98,15 +98,11 @@ class TextEnv(TurnEnv):
 
     def _reply(self, agent: str, reply: Any) -> None:
         seat, marks = self._seat(agent), self._marks[agent]
-        try:
-            if getattr(reply, "late", False):
-                self._reason = "It came too late"  # as if this were the second try
-                raise InputError(self._reason)
-            action, marks["unreadable"] = self._prompts.read_reply(0, seat, self._styles[agent], reply), False
-        except InputError as error:
-            marks["unreadable"] = True
-            if not self._reason:
-                self._reason = str(error)
+        action, reason = self._prompts.read_reply(0, seat, self._styles[agent], reply)
+        marks["unreadable"] = action is None
+        if action is None:
+            if not self._reason and not getattr(reply, "late", False):
+                self._reason = reason
                 self._cumulative_rewards[agent], self.rewards = 0.0, dict.fromkeys(self.agents, 0.0)
                 return
             action = self._prompts.forfeit(0, seat)
