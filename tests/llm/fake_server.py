@@ -1,0 +1,96 @@
+"""A stand-in for an OpenAI-compatible server, on loopback, with the faults of real ones."""
+
+import json
+import re
+import threading
+import time
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+MODEL = "tiny"
+
+
+def sensible(prompt):
+    """Keeps its hunch, says 1,000 to a question, and takes the first choice that it is offered."""
+    if offered := re.search(r'"Answer:" and then (red|hearts|player_\d)', prompt):
+        return f"Let me see.\nAnswer: {offered[1]}"
+    hunch = re.search(r"Your hunch is (\S+)\.", prompt)
+    return f"Of 3 thoughts, this is the best.\nAnswer: {hunch[1] if hunch else '1,000'}"
+
+
+class FakeServer(ThreadingHTTPServer):
+    """`fault(number)` may spoil a request: with a status, "hang", "drop", "html", or a dict that edits the choice."""
+
+    daemon_threads = True
+    request_queue_size = 128
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}/v1"
+        self.reply, self.fault, self.key, self.delay, self.headers = sensible, lambda number: None, None, 0.0, {}
+        self.requests, self.paid, self.tokens = [], [], 0  # all that came, and the prompts that got a reply
+        self.in_flight = self.most_in_flight = 0
+        self.lock, self.closing = threading.Lock(), threading.Event()
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+
+    def close(self):
+        self.closing.set()
+        self.shutdown()
+        self.server_close()
+
+    def handle_error(self, request, client_address):
+        pass  # a client that gave up on a hang
+
+
+class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def do_POST(self):
+        server, request = self.server, json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        with server.lock:
+            fault = server.fault(len(server.requests))
+            server.requests.append(request)
+            server.in_flight += 1
+            server.most_in_flight = max(server.most_in_flight, server.in_flight)
+        time.sleep(server.delay)
+        with server.lock:
+            server.in_flight -= 1
+        given = self.headers["Authorization"]
+        if fault == "hang":
+            server.closing.wait(30)
+        if fault in ("hang", "drop") or server.closing.is_set():
+            self.close_connection = True
+        elif fault == "html":
+            self._send(200, "<html>Welcome</html>")
+        elif isinstance(fault, int):
+            self._send(fault, {"error": {"message": f"trouble {fault} for {given}"}})
+        elif server.key and given != f"Bearer {server.key}":
+            self._send(401, {"error": {"message": f"Incorrect API key: {given}"}})
+        elif self.path != "/v1/chat/completions" or request["model"] != MODEL:
+            self._send(404, {"error": {"message": "no such model or path"}})
+        else:
+            self._complete(request["messages"][-1]["content"], fault or {})
+
+    def _complete(self, prompt, edits):
+        text = self.server.reply(prompt)
+        usage = {"prompt_tokens": len(prompt) // 4, "completion_tokens": len(text) // 4}
+        with self.server.lock:
+            self.server.paid.append(prompt)
+            self.server.tokens += sum(usage.values())
+        choice = {"index": 0, "message": {"role": "assistant", "content": text}, "finish_reason": "stop"}
+        self._send(200, {"object": "chat.completion", "choices": [choice | edits], "usage": usage})
+
+    def _send(self, status, document):
+        body = (document if isinstance(document, str) else json.dumps(document)).encode()
+        self.send_response(status)
+        for name, value in {
+            "Content-Type": "application/json",
+            "Content-Length": len(body),
+            **self.server.headers,
+        }.items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        self.wfile.write(body)
+
+    def log_message(self, *arguments):
+        pass
