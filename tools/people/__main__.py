@@ -1,15 +1,16 @@
-"""`python -m tools.people fit|trust|compare|held-out`, on the estimates of real people. See docs/people.md."""
+"""`python -m tools.people COMMAND FOLDER`, where FOLDER holds one CSV a study. See docs/people.md."""
 
 import argparse
 import sys
 from pathlib import Path
 
 import tomli_w
+from tools.people.advice import by_distance, by_record
 from tools.people.compare import plot, samples, table
 from tools.people.fit import ASSUMED, Figures, fit_bot, fit_knowledge
 from tools.people.held_out import held_out_table
-from tools.people.studies import read_studies
-from tools.people.trust import fit_trust, read_trials
+from tools.people.studies import ADVISERS, read_studies, study_files
+from tools.people.trust import fit_trust, read_trials, trust_table
 
 from guesszoo.errors import InputError
 from guesszoo.files.atomic import write_atomic
@@ -18,6 +19,12 @@ ROOT = Path(__file__).parents[2]
 KNOWLEDGE = ROOT / "envs/guesszoo/records/data/knowledge.toml"
 BOT = ROOT / "baselines/guesszoo_baselines/records/human.toml"
 WARY = BOT.with_name("wary.toml")
+ADVICE = ROOT / "evaluation/guesszoo_evaluation/humans/advice.toml"
+ADVICE_CREDIT = """\
+# Made by `python -m tools.people advice`. By distance: Lorenz, Rauhut, Schweitzer and Helbing (2011); Gürçay, Mellers
+# and Baron (2015); Becker, Brackbill and Centola (2017); and Navajas et al. (2018). By record: the date quiz in Matt
+# Jaquiery's Exploring Social Metacognition data (CC BY 4.0). See docs/people.md.
+"""
 TRUST_CREDIT = """\
 # Fitted by `python -m tools.people trust` to the date quiz in Matt Jaquiery's Exploring Social Metacognition data
 # (CC BY 4.0). See docs/people.md.
@@ -44,10 +51,20 @@ def fit(arguments: argparse.Namespace) -> None:
 
 
 def trust(arguments: argparse.Namespace) -> None:
-    fitted = _toml(fit_trust(read_trials(arguments.file)))
-    print(fitted, end="")
+    trials = read_trials(arguments.folder / ADVISERS)
+    fitted = _toml(fit_trust(trials))
+    print(f"{fitted}\n{trust_table(trials, draws=200)}")
     if arguments.write:
         write_atomic(WARY, f"# The defaults of the `wary` bot.\n{TRUST_CREDIT}{fitted}".encode())
+
+
+def advice(arguments: argparse.Namespace) -> None:
+    trials = read_trials(arguments.folder / ADVISERS)
+    cuts = {"distance": by_distance(study_files(arguments.folder)), "record": by_record(trials)}
+    figures = tomli_w.dumps({name: [vars(band) for band in bands] for name, bands in cuts.items()})
+    print(figures, end="")
+    if arguments.write:
+        write_atomic(ADVICE, f"{ADVICE_CREDIT}{figures}".encode())
 
 
 def compare(arguments: argparse.Namespace) -> None:
@@ -68,16 +85,16 @@ def main() -> None:
     fitting = commands.add_parser("fit", help="fit the knowledge model and the bot, and print their figures")
     either = fitting.add_mutually_exclusive_group()
     either.add_argument("--without", action="append", default=[], metavar="STUDY", help="leave this study out")
-    either.add_argument("--write", action="store_true", help="replace the figures that the package ships")
     trusting = commands.add_parser("trust", help="fit how trust follows an adviser's record, and print the figures")
-    trusting.add_argument("file", type=Path)
-    trusting.add_argument("--write", action="store_true", help="replace the figures that the package ships")
-    trusting.set_defaults(run=trust)
+    advising = commands.add_parser("advice", help="print the weight on advice by distance and by the adviser's record")
+    for writing in (either, trusting, advising):
+        writing.add_argument("--write", action="store_true", help="replace the figures that the package ships")
     comparing = commands.add_parser("compare", help="print the shipped model's figures beside the real ones")
     comparing.add_argument("--plot", type=Path, metavar="FILE", help="also draw them")
     holding = commands.add_parser("held-out", help="fit and train without each study in turn, and score on it")
     holding.add_argument("--out", type=Path, default=Path("runs/held_out"), help="for the run folders")
-    for command, run in ((fitting, fit), (comparing, compare), (holding, held_out)):
+    runs = (fitting, fit), (trusting, trust), (advising, advice), (comparing, compare), (holding, held_out)
+    for command, run in runs:
         command.add_argument("folder", type=Path)
         command.set_defaults(run=run)
     arguments = parser.parse_args()

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from tools.people.fit import bot_name, fit_bot, fit_knowledge
-from tools.people.studies import PLAYERS, read_studies
+from tools.people.studies import PLAYERS, read_studies, study_files
 
 from guesszoo.compiled.jit import Array
 from guesszoo.records.layouts import observation_layouts
@@ -45,7 +45,7 @@ def _shown(margins: Array) -> str:
 
 def held_out_table(folder: Path, out: Path, overrides: Sequence[str] = ()) -> str:
     """A Markdown table of margins. Every agent is trained before any is scored."""
-    agents = {path: train_without(folder, path.stem, out, overrides) for path in sorted(folder.glob("*.csv"))}
+    agents = {path: train_without(folder, path.stem, out, overrides) for path in study_files(folder)}
     margins = {
         path.stem: np.array(
             [

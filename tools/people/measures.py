@@ -1,5 +1,6 @@
 """Figures that describe estimates, measured in the same way on real and simulated ones."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -54,6 +55,15 @@ def habits(first: Array, second: Array) -> dict[str, float]:
         "noise": float(np.mean([np.clip(weights, -0.5, 1.5).std() for weights in movers])),
         **{name: digits[name] for name in ("one_digit", "halves", "two_digits")},
     }
+
+
+def resampled(clusters: Sequence[Array], draws: int) -> Array:
+    """How often each row counts in each draw of a bootstrap that resamples every kind of cluster, such as people."""
+    generator, counts = np.random.default_rng(0), np.ones((draws, len(clusters[0])), np.float32)
+    for labels in clusters:
+        names, cluster = np.unique(labels, return_inverse=True)
+        counts *= generator.multinomial(len(names), np.full(len(names), 1 / len(names)), draws)[:, cluster]
+    return counts
 
 
 def closest_tied(second: Array, truth: Array) -> float:

@@ -12,6 +12,7 @@ from guesszoo.files.tabular.table import read_table
 from guesszoo_evaluation.humans.real_tables import Seating, seat_people
 
 PLAYERS = 5
+ADVISERS = "jaquiery2021.csv"  # the one file in which people sat alone with advisers, and not in groups
 
 
 @dataclass(frozen=True)
@@ -42,8 +43,12 @@ def read_study(path: Path) -> Study:
     return Study(path.stem, first[usable], truth[usable], question, person, seat_people(path, PLAYERS))
 
 
+def study_files(folder: Path) -> list[Path]:
+    return [path for path in sorted(folder.glob("*.csv")) if path.name != ADVISERS]
+
+
 def read_studies(folder: Path, without: Collection[str] = ()) -> list[Study]:
-    paths = {path.stem: path for path in sorted(folder.glob("*.csv"))}
+    paths = {path.stem: path for path in study_files(folder)}
     if unknown := set(without) - set(paths):
         raise InputError(f"{folder} has no study {', '.join(sorted(unknown))}; it has: {', '.join(paths) or 'none'}")
     if len(paths) - len(set(without)) < 2:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 from scipy import optimize, special
+from tools.people.measures import resampled
 
 from guesszoo.compiled.jit import Array
 from guesszoo.errors import InputError
@@ -16,7 +17,9 @@ __all__: list[str] = []
 _NUMBERS = ("trial", "truth", "first", "advice", "second", "feedback")
 _CLEAR_GAP = 3  # years; a weight on nearer advice is mostly rounding
 _PERSON_PENALTY = 0.5  # shrinks each person's own readiness to take advice, as a normal prior with an SD of 1.4 would
-TRUST = ("start", "slope", "patience", "par")
+_CASES = [(shown, ratio) for shown in (3, 10) for ratio in (0.25, 0.5, 1, 2, 4)]
+_BOUNDS = ((-3, 10), (0, 10), (-4, 4), (-4, 2))  # unbounded, a long step can strand the search where trust is flat
+_TRUST = ("start", "slope", "patience", "par")
 
 
 @dataclass(frozen=True)
@@ -87,5 +90,23 @@ def fit_trust(trials: Trials, counts: Array | None = None, *, own_skill: bool = 
         return misfit + _PERSON_PENALTY * habits @ habits / 2, gradient
 
     guess = np.concatenate([[1, 2, 1, -0.5, 1], np.zeros(2 + people)])
-    start, slope, *logged = optimize.minimize(loss, guess, jac=True, method="L-BFGS-B").x[:4]
-    return dict(zip(TRUST, map(float, (start, slope, *np.exp(logged))), strict=True))
+    bounds = [*_BOUNDS, *[(None, None)] * (3 + people)]
+    start, slope, *logged = optimize.minimize(loss, guess, jac=True, method="L-BFGS-B", bounds=bounds).x[:4]
+    return dict(zip(_TRUST, map(float, (start, slope, *np.exp(logged))), strict=True))
+
+
+def _factors(figures: dict[str, float]) -> Array:
+    shown, ratio = np.transpose(_CASES)
+    doubt = figures["slope"] * shown / (shown + figures["patience"]) * np.log(ratio / figures["par"])
+    factors: Array = special.expit(figures["start"] - doubt) / special.expit(figures["start"])
+    return factors
+
+
+def trust_table(trials: Trials, draws: int) -> str:
+    """A Markdown table of the fitted factor on a stranger's weight. Intervals resample people and questions."""
+    drawn = [_factors(fit_trust(trials, counts)) for counts in resampled([trials.person, trials.question], draws)]
+    columns = _factors(fit_trust(trials)), *np.quantile(drawn, (0.025, 0.975), axis=0)
+    lines = ["| Answers shown | Adviser's error / own | Trust | 95% interval |", "|---" * 4 + "|"]
+    for (shown, ratio), factor, low, high in zip(_CASES, *columns, strict=True):
+        lines.append(f"| {shown} | {ratio:g} | {factor:.2f} | {low:.2f} to {high:.2f} |")
+    return "\n".join(lines)

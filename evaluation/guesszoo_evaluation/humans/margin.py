@@ -12,6 +12,7 @@ from guesszoo.errors import InputError
 from guesszoo.records.numbers import LOG_UNIT, NO_LOG
 from guesszoo.seeds import read_seed
 from guesszoo_baselines import make_agent
+from guesszoo_baselines.factory import carried_by
 from guesszoo_evaluation.humans.real_tables import seat_people
 from guesszoo_evaluation.humans.revising import revise, seat_margins
 
@@ -59,6 +60,11 @@ def against_humans(agent: Any, path: str | os.PathLike[str], players: int = 5, s
 
     It revises that person's first estimate after hearing the others', and is scored against their second estimates.
     """
+    if carried_by(agent):
+        raise InputError(
+            "an agent in real people's seats is given their first estimates as its hunches, so it cannot carry "
+            "knowledge of its own; take knowledge.scale and knowledge.bias out of its name"
+        )
     seed, seating = read_seed(seed), seat_people(path, players)
     if isinstance(agent, str | os.PathLike):
         agent = make_agent(agent, "records", players, seed)
