@@ -1,17 +1,17 @@
 """What an agent is, and the base of ours, which act in many games at once."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, ClassVar, Protocol
 
 import numpy as np
 
-from guesszoo.actions import as_array
-from guesszoo.compiled.chance import draw, mix
-from guesszoo.compiled.jit import READY, Array, kernel
+from guesszoo.actions import as_array, ready
+from guesszoo.compiled.jit import Array, kernel
 from guesszoo.errors import InputError
 from guesszoo.game import Game
 from guesszoo.seeds import read_seeds, spread
+from guesszoo_baselines.streams import new_stream, next_key
 
 MAX_ID = 2**27
 
@@ -39,8 +39,26 @@ class BatchAgent(Protocol):
 @kernel
 def _next_keys(streams: Array, ids: Array, keys: Array) -> None:
     for i in range(len(ids)):
-        keys[i] = draw(streams[ids[i]], 0)
-        streams[ids[i]] += np.uint64(1)
+        keys[i] = next_key(streams, ids[i])
+
+
+@kernel
+def _all_finite(values: Array) -> bool:
+    odd = False
+    for i in range(len(values)):
+        odd |= values[i] - values[i] != 0  # NaN, for NaN and for the infinities
+    return not odd
+
+
+@kernel
+def _all_allow_something(masks: Array) -> bool:
+    odd = False
+    for row in range(len(masks)):
+        allowed = 0
+        for action in range(masks.shape[1]):
+            allowed |= masks[row, action]
+        odd |= allowed == 0
+    return not odd
 
 
 def grown(array: Array, ids: Array) -> Array:
@@ -76,7 +94,7 @@ class Bot(ABC):
     def choose(self, observations: Array, masks: Array, ids: Array, keys: Array) -> Array:
         """One action a row, as a flat array. `keys` are fresh random bits, if the class `uses_chance`.
 
-        Shapes and dtypes are checked, but not values: never index by them in compiled code unchecked.
+        Values are finite, but may lie outside their bounds: never index by them in compiled code unchecked.
         """
 
     def forget(self, ids: Array) -> None:  # noqa: B027
@@ -104,33 +122,77 @@ class Bot(ABC):
         """Start new games under these ids. Random choices in each depend on its seed (by default, its id)."""
         ids = _read_ids(ids, MAX_ID, f"ids must be a flat array of whole numbers below {MAX_ID}")
         self._streams = grown(self._streams, ids)
-        self._streams[ids] = mix(read_seeds(ids if seeds is None else seeds, len(ids)) ^ self._key)
+        self._streams[ids] = new_stream(read_seeds(ids if seeds is None else seeds, len(ids)), self._key)
         self.forget(ids)
 
     def act_batch(self, observations: Any, ids: Any, questions: Any = None) -> Array:
         """`observations` is what `act` takes, with one more dimension in front; so is the result."""
         ids = _read_ids(ids, len(self._streams), "ids must be a flat array of ids that reset_batch was given")
-        if bool(self._mask_size) != isinstance(observations, Mapping):
-            form = "a dict of observation and action_mask" if self._mask_size else "an array"
-            raise InputError(f"this agent observes {form}; make its env with {self.needs}")
-        masks = np.empty((len(ids), 0), np.int8)
-        if self._mask_size:
-            masks = self._read(observations.get("action_mask"), np.dtype(np.int8), (len(ids), self._mask_size))
-            observations = observations.get("observation")
-        observations = self._read(observations, self.layout.dtype, (len(ids), self.layout.size))
+        observations, masks = self._read_observations(observations, len(ids))
         keys = np.empty(len(ids) * self.uses_chance, np.uint64)
         if self.uses_chance:
             _next_keys(self._streams, ids, keys)
         actions = self.choose(observations, masks, ids, keys)
         return actions if self._mask_size else actions.astype(self.layout.dtype, copy=False)[:, None]
 
-    def _read(self, values: Any, dtype: np.dtype[Any], shape: tuple[int, int]) -> Array:
-        wanted = f"shape {shape} from a table of {self.num_players} players with {self.needs}"
-        return np.require(as_array(values, "biuf", wanted, shape), dtype, READY)
+    def _read_observations(self, given: Any, count: int) -> tuple[Array, Array]:
+        masks = np.empty((count, 0), np.int8)
+        if not self._mask_size:
+            if isinstance(given, Mapping):
+                raise InputError(f"this agent observes an array, but got a dict; make its env with {self.needs}")
+        elif not (isinstance(given, Mapping) and "observation" in given and "action_mask" in given):
+            raise InputError(
+                f"this agent observes a dict of observation and action_mask, as an env with {self.needs} gives it. "
+                'From a Gymnasium env, pass {"observation": observation, "action_mask": info["action_mask"]}'
+            )
+        else:
+            masks = self._read(given["action_mask"], np.dtype(np.int8), (count, self._mask_size), "action mask")
+            if not _all_allow_something(masks):
+                raise InputError("an action mask allows no action, so this agent cannot choose one")
+            given = given["observation"]
+        return self._read(given, self.layout.dtype, (count, self.layout.size)), masks
+
+    def _read(self, values: Any, dtype: np.dtype[Any], shape: tuple[int, int], what: str = "observation") -> Array:
+        wanted = f"{what}s of shape {shape} from a table of {self.num_players} players with {self.needs}"
+        given = array = as_array(values, "biuf", wanted, shape)
+        if given.dtype != dtype:
+            with np.errstate(all="ignore"):
+                array = given.astype(dtype)
+        array = ready(array, dtype)
+        if not (
+            _all_finite(array.reshape(-1)) if dtype.kind == "f" else given.dtype == dtype or (array == given).all()
+        ):
+            row, place = np.argwhere(~np.isfinite(array) if dtype.kind == "f" else array != given)[0]
+            raise InputError(
+                f"an {what} holds {given[row, place]} at place {place}, which no game gives: this agent needs "
+                f"finite {dtype} values, as the env returns them and not normalized"
+            )
+        return array
+
+
+class CompiledBot(Bot):
+    """A bot that remembers nothing and chooses in one kernel, so that the one-seat envs can call it without Python.
+
+    The kernel is `kernel(observations, masks, keys, settings, actions)`, and fills `actions`, which are float32.
+    It gets the bytes of `self.settings`, and reads them with `settings.view(...)`.
+    """
+
+    kernel: ClassVar[Callable[..., None]]  # wrap it in `staticmethod`
+    settings: Array = np.zeros(0, np.uint8)  # flat, of any dtype
+
+    def choose(self, observations: Array, masks: Array, ids: Array, keys: Array) -> Array:
+        actions = np.empty(len(ids), np.float32)
+        type(self).kernel(observations, masks, keys, ready(self.settings.view(np.uint8), np.uint8), actions)
+        return actions.astype(np.int64) if self._mask_size else actions
+
+    def is_plain(self) -> bool:
+        """Whether the kernel is all there is to it: a subclass may add to it in Python."""
+        methods = ("choose", "forget", "act_batch", "reset_batch")
+        return all(getattr(getattr(self, name), "__func__", None) is getattr(CompiledBot, name) for name in methods)
 
 
 def _read_ids(ids: Any, limit: int, refusal: str) -> Array:
     array = np.asarray(ids)
     if array.ndim != 1 or (array.size and (array.dtype.kind not in "iu" or array.min() < 0 or array.max() >= limit)):
         raise InputError(refusal)
-    return np.require(array, np.int64, READY)
+    return ready(array, np.int64)

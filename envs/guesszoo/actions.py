@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from guesszoo.compiled.jit import READY, Array
+from guesszoo.compiled.jit import Array
 from guesszoo.errors import InputError
 
 
@@ -20,6 +20,11 @@ def as_array(actions: Any, kinds: str, wanted: str, *shapes: tuple[int, ...]) ->
     return array.reshape(shapes[0])
 
 
+def ready(array: Array, dtype: Any) -> Array:
+    """The array as kernels take it: like `np.require` with `READY`, at a tenth of its overhead."""
+    return array if array.dtype == dtype and array.flags.carray else np.array(array, dtype, order="C")
+
+
 def refuse_outside(array: Array, low: float, high: float, wanted: str) -> None:
     if not (low <= array.min() and array.max() <= high):  # NaN fails both
         place = tuple(np.argwhere(~((array >= low) & (array <= high)))[0])
@@ -31,7 +36,7 @@ def read_choices(actions: Any, count: int, shape: tuple[int, ...]) -> Array:
     """Discrete actions, as a contiguous int64 array."""
     wanted = f"whole numbers from 0 to {count - 1} in shape {shape}"
     array = as_array(actions, "iu", wanted, shape)
-    choices = np.require(array, np.int64, READY)
+    choices = ready(array, np.int64)
     if choices.view(np.uint64).max() >= count:  # one pass, since negative numbers read as huge ones
         refuse_outside(array, 0, count - 1, wanted)
     return choices

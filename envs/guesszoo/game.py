@@ -38,6 +38,9 @@ class Game(ABC):
     file_options: ClassVar[tuple[str, ...]] = ()  # the options that name a file, which then travels with the work
     question_views: ClassVar[tuple[str, ...]] = ()  # the views whose seats are read the `question`
     carried_options: ClassVar[tuple[str, ...]] = ()  # the options of which an agent may bring its own part to any seat
+    # Fields of `record` with a byte for each seat, which `start` leaves alone. A game may have neither.
+    view_field: ClassVar[str] = ""  # the seat's view, by index, where its actions depend on that
+    carried_field: ClassVar[str] = ""  # the number that `admit` gave to the seat's agent
 
     rules: Array  # one record of options and look-up tables; replaced, never changed, since copies share it
     deck: Array
@@ -97,8 +100,10 @@ class Game(ABC):
             raise InputError(f"reset's options must be a dict; got {options!r}")
         return self.read_fixed(options) if options else None
 
-    def set_views(self, rows: Array, views: Array) -> None:  # noqa: B027
+    def set_views(self, rows: Array, views: Array) -> None:
         """Give the seats of these games other views, by index, in a game whose actions depend on them."""
+        if self.view_field:
+            self.games[self.view_field][rows, : self.num_players] = views
 
     def with_carried(self, by_seat: Sequence[Carried]) -> dict[str, Any]:
         """The options that give each seat what its agent carries, checked."""
@@ -113,8 +118,17 @@ class Game(ABC):
         self.with_carried(by_agent)
         return np.zeros(len(by_agent), np.uint8)
 
-    def set_carried(self, rows: Array, numbers: Array) -> None:  # noqa: B027
+    def set_carried(self, rows: Array, numbers: Array) -> None:
         """Give the seats of these games what their agents carry, from their next deal on."""
+        if self.carried_field:
+            self.games[self.carried_field][rows, : self.num_players] = numbers
+
+    def keeps_seats_in_fields(self) -> bool:
+        """Whether seating an agent takes no more than `view_field` and `carried_field`, which compiled code can set."""
+        return type(self).set_views is Game.set_views and type(self).set_carried is Game.set_carried
+
+    def refuse_endless(self) -> None:  # noqa: B027
+        """Refuse options under which agents, with nobody watching, could play one game for hours."""
 
     def rotation_warning(self) -> str:
         """What a user should know if the options favour some seats, and agents take the seats in turn."""

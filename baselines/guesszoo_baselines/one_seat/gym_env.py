@@ -12,30 +12,15 @@ from guesszoo.actions import as_array
 from guesszoo.compiled.chance import next_seed
 from guesszoo.compiled.jit import Array
 from guesszoo.errors import InputError
-from guesszoo.interfaces.rendering import RENDER_MODES, Renderer
-from guesszoo.options import choice, flag, is_list, listed
+from guesszoo.options import choice, is_list, listed
 from guesszoo.seeds import read_seed
+from guesszoo_baselines.one_seat.fused import Report
 from guesszoo_baselines.one_seat.games import OneSeat, Opponents, seeds_from
-
-_METADATA: dict[str, Any] = {"render_modes": list(RENDER_MODES), "render_fps": 2}
-
-
-def _renderer(game: str, mode: str | None, spectator: bool) -> Renderer:
-    mode = None if mode is None else choice("render_mode", mode, RENDER_MODES)
-    return Renderer(game, mode, flag("spectator", spectator))
+from guesszoo_baselines.one_seat.sub_envs import METADATA, SubEnv, SubEnvs, infos_of, make_renderer, read_step_limit
 
 
-def _infos(games: OneSeat, masks: Array, illegal: Array) -> dict[str, Array]:
-    infos = {"seat": games.seats.copy(), "illegal": illegal, "share": np.zeros(len(masks))}
-    if len(over := np.flatnonzero(games.game.games["over"])):
-        infos["share"][over] = games.shares(over)
-    return infos | {"action_mask": masks} if games.discrete else infos
-
-
-class OneSeatEnv(gymnasium.Env[Array, Any]):
+class OneSeatEnv(SubEnv):
     """A step runs from one of the learner's decisions to its next, and pays what its seat earned meanwhile."""
-
-    metadata = _METADATA
 
     def __init__(
         self,
@@ -47,66 +32,46 @@ class OneSeatEnv(gymnasium.Env[Array, Any]):
         spectator: bool = False,
         **options: Any,
     ) -> None:
-        self._games = OneSeat(game, 1, opponents, seat, **options)
-        self.observation_space, self.action_space = self._games.observation_space, self._games.action_space
-        self.render_mode, self._renderer = render_mode, _renderer(game, render_mode, spectator)
+        games = OneSeat(game, 1, opponents, seat, **options)
+        super().__init__(games, 0, render_mode, make_renderer(game, render_mode, spectator))
         self._running = False
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Array, dict[str, Any]]:
         seed = None if seed is None else read_seed(seed)
-        self._games.reset(None if seed is None else [seed], options)
-        super().reset(seed=seed)
-        self._running = True
-        return self._look(np.zeros(1, bool))
+        report = self._games.reset(None if seed is None else [seed], options)
+        gymnasium.Env.reset(self, seed=seed)
+        self._running, self._seat = True, self._games.seats.item()
+        return self._look(report, self._games.game.games["over"].item())
 
     def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
         if not self._running:
             raise gymnasium.error.ResetNeeded("no game is running: call reset() first")
-        shapes = [()] if self._games.discrete else [(), (1,)]
-        action = as_array(action, "fiu", f"an action in {self.action_space}", *shapes)
-        outcome = self._games.step(action[None])
-        terminated, truncated = outcome.terminated.item(), outcome.truncated.item()
+        report = self._games.advance_only_game(action)
+        terminated, truncated = report.terminated.item(), report.truncated.item()
         self._running = not (terminated or truncated)
-        observation, info = self._look(outcome.illegal)
-        return observation, outcome.rewards.item(), terminated, truncated, info
+        observation, info = self._look(report, terminated)
+        return observation, report.rewards.item(), terminated, truncated, info
 
     def action_masks(self) -> Array:
         """The legal actions, as MaskablePPO asks for them."""
-        mask: Array = self._games.masks()[0]
+        mask: Array = self._masks[0].astype(bool) if self._running and self._games.discrete else super().action_masks()
         return mask
 
-    def observation_layout(self) -> dict[str, slice]:
-        return dict(self._games.game.layouts[self._games.view].slices)
-
-    def snapshot(self) -> dict[str, Any]:
-        """The whole game, hidden things included."""
-        if not self._games.started:
-            raise gymnasium.error.ResetNeeded("there is no game yet: call reset() first")
-        return self._games.game.snapshot(0)
-
-    @property
-    def question(self) -> Any:
-        """Records: the question on the table."""
-        return self._games.game.question(0)
-
-    def render(self) -> Any:
-        return self._renderer.render(self.snapshot())
-
-    def close(self) -> None:
-        self._renderer.close()
-
-    def _look(self, illegal: Array) -> tuple[Array, dict[str, Any]]:
-        observations, masks = self._games.observe()
-        infos = _infos(self._games, masks, illegal)
+    def _look(self, report: Report, over: bool) -> tuple[Array, dict[str, Any]]:
+        games, self._masks = self._games, report.masks
+        share = games.shares(games.rows).item() if over else 0.0
+        info = {"seat": self._seat, "illegal": report.illegal.item(), "share": share}
+        if games.discrete:
+            info["action_mask"] = report.masks[0].copy()
         if self.render_mode == "human":
             self.render()
-        return observations[0], {key: each[0] if each.ndim > 1 else each.item() for key, each in infos.items()}
+        return report.observations[0].copy(), info
 
 
 class OneSeatVectorEnv(VectorEnv[Array, Array, Array]):
     """Plays the same games as that many `OneSeatEnv`s, in one batch."""
 
-    metadata = _METADATA | {"autoreset_mode": AutoresetMode.NEXT_STEP}
+    metadata = METADATA | {"autoreset_mode": AutoresetMode.NEXT_STEP}
 
     def __init__(
         self,
@@ -118,73 +83,94 @@ class OneSeatVectorEnv(VectorEnv[Array, Array, Array]):
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         render_mode: str | None = None,
         spectator: bool = False,
+        max_episode_steps: int | None = None,
+        disable_env_checker: bool | None = None,  # `gymnasium.make` takes it; we wear no checker
         **options: Any,
     ) -> None:
         if not isinstance(autoreset_mode, AutoresetMode):
             autoreset_mode = AutoresetMode(choice("autoreset_mode", autoreset_mode, [m.value for m in AutoresetMode]))
+        self._limit = read_step_limit(max_episode_steps)
         self._games = OneSeat(game, num_envs, opponents, seat, **options)
         self.num_envs, self.autoreset_mode = int(num_envs), autoreset_mode
-        self.metadata = _METADATA | {"autoreset_mode": autoreset_mode}
+        self.metadata = METADATA | {"autoreset_mode": autoreset_mode}
         self.single_observation_space = self._games.observation_space
         self.single_action_space = self._games.action_space
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
-        self.render_mode, self._renderer = render_mode, _renderer(game, render_mode, spectator)
-        self._ended = np.zeros(self.num_envs, bool)  # reported as over, and not yet dealt again
+        self.render_mode, self.envs = render_mode, SubEnvs(self._games, render_mode, spectator)
+        self._everybody = np.ones(self.num_envs, bool)
+        self._ended = ~self._everybody  # reported as over, and not yet dealt again
+        self._lengths = np.zeros(self.num_envs, np.int64)  # counted only under a limit
 
     def reset(
         self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Array, dict[str, Any]]:
         """One seed gives game i the seed `seed + i`. `options["reset_mask"]` picks the games to start anew."""
-        seeds = None if seed is None else self._read_seeds(seed)
+        seeds, chosen = None if seed is None else self._read_seeds(seed), self._everybody
         if isinstance(options, dict) and "reset_mask" in options:
             chosen = as_array(options["reset_mask"], "b", f"{self.num_envs} bools as reset_mask", (self.num_envs,))
-            if self._games.game.read_fixed(options):
-                raise InputError("a fixed deal applies to all games, so it cannot go with a reset_mask")
-            self._games.deal(np.flatnonzero(chosen), None if seeds is None else seeds[chosen])
-            self._ended[chosen] = False
+        if chosen.all():
+            report = self._games.reset(seeds, options)
+        elif self._games.game.read_reset_options(options):
+            raise InputError(
+                "a fixed deal applies to all games, so it cannot go with a reset_mask that leaves some out"
+            )
         else:
-            self._games.reset(seeds, options)
-            self._ended[:] = False
+            report = self._games.deal(np.flatnonzero(chosen), None if seeds is None else seeds[chosen])
+        self._ended, self._lengths[chosen] = self._ended & ~chosen, 0
         if seed is not None and not is_list(seed):
             super().reset(seed=read_seed(seed))  # type: ignore[arg-type]
-        return self._look(np.zeros(self.num_envs, bool))
+        return report.observations, self._infos(report, chosen)
 
     def step(self, actions: Array) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
         if self.autoreset_mode is AutoresetMode.DISABLED and self._ended.any():
             raise gymnasium.error.ResetNeeded("some games are over: call reset(options={'reset_mask': ...}) first")
-        rewards, terminated, truncated, illegal = self._games.step(actions)
-        if self._ended.any():
-            terminated[self._ended] = truncated[self._ended] = False
-            self._games.deal(np.flatnonzero(self._ended))
+        report = self._games.advance(actions, self._ended)
+        observations, _, rewards, terminated, truncated, illegal = report
+        if self._limit:
+            self._lengths = np.where(self._ended, 0, self._lengths + 1)
+            truncated |= self._lengths >= self._limit
         self._ended = terminated | truncated
-        observations, infos = self._look(illegal)
-        if self.autoreset_mode is AutoresetMode.SAME_STEP and self._ended.any():
-            ended, self._ended = self._ended, np.zeros(self.num_envs, bool)
-            final_obs = np.full(self.num_envs, None, object)
-            for row in (rows := np.flatnonzero(ended)):
-                final_obs[row] = observations[row]
-            final_info = {key: ended.copy() if key.startswith("_") else each for key, each in infos.items()}
-            self._games.deal(rows)
-            observations, infos = self._look(illegal & ~ended)
-            infos |= {"final_obs": final_obs, "_final_obs": ended, "final_info": final_info}
-            infos["_final_info"] = ended.copy()
-        return observations, rewards, terminated, truncated, infos
+        if self.autoreset_mode is not AutoresetMode.SAME_STEP or not self._ended.any():
+            return observations, rewards, terminated, truncated, self._infos(report, self._everybody)
+        ended, self._ended = self._ended, ~self._everybody
+        final_obs, final_info = np.full(self.num_envs, None, object), self._infos(report, ended)
+        for row, last in zip(ended.nonzero()[0].tolist(), observations[ended], strict=True):
+            final_obs[row] = last
+        self._lengths[ended] = 0
+        report = self._games.restart(ended)._replace(illegal=illegal & ~ended)
+        infos = self._infos(report, self._everybody)
+        infos |= {"final_obs": final_obs, "_final_obs": ended, "final_info": final_info, "_final_info": ended.copy()}
+        return report.observations, rewards, terminated, truncated, infos
 
     def action_masks(self) -> Array:
         """The legal actions in every game."""
         return self._games.masks()
 
     def observation_layout(self) -> dict[str, slice]:
-        return dict(self._games.game.layouts[self._games.view].slices)
+        return self.envs[0].observation_layout()
+
+    def call(self, name: str, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
+        """A method's result, or an attribute, for each game."""
+        found = (getattr(env, name) for env in self.envs)
+        return tuple(each(*args, **kwargs) if callable(each) else each for each in found)
+
+    def get_attr(self, name: str) -> tuple[Any, ...]:
+        return self.call(name)
+
+    def set_attr(self, name: str, values: Any) -> None:
+        """Set an attribute for each game: to one value, or to those of a list or tuple."""
+        values = values if isinstance(values, list | tuple) else [values] * self.num_envs
+        if len(values) != self.num_envs:
+            raise InputError(f"a list of values needs one for each of the {self.num_envs} games; got {len(values)}")
+        for env, value in zip(self.envs, values, strict=True):
+            setattr(env, name, value)
 
     def render(self) -> tuple[Any, ...]:
-        if not self._games.started:
-            raise gymnasium.error.ResetNeeded("there are no games yet: call reset() first")
-        return tuple(self._renderer.render(self._games.game.snapshot(row)) for row in range(self.num_envs))
+        return self.call("render")
 
     def close_extras(self, **kwargs: Any) -> None:
-        self._renderer.close()
+        self.envs.renderer.close()
 
     def _read_seeds(self, seed: Any) -> Array:
         if not is_list(seed):
@@ -198,7 +184,11 @@ class OneSeatVectorEnv(VectorEnv[Array, Array, Array]):
                 seeds[row] = read_seed(own)
         return seeds
 
-    def _look(self, illegal: Array) -> tuple[Array, dict[str, Any]]:
-        observations, masks = self._games.observe()
-        infos = _infos(self._games, masks, illegal)
-        return observations, infos | {f"_{key}": np.ones(self.num_envs, bool) for key in infos}
+    def _infos(self, report: Report, given: Array) -> dict[str, Any]:
+        """`given` marks the games whose infos count, which Gymnasium asks for beside each key."""
+        infos = infos_of(self._games, report.masks, report.illegal)
+        for key in tuple(infos):
+            infos["_" + key] = given.copy()
+        if self.render_mode == "human":
+            self.render()
+        return infos

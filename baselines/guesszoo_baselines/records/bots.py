@@ -9,10 +9,11 @@ from guesszoo.compiled.jit import Array, inline, kernel
 from guesszoo.game import Game
 from guesszoo.options import number
 from guesszoo.records.modes import REACH
-from guesszoo_baselines.agent import Bot
+from guesszoo_baselines.agent import CompiledBot
 from guesszoo_baselines.random_choices import RandomBot
 
 SECOND_ROUND_AT = 1  # in an observation
+_POOLING = np.dtype([("at", "i8"), ("count", "i8"), ("by_median", "i8"), ("shift", "f8")])
 
 
 @inline
@@ -34,7 +35,15 @@ def median(values: Array) -> Any:
 
 
 @kernel
-def _pool(observations: Array, at: int, count: int, by_median: bool, shift: float, actions: Array) -> None:
+def _keep(observations: Array, masks: Array, keys: Array, settings: Array, actions: Array) -> None:
+    for row in range(len(actions)):
+        actions[row] = 0.0
+
+
+@kernel
+def _pool(observations: Array, masks: Array, keys: Array, settings: Array, actions: Array) -> None:
+    own = settings.view(_POOLING)[0]
+    at, count, by_median, shift = own.at, own.count, own.by_median, own.shift
     for row in range(len(actions)):
         actions[row] = 0.0
         if observations[row, SECOND_ROUND_AT]:
@@ -51,35 +60,29 @@ class Random(RandomBot):
     views = ("continuous", "discrete")
 
 
-class Stubborn(Bot):
+class Stubborn(CompiledBot):
     """Keeps its hunch."""
 
     views = ("continuous",)
     uses_chance = False
-
-    def choose(self, observations: Array, masks: Array, ids: Array, keys: Array) -> Array:
-        return np.zeros(len(ids), np.float32)
+    kernel = staticmethod(_keep)
 
 
-class Mean(Bot):
+class Mean(CompiledBot):
     """Revises to the geometric mean of all first estimates."""
 
     views = ("continuous",)
     uses_chance = False
-    _by_median = False
-    _shift = 0.0
+    kernel = staticmethod(_pool)
 
-    def choose(self, observations: Array, masks: Array, ids: Array, keys: Array) -> Array:
-        actions = np.empty(len(ids), np.float32)
-        _pool(observations, self.at("first_estimates"), self.num_players, self._by_median, self._shift, actions)
-        return actions
+    def __init__(self, setting: Game, seed: int | None, view: str | None = None) -> None:
+        super().__init__(setting, seed, view)
+        self.settings = np.array([(self.at("first_estimates"), self.num_players, False, 0.0)], _POOLING)
 
 
 class Median(Mean):
     """Revises to `factor` times the median of all first estimates (between two middle ones, geometric)."""
 
-    _by_median = True
-
     def __init__(self, setting: Game, seed: int | None, *, factor: float = 1.0) -> None:
         super().__init__(setting, seed)
-        self._shift = math.log10(number("factor", factor, 0.01, 100))
+        self.settings["by_median"], self.settings["shift"] = True, math.log10(number("factor", factor, 0.01, 100))

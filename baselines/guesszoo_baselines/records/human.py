@@ -14,11 +14,15 @@ from guesszoo.game import Game
 from guesszoo.options import number
 from guesszoo.records.hunches import normal
 from guesszoo.records.numbers import LN10, LOG_UNIT, rounded
-from guesszoo_baselines.agent import Bot
+from guesszoo.records.state import MAX_PLAYERS
+from guesszoo_baselines.agent import CompiledBot
 from guesszoo_baselines.records.bots import SECOND_ROUND_AT, median, to_action
 
 FITTED: dict[str, float] = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
 HABITS = np.dtype([(name, "f8") for name in FITTED])
+_SETTINGS = np.dtype(
+    [("habits", HABITS), ("heard_at", "i8"), ("rivals", "i8"), ("mantissa_at", "i8"), ("scratch", "f4", (MAX_PLAYERS,))]
+)
 
 
 @inline
@@ -50,18 +54,18 @@ def revision(habits: Any, heard: Array, mantissa: float, key: Any, scratch: Arra
 
 
 @kernel
-def _revise(
-    observations: Array, at: int, mantissa_at: int, habits: Array, keys: Array, scratch: Array, actions: Array
-) -> None:
+def _revise(observations: Array, masks: Array, keys: Array, settings: Array, actions: Array) -> None:
+    own = settings.view(_SETTINGS)[0]
+    at, mantissa_at, scratch = own.heard_at, own.mantissa_at, own.scratch[: own.rivals]
     for row in range(len(actions)):
         actions[row] = 0.0
         if observations[row, SECOND_ROUND_AT]:
-            heard = observations[row, at + 1 : at + 1 + len(scratch)]
-            shift = revision(habits[0], heard, observations[row, mantissa_at], keys[row], scratch)
+            heard = observations[row, at : at + len(scratch)]
+            shift = revision(own.habits, heard, observations[row, mantissa_at], keys[row], scratch)
             actions[row] = to_action(shift) if abs(shift) > 1e-6 else 0.0
 
 
-class Human(Bot):
+class Human(CompiledBot):
     """Announces its hunch. Then it keeps it, adopts a rival's number, or moves toward the others and rounds.
 
     It aims `up` (or `down`) times the way to a higher (or lower) median of the others, give or take `noise` times its
@@ -69,6 +73,7 @@ class Human(Bot):
     """
 
     views = ("continuous",)
+    kernel = staticmethod(_revise)
 
     def __init__(
         self,
@@ -86,14 +91,19 @@ class Human(Bot):
     ) -> None:
         super().__init__(setting, seed)
         shares = {"keep": keep, "adopt": adopt, "one_digit": one_digit, "halves": halves, "two_digits": two_digits}
-        self.habits = np.zeros(1, HABITS)
+        self.settings = np.zeros(1, _SETTINGS)
+        self.settings["heard_at"], self.settings["rivals"] = self.at("first_estimates") + 1, self.num_players - 1
+        self.settings["mantissa_at"] = self.at("hunch_mantissa")
         for name, value in (shares | {"up": up, "down": down, "noise": noise}).items():
             self.habits[name] = number(name, value, 0, 1 if name in shares else 2)
         if (total := one_digit + halves + two_digits) > 1 + 1e-9:
             raise InputError(f"one_digit, halves and two_digits are shares of one whole, but add up to {total:g}")
 
-    def choose(self, observations: Array, masks: Array, ids: Array, keys: Array) -> Array:
-        actions, scratch = np.empty(len(ids), np.float32), np.empty(self.num_players - 1, np.float32)
-        places = self.at("first_estimates"), self.at("hunch_mantissa")
-        _revise(observations, *places, self.habits, keys, scratch, actions)
-        return actions
+    @property
+    def habits(self) -> Array:
+        """One record of `HABITS`."""
+        return self.settings["habits"]
+
+    @habits.setter
+    def habits(self, habits: Array) -> None:
+        self.settings["habits"] = habits

@@ -10,7 +10,7 @@ from guesszoo.game import Game
 from guesszoo.options import number
 from guesszoo.wild_guess.observations import HEADER, RECALL_SEAT, RECALL_SEATS_AT
 from guesszoo.wild_guess.state import BLACK, HEARTS, RED, SEND, WORD
-from guesszoo_baselines.agent import Bot
+from guesszoo_baselines.agent import CompiledBot
 from guesszoo_baselines.random_choices import RandomBot, any_legal
 
 _CARDS, _KNOWN = 2, 7  # places in a seat's pile sizes, and in a card
@@ -35,7 +35,8 @@ def _count(recall: Array, mask: Array) -> Any:
 
 
 @kernel
-def _choose(observations: Array, masks: Array, keys: Array, recall: float, actions: Array) -> None:
+def _choose(observations: Array, masks: Array, keys: Array, settings: Array, actions: Array) -> None:
+    recall = settings.view(np.float64)[0]
     for row in range(len(actions)):
         if recall < 1 and uniform(keys[row]) >= recall:
             actions[row] = any_legal(masks[row], mix(keys[row]))
@@ -49,17 +50,13 @@ class Random(RandomBot):
     views = ("recall", "table", "full")
 
 
-class Counter(Bot):
+class Counter(CompiledBot):
     """Calls a known card right, else what is most common among the unseen; sends wilds to the fewest cards."""
 
     views = ("recall", "full")
     uses_chance = False
-    _recall = 1.0
-
-    def choose(self, observations: Array, masks: Array, ids: Array, keys: Array) -> Array:
-        actions = np.empty(len(ids), np.int64)
-        _choose(observations, masks, keys, self._recall, actions)
-        return actions
+    kernel = staticmethod(_choose)
+    settings = np.array([1.0])  # its recall
 
 
 class Forgetful(Counter):
@@ -69,4 +66,4 @@ class Forgetful(Counter):
 
     def __init__(self, setting: Game, seed: int | None, *, recall: float = 0.5) -> None:
         super().__init__(setting, seed)
-        self._recall = number("recall", recall, 0, 1)
+        self.settings = np.array([number("recall", recall, 0, 1)])

@@ -24,13 +24,22 @@ class IllegalActionWarning(UserWarning):
     """A masked-out action was played as a miss."""
 
 
-def warn_illegal(who: str) -> None:
+def warn_illegal(who: str, stacklevel: int = 4) -> None:
     warnings.warn(
         f"{who} chose a masked-out action, which counts as a miss. Sample with the action mask, "
         'or pass illegal_action="raise". Later ones set the "illegal" flag without a warning.',
         IllegalActionWarning,
-        stacklevel=4,
+        stacklevel=stacklevel,
     )
+
+
+def metadata_of(game: type[Game]) -> dict[str, Any]:
+    return {
+        "name": f"{game.name}_v0",
+        "render_modes": list(RENDER_MODES),
+        "render_fps": 2,
+        "is_parallelizable": game.simultaneous,
+    }
 
 
 class GameEnv:
@@ -42,12 +51,7 @@ class GameEnv:
         game.refuse_unknown(options, "render_mode", "spectator")
         self.game = game(**options)
         self.render_mode = None if render_mode is None else choice("render_mode", render_mode, RENDER_MODES)
-        self.metadata: dict[str, Any] = {
-            "name": f"{game.name}_v0",
-            "render_modes": list(RENDER_MODES),
-            "render_fps": 2,
-            "is_parallelizable": game.simultaneous,
-        }
+        self.metadata = metadata_of(game)
         self.possible_agents = [f"player_{seat}" for seat in range(self.game.num_players)]
         self.agents = []
         views = dict(zip(self.possible_agents, self.game.views, strict=True))

@@ -30,6 +30,8 @@ from guesszoo.wild_guess.state import (
     WORD,
 )
 
+_MOST_UNWATCHED_TURNS = 1_000_000  # a game that cycles then holds a match up for about a minute
+
 
 class WildGuess(Game):
     name = "wild_guess"
@@ -71,6 +73,13 @@ class WildGuess(Game):
         self.layouts = layouts.observation_layouts(deck, players)
         self.state_layout = layouts.state_layout(deck, players)
         self._actions = SEND + players
+
+    def refuse_endless(self) -> None:
+        if (turns := self.options["max_turns"]) > _MOST_UNWATCHED_TURNS:
+            raise InputError(
+                f"max_turns can be at most {_MOST_UNWATCHED_TURNS:,} where agents play on their own, since some of "
+                f"their games cycle until then; got {turns:,}"
+            )
 
     def mask_size(self, view: str) -> int:
         return self._actions
@@ -129,8 +138,8 @@ class WildGuess(Game):
         kernels.resample(self.games, self.rules, seat, full, np.uint64(seed))
 
     def shares(self, rows: Array) -> Array:
-        won = self.games["over"][rows] == TERMINATED
-        shares: Array = np.eye(self.num_players)[self.games["to_move"][rows]] * won[:, None]
+        shares = np.zeros((len(rows), self.num_players))
+        shares[np.arange(len(rows)), self.games["to_move"][rows]] = self.games["over"][rows] == TERMINATED
         return shares
 
     def state(self) -> Array:

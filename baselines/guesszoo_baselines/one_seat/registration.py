@@ -1,0 +1,64 @@
+"""The games' ids in Gymnasium's registry."""
+
+import copy
+from typing import Any
+
+import gymnasium
+from gymnasium.envs.registration import EnvSpec
+
+from guesszoo.registry import game_names, game_title
+
+__all__: list[str] = []
+
+
+def _gymnasium_id(game: str) -> str:
+    return f"guesszoo/{game_title(game).replace(' ', '')}-v0"
+
+
+def game_with_id(env_id: str) -> str | None:
+    """The game behind an id, which may begin with `module:`."""
+    return next((game for game in game_names() if _gymnasium_id(game) == env_id.rpartition(":")[2]), None)
+
+
+class _Arguments(dict[str, Any]):
+    """A spec's `kwargs`, which turn `make_vec` to single environments where its arguments need those.
+
+    Gymnasium refuses `wrappers` and `vector_kwargs` for any id that has a native vector env, before that env is asked.
+    But first it copies the spec and runs its arguments past these `kwargs`, which can then take the native env out of
+    the copy. Should Gymnasium stop doing so, its own refusal comes back, and `vectorization_mode="sync"` still works.
+    """
+
+    spec: EnvSpec | None = None
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> dict[str, Any]:
+        plain = copy.deepcopy(dict(self), memo)
+        if id(self.spec) not in memo:  # copied without its spec
+            return plain
+        twin = _Arguments(plain)
+        twin.spec = memo[id(self.spec)]
+        return twin
+
+    def pop(self, key: str, *default: Any) -> Any:
+        value = super().pop(key, *default)
+        if self.spec and key in ("wrappers", "vector_kwargs") and value:
+            self.spec.vector_entry_point = None
+        return value
+
+    def update(self, *others: Any, **named: Any) -> None:
+        super().update(*others, **named)
+        if self.spec and str(self.get("render_mode")).endswith("_list"):  # Gymnasium collects frames with a wrapper
+            self.spec.vector_entry_point = None
+
+
+def register_with_gymnasium(game: str) -> None:
+    # The envs do their own checks, and without wrappers `action_masks()` is within reach.
+    gymnasium.register(
+        _gymnasium_id(game),
+        entry_point="guesszoo_baselines.one_seat.gym_env:OneSeatEnv",
+        vector_entry_point="guesszoo_baselines.one_seat.gym_env:OneSeatVectorEnv",
+        order_enforce=False,
+        disable_env_checker=True,
+    )
+    arguments = _Arguments(game=game)
+    arguments.spec = gymnasium.spec(_gymnasium_id(game))
+    arguments.spec.kwargs = arguments

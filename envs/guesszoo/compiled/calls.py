@@ -1,0 +1,40 @@
+"""Lets compiled code call a kernel by its address, so that one compiled loop serves every game and every bot."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numba
+from numba.core import cgutils, types
+from numba.extending import intrinsic
+
+__all__: list[str] = []
+
+_RESULT = types.UniTuple(types.int64, 8)  # room for what a kernel returns, which is dropped
+
+
+def address_of(kernel: Any, *examples: Any) -> int:
+    """Where a kernel's machine code for arguments of these types lies, or 0 if it has none."""
+    if not hasattr(kernel, "overloads"):  # a plain function
+        return 0
+    signature = tuple(numba.typeof(value) for value in examples)
+    kernel.compile(signature)
+    try:
+        compiled = kernel.overloads[signature]
+        return int(compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name))
+    except (AttributeError, KeyError):  # Numba does not promise these names
+        return 0
+
+
+def _call(typing_context: Any, address: Any, arguments: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        convention, kinds = context.call_conv, tuple(arguments)
+        kernel = builder.inttoptr(args[0], convention.get_function_type(_RESULT, kinds).as_pointer())
+        status, _ = convention.call_function(builder, kernel, _RESULT, kinds, cgutils.unpack_tuple(builder, args[1]))
+        with cgutils.if_unlikely(builder, status.is_error):
+            convention.return_status_propagate(builder, status)
+
+    return types.void(types.intp, arguments), generate
+
+
+call: Callable[[int, tuple[Any, ...]], None] = intrinsic(_call)
+"""`kernel(*arguments)`. Nothing checks that the arguments have the types that `address_of` was shown."""
