@@ -6,8 +6,8 @@ from typing import Any, ClassVar
 import numpy as np
 from gymnasium import spaces
 
-from guesszoo.actions import as_array, read_choice, read_choices, refuse_outside
-from guesszoo.compiled.jit import READY, Array
+from guesszoo.actions import as_array, read_choice, read_choices, ready, refuse_outside
+from guesszoo.compiled.jit import Array
 from guesszoo.errors import InputError
 from guesszoo.game import Carried, Game
 from guesszoo.options import choice, flag, listed, number, whole
@@ -56,6 +56,7 @@ class Records(Game):
     file_options = ("questions",)
     question_views = ("number",)
     carried_options = ("knowledge",)
+    view_field, carried_field = "mode", "profile"
 
     def __init__(self, count: int = 1, /, **options: Any) -> None:
         super().__init__(count, **options)
@@ -112,9 +113,6 @@ class Records(Game):
         by_seat = zip(listed("actions", actions, self.num_players), self.views, strict=True)
         return np.stack([self._read_numbers(column, mode, (count,)) for column, mode in by_seat], axis=1)
 
-    def set_views(self, rows: Array, views: Array) -> None:
-        self.games["mode"][rows, : self.num_players] = views
-
     def with_carried(self, by_seat: Sequence[Carried]) -> dict[str, Any]:
         super().with_carried(by_seat)
         if not any(by_seat):
@@ -139,9 +137,6 @@ class Records(Game):
             by_profile = self.rules[0][key].reshape(PROFILES, MAX_PLAYERS)
             by_profile[: len(profiles), : self.num_players] = [model[key] for model in profiles]
         return numbers
-
-    def set_carried(self, rows: Array, numbers: Array) -> None:
-        self.games["profile"][rows, : self.num_players] = numbers
 
     def rotation_warning(self) -> str:
         if not (uneven := [key for key in CARRIED if len(set(self.knowledge[key])) > 1]):
@@ -168,7 +163,7 @@ class Records(Game):
             array = array.astype(str)  # so that float32's 0.1 stays 0.1
         if mode == "number" or not np.isfinite(array).all():
             refuse_outside(array.astype(np.float64), -limit, limit, wanted)
-        return np.require(array, np.float64, READY)
+        return ready(array, np.float64)
 
     def read_fixed(self, options: Mapping[str, Any]) -> Callable[[], None] | None:
         given_answers, given_hunches = options.get("answers"), options.get("hunches")
