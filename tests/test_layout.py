@@ -25,7 +25,7 @@ FOR_ONE_GAME = (
     "guesszoo_training.recipes.",
     "guesszoo_cli.highscores",
     "guesszoo_cli.checking",
-    "guesszoo_training.algorithms.selfplay",
+    "guesszoo_training.nn.layers.",
 )
 
 

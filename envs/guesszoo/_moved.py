@@ -78,7 +78,7 @@ MOVED: dict[str, str | tuple[str, ...]] = {
     "guesszoo_training.sb3": "guesszoo_training.algorithms.sb3.learning",
     "guesszoo_training.sb3_policy": "guesszoo_training.algorithms.sb3.policy",
     "guesszoo_training.sb3_settings": "guesszoo_training.algorithms.sb3.settings",
-    "guesszoo_training.selfplay": "guesszoo_training.algorithms.selfplay.learning",
+    "guesszoo_training.selfplay": ("guesszoo_training.algorithms.selfplay.learning", "guesszoo_training.nn.devices"),
     "guesszoo_training.selfplay_buffer": "guesszoo_training.algorithms.selfplay.buffer",
     "guesszoo_training.selfplay_hindsight": "guesszoo_training.records.hindsight",
     "guesszoo_training.selfplay_league": "guesszoo_training.algorithms.selfplay.league",

@@ -7,6 +7,7 @@ from guesszoo_evaluation.evaluation import Evaluation, evaluate, paired_differen
 from guesszoo_evaluation.humans.margin import HumansResult, against_humans
 
 if TYPE_CHECKING:
+    from guesszoo_evaluation.scenarios import SuiteResult, run_scenarios
     from guesszoo_evaluation.tournaments.agent_proxy import AgentError
     from guesszoo_evaluation.tournaments.game_records import game_record
     from guesszoo_evaluation.tournaments.running import Tournament, run_tournament
@@ -15,24 +16,28 @@ __all__ = [
     "AgentError",
     "Evaluation",
     "HumansResult",
+    "SuiteResult",
     "Tournament",
     "against_humans",
     "evaluate",
     "game_record",
     "paired_difference",
+    "run_scenarios",
     "run_tournament",
 ]
 
 # Imported on first use, so that worker processes start quickly.
 _LATER = {
-    "AgentError": "agent_proxy",
-    "game_record": "game_records",
-    "Tournament": "running",
-    "run_tournament": "running",
+    "SuiteResult": "scenarios",
+    "run_scenarios": "scenarios",
+    "AgentError": "tournaments.agent_proxy",
+    "game_record": "tournaments.game_records",
+    "Tournament": "tournaments.running",
+    "run_tournament": "tournaments.running",
 }
 
 
 def __getattr__(name: str) -> Any:
     if name not in _LATER:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(importlib.import_module(f"{__name__}.tournaments.{_LATER[name]}"), name)
+    return getattr(importlib.import_module(f"{__name__}.{_LATER[name]}"), name)

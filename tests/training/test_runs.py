@@ -125,7 +125,7 @@ def test_ctrl_c_or_a_kill_leaves_a_checkpoint_to_go_on_from(config, tmp_path, st
     ("arguments", "message"),
     [
         (["--seed", 3], "already holds a run"),
-        (["--resume"], 'seed was "3", not "0"'),
+        (["--resume"], 'seed was "3" and is now "0"'),
         (["--resume", "--seed", 3, "--set", "sb3.gamma=0.5"], "sb3.gamma was"),
     ],
 )

@@ -2,7 +2,20 @@
 
 from guesszoo_training.config import TrainConfig, load_config
 from guesszoo_training.exploiters import Exploit, exploit
+from guesszoo_training.exporting import export_sb3
+from guesszoo_training.run import Run, State
 from guesszoo_training.sweeps import sweep
 from guesszoo_training.trainer import Trained, train
 
-__all__ = ["Exploit", "TrainConfig", "Trained", "exploit", "load_config", "sweep", "train"]
+__all__ = [
+    "Exploit",
+    "Run",
+    "State",
+    "TrainConfig",
+    "Trained",
+    "exploit",
+    "export_sb3",
+    "load_config",
+    "sweep",
+    "train",
+]

@@ -39,7 +39,7 @@ def training_bars(totals: Mapping[str, int]) -> Iterator[list[Progress]]:
         if console.is_terminal:
             bars.update(tasks[label], completed=done, visible=True, news=news)
             bars.start()
-        elif (tenth := 10 * done // totals[label]) > tenths[label]:
+        elif (tenth := 10 * done // max(totals[label], 1)) > tenths[label]:
             tenths[label] = tenth
             console.out(f"{plain(label)} {'#' * tenth:.<10} {news}", highlight=False)
 

@@ -1,30 +1,40 @@
 """A run folder: what it holds, and how a trainer writes to it."""
 
 import contextlib
-import json
 import platform
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from importlib import metadata
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
-import safetensors
-import safetensors.numpy
 
 from guesszoo.compiled.jit import Array
 from guesszoo.errors import InputError, require
-from guesszoo.files.atomic import check_version, read_versioned, write_atomic, write_versioned
+from guesszoo.files.arrays import read_arrays, write_arrays
+from guesszoo.files.atomic import read_versioned, write_atomic, write_versioned
+from guesszoo.files.changes import refuse_changes
 from guesszoo.files.config import dump_config, read_config, validate
-from guesszoo.messages import plain, quoted
+from guesszoo.messages import plain
 from guesszoo.registry import game_class
 from guesszoo.seeds import hashed
 from guesszoo_baselines.networks.checkpoint import FILE_NAME, Checkpoint, describe_fit, save_checkpoint
+from guesszoo_baselines.networks.policy import Policy
 from guesszoo_training.config import TrainConfig
+from guesszoo_training.inputs import run_fingerprints
+from guesszoo_training.starting_point import StartingPoint
+
+if TYPE_CHECKING:
+    from torch import Tensor, nn
+    from torch.optim import Optimizer
+
+    from guesszoo_training.nn.actor import Actor
+    from guesszoo_training.nn.own_network import OwnNetwork
 
 VERSION = 1  # of run.json, evaluation.json and the state file
 CONFIG, ABOUT, STATE, EVALUATION = "config.toml", "run.json", "state.safetensors", "evaluation.json"
+GRAPH = "policy.onnx"  # a copy of the checkpoint's graph, if it has one
 _PACKAGES = ("guesszoo", "numpy", "numba", "gymnasium", "pettingzoo", "torch", "stable-baselines3", "sb3-contrib")
 _MAY_CHANGE: dict[str, Any] = {"steps": True, "evaluation": True, "selfplay": {"device"}}  # on resuming
 
@@ -40,14 +50,20 @@ class State(NamedTuple):
 
 
 class Run:
-    """A trainer's `learn(run)` starts from `restore()`, calls `log` as it goes, and calls `save` now and then."""
+    """A trainer starts from `resume`, calls `log` as it goes, and saves whenever that is `due`.
+
+    `restore` and `save` do the same as `resume` and `save_policy`, on plain arrays in place of torch's objects.
+    """
 
     def __init__(self, config: TrainConfig, folder: Path, progress: Progress | None = None) -> None:
         self.config, self.folder = config, folder
-        self.setting = game_class(config.game)(**config.env)  # layouts and spaces, but no game in play
+        self.setting = game_class(config.game)(**config.tables[0].env)  # layouts and spaces, but no game in play
         self.view = self.setting.views[0]
         self.steps = 0  # as of the last save
         self.seconds = 0.0  # of training up to the last save, over all sittings
+        self.acting: dict[str, bool] = {}  # for the checkpoints' fit: "masks" and "deterministic"
+        self.start = StartingPoint(config, self.view, self.setting.view_option) if config.init else None
+        self._start_unused = self.start is not None
         self._progress = progress
         self._writer: Any = None
         self._clock = time.perf_counter()
@@ -58,22 +74,72 @@ class Run:
 
     def begin(self) -> None:
         """Write the config and versions; in a folder that has them, check that this is the same run."""
+        inputs, about = run_fingerprints(self.config), None
+        if (self.folder / ABOUT).exists():
+            about = read_versioned(self.folder / ABOUT, "run", VERSION)
         if (self.folder / CONFIG).exists():
             before = validate(TrainConfig, read_config(self.folder / CONFIG), self.folder / CONFIG)
             old, new = (each.model_dump(exclude=_MAY_CHANGE) for each in (before, self.config))
-            if changes := list(_changes(old, new)):
-                raise InputError(
-                    f"{plain(self.folder)} was started with other settings: {'; '.join(changes)}. Only "
-                    f"steps, evaluation and device may change; its own are in {plain(self.folder / CONFIG)}"
-                )
-        if (self.folder / ABOUT).exists():
-            read_versioned(self.folder / ABOUT, "run", VERSION)
+            advice = (
+                f"Only steps, evaluation and device may change; its own settings are in {plain(self.folder / CONFIG)}"
+            )
+            refuse_changes(self.folder, (old, new), ((about or {}).get("inputs"), inputs), advice)
         self.restore()
+        if about is None:
+            facts = {"seed": self.config.seed, "versions": _versions(), "inputs": inputs}
+            write_versioned(self.folder / ABOUT, "run", VERSION, facts)
         write_atomic(self.folder / CONFIG, dump_config(self.config))
-        if not (self.folder / ABOUT).exists():
-            write_versioned(self.folder / ABOUT, "run", VERSION, {"seed": self.config.seed, "versions": _versions()})
-        for draft in self.folder.glob(".*.tmp"):  # left by a kill in the middle of a write
-            draft.unlink()
+
+    def next_save(self, least: int = 0) -> int:
+        """The step at which to save next: `checkpoint_every` after the last save, but at least `least`; or the end."""
+        return min(self.steps + max(self.config.checkpoint_every, least), self.config.steps)
+
+    def due(self, steps: int) -> bool:
+        return steps >= self.next_save()
+
+    def vec_env(self, games: int, masks: bool = True) -> Any:
+        """The learner's seat in this many games at the config's tables, as a Stable-Baselines3 `VecEnv`."""
+        from guesszoo_training.algorithms.sb3.envs import training_env
+
+        if not masks and self.setting.mask_size(self.view):
+            self.acting["masks"] = False
+        env = training_env(self.config, games, masks)
+        env.seed(self.stream("deals", self.steps))
+        return env
+
+    def scaling(self) -> "nn.Module":
+        """A layer that standardises raw observations, to put first in a network."""
+        from guesszoo_training.algorithms.sb3.envs import sample_observations
+        from guesszoo_training.nn.scaling import Scaling
+
+        scaling = Scaling(self.setting.layouts[self.view].size)
+        scaling.fit(sample_observations(self.config, self.stream("scaling")))
+        return scaling
+
+    def own_network(self) -> "OwnNetwork | None":
+        """The config's `network`, freshly built, behind a scaling of its inputs."""
+        from guesszoo_training.nn.own_network import build_own
+
+        name, layout = self.config.network, self.setting.layouts[self.view]
+        return build_own(name, self.config.network_options or {}, layout) if name else None
+
+    def starting_checkpoint(self) -> Checkpoint | None:
+        """The config's `init`, for a trainer that builds its network from the layers and weights."""
+        self._start_unused = False
+        return self.start.checkpoint if self.start else None
+
+    def starting_network(self) -> "Actor | None":
+        """The config's `init` as a torch module, which `save_policy` takes too."""
+        from guesszoo_training.nn.actor import load_actor
+
+        if self.start is None:
+            return None
+        self.start.require_sampling()
+        self._start_unused, rows = False, np.arange(4)
+        game = type(self.setting)(len(rows), **self.setting.options)
+        game.kernels.start(game.games, game.rules, game.deck, rows, rows.astype(np.uint64))
+        probe = game.observe(rows, rows % game.num_players, self.view)[0]
+        return load_actor(self.start.checkpoint, self.own_network(), probe, self.start.who)
 
     def restore(self) -> State | None:
         """What was last saved, if anything. The file is arrays and JSON, so reading it runs no code."""
@@ -82,22 +148,63 @@ class Run:
             if (self.folder / FILE_NAME).exists() and (self.folder / EVALUATION).exists():
                 raise InputError(f"{plain(path)} is missing, and starting again would overwrite the trained agent")
             return None
-        try:
-            with safetensors.safe_open(path, "numpy") as file:
-                document = check_version(json.loads(file.metadata()["guesszoo"]), "training-state", VERSION, path)
-                arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
-            self.steps, self.seconds = int(document["steps"]), float(document["seconds"])
-            return State(self.steps, arrays, dict(document["extra"]))
-        except InputError:
-            raise
-        except (safetensors.SafetensorError, OSError, KeyError, TypeError, ValueError) as error:
-            raise InputError(f"{plain(path)} is damaged, so the run cannot go on ({plain(error)})") from None
+        state, self.seconds = _read_state(path)
+        self.steps = state.steps
+        self._start_unused &= not state.steps
+        return state if state.steps or state.arrays else None
+
+    def resume(self, network: "nn.Module", optimizer: "Optimizer", *more: "Optimizer") -> State | None:
+        """Load what was last saved into these. A new run loads the weights of its `init`, unless it has taken them."""
+        from guesszoo_training.nn.saved_state import unpack
+
+        if state := self.restore():
+            unpack(state.arrays, network, optimizer, *more)
+        elif self.start and self._start_unused:
+            state = State(0, _read_state(self.start.twin_folder / STATE)[0].arrays, {})
+            unpack(
+                {key: array for key, array in state.arrays.items() if key.startswith("network.")}, network, optimizer
+            )
+            self._start_unused = False
+        return state
 
     def checkpoint(self, layers: list[str], weights: dict[str, Array], steps: int) -> Checkpoint:
         """A network, labelled with this run's table."""
-        options = {**self.config.env, "num_players": self.setting.num_players, self.setting.view_option: self.view}
         notes = {"algorithm": self.config.algorithm, "seed": self.config.seed, "steps": steps}
-        return Checkpoint(self.config.game, options, describe_fit(self.setting, self.view), layers, weights, notes)
+        if self.start and not steps:  # it has met no table but its source's
+            return Checkpoint(
+                self.config.game, self.start.checkpoint.options, self.start.checkpoint.fit, layers, weights, notes
+            )
+        options = {
+            **self.config.shared_env,
+            "num_players": self.setting.num_players,
+            self.setting.view_option: self.view,
+        }
+        fit = describe_fit(self.setting, self.view) | self.acting
+        return Checkpoint(self.config.game, options, fit, layers, weights, notes)
+
+    def save_policy(
+        self,
+        steps: int,
+        policy: "nn.Module | Sequence[nn.Module]",
+        network: "nn.Module",
+        *optimizers: "Optimizer",
+        log_std: "Tensor | None" = None,
+        extra: Mapping[str, Any] | None = None,
+    ) -> None:
+        """Save `policy` to be played, and what `resume` takes to go on from.
+
+        `policy` goes from raw observations to a logit for each action, or to the mean of a continuous one.
+        """
+        from guesszoo_training.nn.actor import export_policy
+        from guesszoo_training.nn.saved_state import pack
+
+        if not optimizers:
+            raise InputError("save_policy needs the network and its optimizer after the policy, as resume takes them")
+        if log_std is None and not self.setting.mask_size(self.view):
+            self.acting["deterministic"] = True
+        modules = policy if isinstance(policy, Sequence) else [policy]
+        state = State(steps, pack(network, *optimizers), dict(extra or {}))
+        self.save(state, *export_policy(modules, self.setting.layouts[self.view].size, log_std))
 
     def save(
         self, state: State, layers: list[str], weights: dict[str, Array], files: Mapping[str, bytes] | None = None
@@ -105,16 +212,22 @@ class Run:
         """Write the playable checkpoint, any further files, and last the state, each whole or not at all."""
         if not all(np.isfinite(array).all() for array in weights.values()):
             raise diverged(state.steps)
+        if self._start_unused and state.steps:
+            raise InputError("the algorithm ignores init: it calls neither run.resume nor run.starting_network")
+        checkpoint = self.checkpoint(layers, weights, int(state.steps))
+        Policy(self.setting, 0, checkpoint)  # one that cannot play must not replace one that can
+        if layers[0] == "onnx":
+            from guesszoo_training.nn.graph import labelled_graph
+
+            files = {**(files or {}), GRAPH: labelled_graph(checkpoint)}
         now = time.perf_counter()
-        self.steps, self.seconds, self._clock = state.steps, self.seconds + now - self._clock, now
+        self.steps, self.seconds, self._clock = int(state.steps), self.seconds + now - self._clock, now
         (self.folder / EVALUATION).unlink(missing_ok=True)  # it was of the older weights
-        save_checkpoint(self.folder / FILE_NAME, self.checkpoint(layers, weights, state.steps))
+        save_checkpoint(self.folder / FILE_NAME, checkpoint)
         for name, content in (files or {}).items():
             write_atomic(self.folder / name, content)
-        document = {"format": "guesszoo-training-state", "version": VERSION, "steps": state.steps}
-        header = json.dumps({**document, "seconds": self.seconds, "extra": state.extra})
-        arrays = {name: np.require(array, requirements="C") for name, array in state.arrays.items()}
-        write_atomic(self.folder / STATE, safetensors.numpy.save(arrays, {"guesszoo": header}))
+        header = {"steps": self.steps, "seconds": self.seconds, "extra": state.extra}
+        write_arrays(self.folder / STATE, "training-state", VERSION, header, state.arrays)
         if self._writer:
             self._writer.flush()
 
@@ -138,13 +251,13 @@ def diverged(steps: int) -> InputError:
     return InputError(f"training diverged by step {steps:,}; try a lower learning rate")
 
 
-def _changes(old: Mapping[str, Any], new: Mapping[str, Any], above: str = "") -> Iterator[str]:
-    for key in {**old, **new}:
-        was, now = old.get(key), new.get(key)
-        if isinstance(was, Mapping) and isinstance(now, Mapping):
-            yield from _changes(was, now, f"{above}{key}.")
-        elif was != now:
-            yield f"{plain(above + key)} was {quoted(was)}, not {quoted(now)}"
+def _read_state(path: Path) -> tuple[State, float]:
+    """It, and the seconds that it took."""
+    document, arrays = read_arrays(path, "training-state", VERSION)
+    try:
+        return State(int(document["steps"]), arrays, dict(document["extra"])), float(document["seconds"])
+    except (KeyError, TypeError, ValueError) as error:
+        raise InputError(f"{plain(path)} is damaged, so the run cannot go on ({plain(error)})") from None
 
 
 def _versions() -> dict[str, str]:

@@ -2,19 +2,27 @@
 
 import contextlib
 import importlib
-from collections.abc import Sequence
+import inspect
+import os
+import sys
+import warnings
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from guesszoo.errors import InputError, require
 from guesszoo.files.atomic import write_versioned
-from guesszoo.files.lock import LOCK, locked
-from guesszoo.messages import plain
+from guesszoo.files.outputs import check_folder, claimed
+from guesszoo.messages import plain, quoted
+from guesszoo.registry import game_class
 from guesszoo_baselines import make_agent
-from guesszoo_evaluation import evaluate
+from guesszoo_baselines.networks.checkpoint import FILE_NAME
 from guesszoo_training.config import TRAINERS, TrainConfig, load_config
-from guesszoo_training.run import CONFIG, EVALUATION, VERSION, Progress, Run
+from guesszoo_training.final_evaluation import evaluate_run
+from guesszoo_training.final_evaluation import rivals_of as rivals_of
+from guesszoo_training.own_code import import_own
+from guesszoo_training.run import ABOUT, EVALUATION, STATE, VERSION, Progress, Run, State
 
 
 @dataclass(frozen=True)
@@ -39,56 +47,86 @@ def train(
         config = load_config(config, overrides, seed)
     elif overrides or seed is not None:
         raise InputError("overrides and seed apply to a config file or preset, not to a TrainConfig")
-    folder = Path(out).expanduser()
-    _check_folder(folder, resume)
-    check_agents(config)
-    torch = require("torch", "train")
-    trainer = importlib.import_module(TRAINERS[config.algorithm])
-    if hasattr(trainer, "check"):
-        trainer.check(config)
-    threads = torch.get_num_threads()
-    with locked(folder), contextlib.closing(Run(config, folder, progress)) as run:
-        _check_folder(folder, resume)  # again, now that nobody else can start here
+    folder = check_folder(out, "run", [ABOUT, STATE], resume)
+    require("torch", "train")
+    check_config(config)
+    if tests := [table.name for table in config.tables if table.scenario and table.scenario.test]:
+        warnings.warn(
+            f"this run trains on test scenarios, so its score there will be no test: {', '.join(tests)}", stacklevel=2
+        )
+    with claimed(folder, "run", [ABOUT, STATE], resume), contextlib.closing(Run(config, folder, progress)) as run:
         run.begin()
         if run.steps < config.steps:
-            torch.set_num_threads(config.threads)
-            try:
-                trainer.learn(run)
-            finally:
-                torch.set_num_threads(threads)
-        return Trained(folder, run.steps, run.seconds, _evaluate(run))
+            _learn(run)
+        elif run.start and not (folder / STATE).exists():
+            run.save(State(0, {}, {}), run.start.checkpoint.layers, run.start.checkpoint.weights)
+        results = evaluate_run(config, folder)
+        write_versioned(folder / EVALUATION, "run-evaluation", VERSION, {"steps": run.steps, "against": results})
+        return Trained(folder, run.steps, run.seconds, results)
 
 
-def rivals_of(config: TrainConfig) -> Sequence[str]:
-    """The opponents of the final evaluation."""
-    against = config.evaluation.against
-    return () if not config.evaluation.games else list(config.opponents) if against is None else against
+def check_config(config: TrainConfig, run_code: bool = True) -> None:
+    """Refuse now what would fail later. Nothing is written, and without `run_code` none of the user's code runs."""
+    check_agents(config, run_code)
+    for table in config.tables:
+        game_class(config.game)(**table.env).refuse_endless()
+    run = Run(config, Path(os.devnull))
+    if config.algorithm in TRAINERS:
+        if hasattr(config.section, "check_machine"):
+            config.section.check_machine(run.setting)
+        if not run_code:
+            return
+        require("torch", "train")
+        trainer = importlib.import_module(TRAINERS[config.algorithm])
+        if hasattr(trainer, "check"):
+            trainer.check(config)
+        if hasattr(trainer, "rehearse"):
+            trainer.rehearse(run)
+        elif run.start:
+            run.start.twin_folder  # noqa: B018
+    elif run_code:
+        _own_algorithm(config.algorithm)
 
 
-def check_agents(config: TrainConfig) -> None:
+def check_agents(config: TrainConfig, run_code: bool = True) -> None:
     """Refuse a wrong name now, rather than after the training."""
-    for name in dict.fromkeys([*config.opponents, *rivals_of(config)]):
-        make_agent(name, config.game, seed=0, **config.table_options)
+    tables = [(table.agents, table.options) for table in config.tables]
+    for names, options in [*tables, (list(rivals_of(config)), config.table_options)]:
+        for name in names:
+            if run_code or not name.startswith("python:"):
+                make_agent(name, config.game, seed=0, **options)
 
 
-def _check_folder(folder: Path, resume: bool) -> None:
-    where = plain(folder)
-    if folder.exists() and not folder.is_dir():
-        raise InputError(f"{where} is a file; a run needs a folder")
-    if (folder / CONFIG).is_file():
-        if not resume:
-            raise InputError(f"{where} already holds a run: go on with it with --resume, or choose another --out")
-    elif any(path.name != LOCK and not path.match(f".{CONFIG}.*.tmp") for path in folder.glob("*")):
-        raise InputError(f"{where} is not empty and holds no run; choose another --out")
-    elif resume and not folder.exists():
-        raise InputError(f"{where} holds no run to resume; leave out --resume to start one")
+def train_from_arguments() -> None:
+    """What `python -m` does with an algorithm's module."""
+    if len(sys.argv) < 3:
+        sys.exit("the arguments are CONFIG FOLDER [KEY=VALUE]...")
+    print(train(sys.argv[1], sys.argv[2], overrides=sys.argv[3:]))
 
 
-def _evaluate(run: Run) -> dict[str, dict[str, Any]]:
-    config = run.config
-    options = {"games": config.evaluation.games, "seed": config.evaluation.seed, **config.table_options}
-    results = {
-        rival: evaluate(run.folder, config.game, against=rival, **options).to_dict() for rival in rivals_of(config)
-    }
-    write_versioned(run.folder / EVALUATION, "run-evaluation", VERSION, {"steps": run.steps, "against": results})
-    return results
+def _own_algorithm(name: str) -> Callable[[Run], None]:
+    function = import_own(name, "algorithm")
+    for count in (2, 1):
+        with contextlib.suppress(TypeError):
+            inspect.signature(function).bind(*range(count))
+            return lambda run: function(*(run, dict(run.config.section))[:count])
+    raise InputError(f"algorithm {quoted(name)} must take the arguments (run, settings)")
+
+
+def _learn(run: Run) -> None:
+    from guesszoo_training.nn.optimising import seeded
+
+    config, torch = run.config, require("torch", "train")
+    built_in = config.algorithm in TRAINERS
+    learn = importlib.import_module(TRAINERS[config.algorithm]).learn if built_in else _own_algorithm(config.algorithm)
+    threads = torch.get_num_threads()
+    torch.set_num_threads(config.threads)
+    try:
+        with seeded(run.stream("torch", run.steps)):
+            learn(run)
+    except MemoryError as error:
+        raise InputError(f"training ran out of memory ({plain(error)}); play fewer games at once") from None
+    finally:
+        torch.set_num_threads(threads)
+    if not (run.folder / FILE_NAME).exists():
+        raise InputError(f"algorithm {quoted(config.algorithm)} returned without calling run.save_policy or run.save")

@@ -1,19 +1,16 @@
 """Checkpoints: one safetensors file with a network's weights, and JSON in its header that describes them."""
 
 import hashlib
-import json
 import os
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import safetensors
-import safetensors.numpy
 
 from guesszoo.compiled.jit import Array
 from guesszoo.errors import InputError
-from guesszoo.files.atomic import check_version, write_atomic
+from guesszoo.files.arrays import read_arrays, write_arrays
 from guesszoo.game import Game
 from guesszoo.messages import plain
 
@@ -25,7 +22,7 @@ VERSION = 1
 class Checkpoint:
     game: str
     options: dict[str, Any]  # the env options of the seat that it was trained in
-    fit: dict[str, Any]  # see `describe_fit`
+    fit: dict[str, Any]  # see `describe_fit`; "masks" is false if it acts without, "deterministic" true if it must
     layers: list[str]  # see `network.py`
     weights: dict[str, Array]
     notes: dict[str, Any] = field(default_factory=dict)  # such as the preset, seed and steps
@@ -46,10 +43,8 @@ def describe_fit(setting: Game, view: str) -> dict[str, Any]:
 
 def save_checkpoint(path: str | os.PathLike[str], checkpoint: Checkpoint) -> None:
     """Write the whole file or, if interrupted, leave the old one."""
-    document = {"format": "guesszoo-checkpoint", "version": VERSION, **vars(checkpoint)}
-    weights = {name: np.ascontiguousarray(array) for name, array in document.pop("weights").items()}
-    header = {"guesszoo": json.dumps(document, default=os.fspath)}
-    write_atomic(Path(path), safetensors.numpy.save(weights, header))
+    header = dict(vars(checkpoint))
+    write_arrays(Path(path), "checkpoint", VERSION, header, header.pop("weights"))
 
 
 def load_checkpoint(path: str | os.PathLike[str]) -> Checkpoint:
@@ -58,13 +53,7 @@ def load_checkpoint(path: str | os.PathLike[str]) -> Checkpoint:
     where = plain(path)
     if not path.is_file():
         raise InputError(f"{where} does not exist, so there is no trained agent to load")
-    try:
-        with safetensors.safe_open(path, "numpy") as file:
-            document = json.loads(file.metadata()["guesszoo"])
-            weights = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
-    except (safetensors.SafetensorError, OSError, KeyError, TypeError, ValueError, RecursionError) as error:
-        raise InputError(f"{where} is damaged or is not a guesszoo checkpoint ({plain(error)})") from None
-    check_version(document, "checkpoint", VERSION, where)
+    document, weights = read_arrays(path, "checkpoint", VERSION)
     kinds = {"game": str, "options": dict, "fit": dict, "layers": list, "notes": dict}
     for key, kind in kinds.items():
         if not isinstance(document.get(key), kind):
@@ -72,3 +61,20 @@ def load_checkpoint(path: str | os.PathLike[str]) -> Checkpoint:
     if not all(np.isfinite(array).all() for array in weights.values()):
         raise InputError(f"{where} is damaged: some weights are not finite")
     return Checkpoint(weights=weights, **{key: document[key] for key in kinds})
+
+
+def infer_fit(setting: Game, inputs: int, outputs: int, where: str) -> dict[str, Any]:
+    """The fit of somebody else's network, told from its sizes. The table's own view comes first."""
+    views = [view for view in dict.fromkeys((*setting.views, *setting.all_views)) if view not in setting.question_views]
+    for view in views:
+        if setting.layouts[view].size == inputs and outputs in (
+            setting.mask_size(view) or 1,
+            setting.maskless_size(view),
+        ):
+            maskless = outputs != (setting.mask_size(view) or 1)
+            return describe_fit(setting, view) | ({"masks": False} if maskless else {})
+    fitting = ", ".join(f"{view} has {setting.layouts[view].size} and {setting.mask_size(view) or 1}" for view in views)
+    raise InputError(
+        f"{where} has {inputs} inputs and {outputs} outputs, which fit no {setting.view_option} of {setting.name} "
+        f"with {setting.num_players} players: {fitting}"
+    )

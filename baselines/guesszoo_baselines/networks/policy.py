@@ -41,6 +41,14 @@ def _sample_numbers(means: Array, spread: float, keys: Array, actions: Array) ->
         actions[row] = min(max(means[row, 0] + spread * noise, -1.0), 1.0)
 
 
+def _read(path: Path, setting: Game) -> Checkpoint:
+    if Path(path).suffix.lower() != ".onnx":
+        return load_checkpoint(path)
+    from guesszoo_baselines.networks.onnx_file import read_onnx
+
+    return read_onnx(path, setting)
+
+
 class Policy(Bot):
     """Samples its actions as in training, since a mixed strategy's likeliest action is another strategy."""
 
@@ -48,7 +56,7 @@ class Policy(Bot):
         self, setting: Game, seed: int | None, source: Path | Checkpoint, *, deterministic: bool = False
     ) -> None:
         where = "the checkpoint" if isinstance(source, Checkpoint) else plain(source)
-        self.checkpoint = checkpoint = source if isinstance(source, Checkpoint) else load_checkpoint(source)
+        self.checkpoint = checkpoint = source if isinstance(source, Checkpoint) else _read(source, setting)
         view = checkpoint.fit.get("view")
         if checkpoint.game != setting.name or view not in setting.all_views:
             raise InputError(f"{where} was trained on {plain(checkpoint.game)}, so it cannot play {setting.name}")
@@ -58,16 +66,27 @@ class Policy(Bot):
                     f"{where} does not fit this table: it was trained with {key} {trained!r}, not {here!r} "
                     f"(its env options were {checkpoint.options!r})"
                 )
+        try:
+            setting.refuse_unknown(checkpoint.options)
+        except InputError as error:
+            raise InputError(f"{where} is damaged, or from a newer guesszoo: its header has an {error}") from None
         super().__init__(setting, seed, view)
-        self._deterministic = flag("deterministic", deterministic)
+        self._where, self._setting = where, setting
+        self._maskless = bool(self._mask_size) and checkpoint.fit.get("masks") is False
+        choices = setting.maskless_size(self.view) if self._maskless else self._mask_size
+        self._deterministic = flag("deterministic", deterministic) or checkpoint.fit.get("deterministic") is True
         self._untrained = ROSTERS[setting.name].untrained_moves(setting, self.view, checkpoint.options)
         try:
             self._network = Network(checkpoint.layers, checkpoint.weights)
             self._memory = np.zeros((1, self._network.memory_size), np.float32)
-            self._spread = 0.0 if self._mask_size else math.exp(checkpoint.weights["log_std"].item())
+            self._spread = (
+                0.0 if self._mask_size or self._deterministic else math.exp(checkpoint.weights["log_std"].item())
+            )
             outputs = self._network(self.layout.low[None], self._memory)
-            if outputs.shape != (1, self._mask_size or 1):
+            if outputs.shape != (1, choices or 1):
                 raise ValueError(f"it has {outputs.shape[-1]} outputs")
+        except InputError as error:
+            raise InputError(f"{where}: {error}") from None
         except (ArithmeticError, LookupError, TypeError, ValueError) as error:
             raise InputError(f"{where} is damaged: its layers do not fit together ({plain(error)})") from None
 
@@ -86,9 +105,16 @@ class Policy(Bot):
         memory = self._memory[ids]
         outputs = self._network(observations, memory)
         self._memory[ids] = memory
-        actions = np.empty(len(ids), np.int64 if self._mask_size else np.float32)
+        if not (outputs < np.inf).all():  # a logit may be minus infinity
+            raise InputError(f"{self._where} gives outputs that are not finite, so it cannot choose a move")
+        if self._maskless:
+            return self._setting.from_maskless(self._pick(outputs, np.ones(outputs.shape, np.int8), keys), masks)
+        return self._pick(outputs, masks, keys)
+
+    def _pick(self, outputs: Array, masks: Array, keys: Array) -> Array:
+        actions = np.empty(len(keys), np.int64 if self._mask_size else np.float32)
         if not self._mask_size:
-            _sample_numbers(outputs, 0.0 if self._deterministic else self._spread, keys, actions)
+            _sample_numbers(outputs, self._spread, keys, actions)
         elif self._deterministic:
             actions = np.where(masks, outputs, -np.inf).argmax(axis=1)
         else:

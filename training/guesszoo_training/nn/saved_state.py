@@ -10,27 +10,37 @@ from guesszoo.errors import InputError
 from guesszoo_training.nn.export import as_array
 
 
-def pack(network: nn.Module, optimizer: torch.optim.Optimizer) -> dict[str, Array]:
-    """Everything that the two have learned, for `State.arrays`."""
+def pack(network: nn.Module, optimizer: torch.optim.Optimizer, *more: torch.optim.Optimizer) -> dict[str, Array]:
+    """Everything that they have learned, for `State.arrays`."""
     arrays = {f"network.{name}": as_array(tensor) for name, tensor in network.state_dict().items()}
-    for index, slots in optimizer.state_dict()["state"].items():
-        arrays |= {f"optimizer.{index}.{name}": as_array(tensor) for name, tensor in slots.items()}
+    for number, each in enumerate((optimizer, *more)):
+        for index, slots in each.state_dict()["state"].items():
+            tensors = {name: torch.as_tensor(value) for name, value in slots.items() if value is not None}
+            arrays |= {f"{_owner(number)}.{index}.{name}": as_array(tensor) for name, tensor in tensors.items()}
     return arrays
 
 
-def unpack(arrays: Mapping[str, Array], network: nn.Module, optimizer: torch.optim.Optimizer) -> None:
+def unpack(
+    arrays: Mapping[str, Array], network: nn.Module, optimizer: torch.optim.Optimizer, *more: torch.optim.Optimizer
+) -> None:
     """The reverse of `pack`. Arrays under other names are left alone."""
-    learned: dict[str, torch.Tensor] = {}
-    slots: dict[int, dict[str, torch.Tensor]] = {}
     try:
-        for key, array in arrays.items():
-            owner, _, name = key.partition(".")
-            if owner == "network":
-                learned[name] = torch.tensor(array)
-            elif owner == "optimizer":
-                index, _, slot = name.partition(".")
-                slots.setdefault(int(index), {})[slot] = torch.tensor(array)
-        network.load_state_dict(learned)
-        optimizer.load_state_dict({**optimizer.state_dict(), "state": slots})
+        network.load_state_dict(_owned(arrays, "network"))
+        for number, each in enumerate((optimizer, *more)):
+            slots: dict[int, dict[str, torch.Tensor]] = {}
+            for key, tensor in _owned(arrays, _owner(number)).items():
+                index, _, slot = key.partition(".")
+                slots.setdefault(int(index), {})[slot] = tensor
+            each.load_state_dict({**each.state_dict(), "state": slots})
     except (RuntimeError, KeyError, ValueError) as error:
-        raise InputError(f"the saved training state does not fit this network: {error}") from None
+        raise InputError(
+            f"the saved training state does not fit this network: {' '.join(str(error).split())[:300]}"
+        ) from None
+
+
+def _owner(number: int) -> str:
+    return f"optimizer{number or ''}"
+
+
+def _owned(arrays: Mapping[str, Array], owner: str) -> dict[str, torch.Tensor]:
+    return {key.partition(".")[2]: torch.tensor(array) for key, array in arrays.items() if key.startswith(f"{owner}.")}

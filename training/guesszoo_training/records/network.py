@@ -9,9 +9,10 @@ from torch import Tensor, nn
 from guesszoo.compiled.jit import Array
 from guesszoo.layout import Layout
 from guesszoo.records.modes import GRID
-from guesszoo_baselines.networks.layers.peak import SHARPEST
 from guesszoo_training.algorithms.selfplay.network import ActorCritic
 from guesszoo_training.algorithms.selfplay.settings import SelfPlaySettings
+from guesszoo_training.nn.export import after_first
+from guesszoo_training.nn.layers.peak import add_peak, sort_rivals
 
 _GAINS = (0.3, 1.0)  # on the peak's centre and log sharpness: the centre needs finer steps than a logit does
 
@@ -49,25 +50,15 @@ class RecordsNetwork(ActorCritic):
         self.register_buffer("gains", torch.tensor(_GAINS), persistent=False)
 
     def forward(self, observations: Tensor, memory: Tensor, widths: Sequence[int]) -> tuple[Tensor, Tensor, Tensor]:
-        count, firsts = len(observations), observations[:, self._firsts]
-        order = firsts[:, 1:].argsort(dim=1, stable=True)
-        rivals = observations.gather(1, self.places.index_select(0, order.ravel()).view(count, -1))
-        in_order = observations.scatter(1, self.places.ravel().expand(count, -1), rivals)
+        firsts = observations[:, self._firsts]
+        in_order, order = sort_rivals(observations, self.places, firsts)
         logits, values, features = super().forward(in_order, memory, widths)
-
-        own, repeats = logits.split([len(GRID) + 1, order.shape[1]], dim=1)  # type: ignore[no-untyped-call]
-        logits = torch.cat([own, torch.empty_like(repeats).scatter(1, order, repeats)], dim=1)
-        centre, log_sharpness = (self.peak(features).float() * self.gains).split(1, dim=1)
-        distances = (torch.cat([self.grid.expand(count, -1), firsts], dim=1) - centre).abs()
-        return logits - log_sharpness.clamp(max=SHARPEST).exp() * distances, values, features
+        return add_peak(logits, self.peak(features).float() * self.gains, self.grid, firsts, order), values, features
 
     def export(self) -> tuple[list[str], dict[str, Array]]:
-        layers, inner = super().export()
-        weights = {"0.places": self.places.cpu().numpy(), "0.grid": self.grid.cpu().numpy()}
-        for key, array in inner.items():
-            index, _, name = key.partition(".")
-            weights[f"{int(index) + 1}.{name}"] = array
+        own = {"places": self.places.cpu().numpy(), "grid": self.grid.cpu().numpy()}
+        layers, weights = after_first("peak", own, *super().export())
         for name, more in (("weight", self.peak.weight * self.gains[:, None]), ("bias", self.peak.bias * self.gains)):
-            key = f"{len(layers)}.{name}"
+            key = f"{len(layers) - 1}.{name}"
             weights[key] = np.concatenate([weights[key], more.detach().cpu().numpy()])
-        return ["peak", *layers], weights
+        return layers, weights

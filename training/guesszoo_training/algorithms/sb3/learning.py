@@ -1,45 +1,39 @@
-"""Stable-Baselines3's PPO, or MaskablePPO where actions have a mask, in one seat against fixed opponents.
+"""Stable-Baselines3's algorithms, in one seat against fixed opponents.
 
 It also runs by itself: python -m guesszoo_training.sb3 CONFIG FOLDER
 """
 
 import io
 import math
-import sys
 import time
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 import torch
-from torch import nn
 
-from guesszoo.compiled.jit import Array
 from guesszoo.errors import require
-from guesszoo_baselines.one_seat.games import OneSeat, seeds_from
-from guesszoo_baselines.one_seat.sb3_env import OneSeatVecEnv
+from guesszoo_training.algorithms.sb3.envs import sample_observations
 from guesszoo_training.algorithms.sb3.settings import SB3Settings
-from guesszoo_training.nn.export import export
-from guesszoo_training.nn.saved_state import pack, unpack
+from guesszoo_training.nn.actor import Actor
+from guesszoo_training.nn.optimising import seeded
+from guesszoo_training.nn.saved_state import pack
+from guesszoo_training.nn.scaling import Scaling
 from guesszoo_training.run import Run, State, diverged
-from guesszoo_training.trainer import train
+from guesszoo_training.trainer import train_from_arguments
 
 require("sb3_contrib", "train")
-from sb3_contrib import MaskablePPO  # noqa: E402
-from stable_baselines3 import PPO  # noqa: E402
 from stable_baselines3.common.callbacks import BaseCallback  # noqa: E402
-from stable_baselines3.common.logger import Logger  # noqa: E402
 from stable_baselines3.common.utils import ConstantSchedule  # noqa: E402
 
-from guesszoo_training.algorithms.sb3.policy import MaskedPolicy, Trunk  # noqa: E402
+from guesszoo_training.algorithms.sb3.conversion import export_model  # noqa: E402
+from guesszoo_training.algorithms.sb3.models import build_model, takes_any_start  # noqa: E402
 
 ZIP = "model.zip"
 _SHORTEST_LEG = 128  # steps of each env between checkpoints, so that most games reach their end
-_PASSED_ON = {
-    "n_steps", "batch_size", "n_epochs", "learning_rate", "gamma", "gae_lambda", "clip_range", "ent_coef", "vf_coef",
-    "max_grad_norm",
-}  # fmt: skip
+_SHORTEST_REPORT = 32  # steps of each env between reports, for the algorithms that update after a few
 
 
 class Tally(BaseCallback):
@@ -59,90 +53,87 @@ class Tally(BaseCallback):
         return dict(zip(names, np.mean(self._games, axis=0).tolist(), strict=True)) if self._games else {}
 
 
-def learn(run: Run) -> None:
-    config, settings = run.config, run.config.sb3
-    assert settings is not None
-    env = OneSeatVecEnv(config.game, settings.n_envs, config.opponents, **config.env)
-    model = _build(env, settings, run.stream("weights") % 2**32)
-    policy = model.policy
-    if state := run.restore():
-        unpack(state.arrays, policy, policy.optimizer)
-        model.num_timesteps = state.steps
-    else:
-        scaling = policy.features_extractor.layers[0]
-        scaling.fit(_sample_observations(run))
-        scaling.scale *= torch.from_numpy(settings.scales(run.setting.layouts[run.view]))
+def rehearse(run: Run) -> None:
+    """Refuse a network that cannot be built or saved, before a run folder is made."""
+    settings: SB3Settings = run.config.section
+    if idle := settings.idle_keys():
+        warnings.warn(f"{settings.algorithm} has no use for sb3.{', sb3.'.join(idle)}", stacklevel=1)
+    if run.start and not takes_any_start(run):
+        run.start.twin_folder  # noqa: B018
+    if run.start or run.config.network:
+        with seeded(0):
+            export_model(build_model(run, run.vec_env(settings.n_envs, masks=settings.algorithm == "ppo")))
 
-    rollout = settings.n_envs * settings.n_steps
-    leg = max(config.checkpoint_every, _SHORTEST_LEG * settings.n_envs)
+
+def learn(run: Run) -> None:
+    config, settings = run.config, run.config.section
+    env = run.vec_env(settings.n_envs, masks=settings.algorithm == "ppo")  # only MaskablePPO heeds them
+    model = build_model(run, env)
+    if state := run.resume(model.policy, *_optimizers(model)):
+        if "log_ent_coef" in state.arrays:
+            model.log_ent_coef.data.copy_(torch.from_numpy(state.arrays["log_ent_coef"]))
+    else:
+        _fit_scaling(run, model.policy)
+    model.num_timesteps, model.learning_starts = run.steps, run.steps + settings.learning_starts
+
+    moves = settings.n_steps * (1 if settings.algorithm == "ppo" else math.ceil(_SHORTEST_REPORT / settings.n_steps))
     while model.num_timesteps < config.steps:
         # Each leg draws its own deals and noise, so a resumed run ends exactly where an unbroken one does.
         model.set_random_seed(run.stream("actions", model.num_timesteps) % 2**32)
         env.seed(run.stream("deals", model.num_timesteps))
         model.set_env(env, force_reset=True)
-        end = min(model.num_timesteps + leg, config.steps)
-        while model.num_timesteps < end:
-            _follow_schedules(model, settings, 1 - model.num_timesteps / config.steps)
+        end = run.next_save(_SHORTEST_LEG * settings.n_envs)
+        while (before := model.num_timesteps) < end:
+            _follow_schedules(model, settings, 1 - before / config.steps)
             tally, began = Tally(), time.perf_counter()
             with _unchecked_distributions():
-                model.learn(rollout, tally, log_interval=None, reset_num_timesteps=False)
-            if not all(parameter.isfinite().all() for parameter in policy.parameters()):
+                model.learn(
+                    min(moves * settings.n_envs, end - before), tally, log_interval=None, reset_num_timesteps=False
+                )
+            if not all(parameter.isfinite().all() for parameter in model.policy.parameters()):
                 raise diverged(model.num_timesteps)
-            speed = {"time/fps": rollout / (time.perf_counter() - began)}
+            speed = {"time/fps": (model.num_timesteps - before) / (time.perf_counter() - began)}
             run.log(model.num_timesteps, tally.figures() | model.logger.name_to_value | speed)
         _save(run, model)
 
 
-def _build(env: OneSeatVecEnv, settings: SB3Settings, seed: int) -> Any:
-    activation = nn.Tanh if settings.activation == "tanh" else nn.ReLU
-    policy = {
-        "features_extractor_class": Trunk,
-        "features_extractor_kwargs": {"widths": settings.shared_arch, "activation": activation},
-        "net_arch": {
-            "pi": list(settings.net_arch),
-            "vf": list(settings.net_arch if settings.value_arch is None else settings.value_arch),
-        },
-        "activation_fn": activation,
-        "optimizer_kwargs": {"eps": 1e-5, "fused": True},
-    }
-    given: dict[str, Any] = settings.model_dump(include=_PASSED_ON) | {"seed": seed, "device": "cpu"}
-    if env.has_attr("action_masks"):
-        model: Any = MaskablePPO(MaskedPolicy, env, policy_kwargs=policy, **given)
-    else:
-        model = PPO("MlpPolicy", env, policy_kwargs=policy | {"log_std_init": settings.log_std_init}, **given)
-    model.set_logger(Logger(None, []))
-    return model
+def _optimizers(model: Any) -> list[torch.optim.Optimizer]:
+    if hasattr(model, "critic"):
+        return [model.actor.optimizer, model.critic.optimizer, model.ent_coef_optimizer]
+    return [model.policy.optimizer]
+
+
+def _fit_scaling(run: Run, policy: torch.nn.Module) -> None:
+    sample, fitted = sample_observations(run.config, run.stream("scaling")), set()
+    for module in policy.modules():
+        if isinstance(module, Actor):  # its own scaling belongs to its weights
+            module.rescale(sample)
+            fitted |= set(module.modules())
+        elif isinstance(module, Scaling) and module not in fitted:
+            module.fit(sample)
+            module.scale *= torch.from_numpy(run.config.section.scales(run.setting.layouts[run.view]))
 
 
 def _follow_schedules(model: Any, settings: SB3Settings, left: float) -> None:
     """`left` falls from 1 to 0 over the run."""
     model.lr_schedule = ConstantSchedule(settings.learning_rate * (left if settings.anneal else 1))
+    if settings.algorithm == "dqn":
+        early, last = max(1 - (1 - left) / settings.exploration_fraction, 0), settings.exploration_final_eps
+        model.exploration_schedule = ConstantSchedule(last + early * (1 - last))
     if settings.anneal_noise and hasattr(model.policy, "log_std"):
         # Wide noise teaches best, since it smooths the scores, but narrow noise plays best.
-        model.policy.log_std.requires_grad_(False).fill_(settings.log_std_init + math.log(left) / 2)
-
-
-def _sample_observations(run: Run) -> Array:
-    """From aimless play, to set the scale of the inputs."""
-    games = OneSeat(run.config.game, 128, run.config.opponents, **run.config.env)
-    games.reset(seeds_from(run.stream("scaling"), 128))
-    chance, seen = np.random.default_rng(run.stream("scaling")), []
-    for _ in range(64):
-        observations, masks = games.observe()
-        seen.append(observations)
-        actions = (chance.random(masks.shape) * masks).argmax(axis=1) if games.discrete else chance.normal(0, 0.1, 128)
-        outcome = games.step(actions)
-        games.deal(np.flatnonzero(outcome.terminated | outcome.truncated))
-    return np.concatenate(seen)
+        model.policy.log_std.requires_grad_(False).fill_(model.policy.log_std_init + math.log(left) / 2)
 
 
 def _save(run: Run, model: Any) -> None:
-    policy = model.policy
-    chain = [*policy.features_extractor.layers, *policy.mlp_extractor.policy_net, policy.action_net]
-    layers, weights = export(chain, getattr(policy, "log_std", None))
+    layers, weights, greedy = export_model(model)
+    run.acting |= {"deterministic": True} if greedy else {}
+    arrays = pack(model.policy, *_optimizers(model))
+    if hasattr(model, "log_ent_coef"):
+        arrays["log_ent_coef"] = model.log_ent_coef.detach().numpy()
     zipped = io.BytesIO()
-    model.save(zipped, exclude=["_last_obs"])
-    run.save(State(model.num_timesteps, pack(policy, policy.optimizer), {}), layers, weights, {ZIP: zipped.getvalue()})
+    model.save(zipped, exclude=["_last_obs", "_last_original_obs"])
+    run.save(State(model.num_timesteps, arrays, {}), layers, weights, {ZIP: zipped.getvalue()})
 
 
 @contextmanager
@@ -157,6 +148,4 @@ def _unchecked_distributions() -> Iterator[None]:
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 3:
-        sys.exit(__doc__)
-    print(train(sys.argv[1], sys.argv[2]))
+    train_from_arguments()

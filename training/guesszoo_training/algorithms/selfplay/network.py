@@ -1,63 +1,78 @@
-"""The self-play trainer's network."""
+"""The self-play trainer's networks."""
 
 import itertools
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
 from guesszoo.compiled.jit import Array
+from guesszoo.errors import InputError
+from guesszoo_training.algorithms.selfplay.hook import HOOKS
+from guesszoo_training.algorithms.selfplay.settings import SelfPlaySettings
+from guesszoo_training.nn.actor import Actor, export_policy
 from guesszoo_training.nn.export import export
+from guesszoo_training.nn.masking import masked_by_action
+from guesszoo_training.nn.own_network import OwnNetwork
 from guesszoo_training.nn.scaling import Scaling
-
-_MASKED = 1e4  # taken off a masked action's logit; arithmetic is much faster than `where` on a CPU
-
-
-def _by_action(outputs: Tensor, masks: Tensor) -> Tensor:
-    """Masked logits with a row for each action, since a softmax along short rows is ten times slower."""
-    return outputs.add((masks - 1).float(), alpha=_MASKED).T.contiguous()
+from guesszoo_training.nn.sequences import unrolled
+from guesszoo_training.run import Run
 
 
-class ActorCritic(nn.Module):
-    """ReLU layers, then a GRU if `memory_size` is not 0, then one head for the action and one for the value."""
+def _initialise(layer: nn.Linear, gain: float) -> nn.Linear:
+    nn.init.orthogonal_(layer.weight, gain)
+    nn.init.zeros_(layer.bias)
+    return layer
 
-    def __init__(self, inputs: int, choices: int, hidden: Sequence[int], memory_size: int, log_std: float) -> None:
+
+class Critic(nn.Module):
+    """A value network that shares nothing with the policy."""
+
+    def __init__(self, inputs: int, hidden: Sequence[int]) -> None:
+        super().__init__()
+        self.scaling = Scaling(inputs)
+        trunk = [_initialise(nn.Linear(*sizes), math.sqrt(2)) for sizes in itertools.pairwise([inputs, *hidden])]
+        head = _initialise(nn.Linear(hidden[-1], 1), 0.01)
+        self.layers = nn.Sequential(*(module for layer in trunk for module in (layer, nn.ReLU(inplace=True))), head)
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        values: Tensor = self.layers(self.scaling(inputs)).float()[:, 0]
+        return values
+
+
+class PolicyNetwork(nn.Module, ABC):
+    """What the trainer needs of a network."""
+
+    def __init__(self, choices: int, memory_size: int, log_std: float) -> None:
         """`choices` is the number of discrete actions, or 0 for one continuous action."""
         super().__init__()
         self.choices, self.memory_size = choices, memory_size
-        self.scaling = Scaling(inputs)
-        self.trunk = nn.ModuleList(nn.Linear(*sizes) for sizes in itertools.pairwise([inputs, *hidden]))
-        self.gru = nn.GRUCell(hidden[-1], memory_size) if memory_size else None
-        self.actor = nn.Linear(memory_size or hidden[-1], choices or 1)
-        self.critic = nn.Linear(memory_size or hidden[-1], 1)
         self.log_std = nn.Parameter(torch.full((1,), log_std))
-        for layer in self.modules():
-            if isinstance(layer, nn.Linear):
-                nn.init.orthogonal_(layer.weight, 0.01 if layer in (self.actor, self.critic) else math.sqrt(2))
-                nn.init.zeros_(layer.bias)
 
+    @abstractmethod
     def forward(self, observations: Tensor, memory: Tensor, widths: Sequence[int]) -> tuple[Tensor, Tensor, Tensor]:
-        """Logits (or the action's mean), values and the last layer's features, which are the new memory.
+        """Logits (or the action's mean), values, and the new memory if it has one.
 
         `observations` are sequences packed as in a `Minibatch`; `memory` has a row for the start of each.
         """
-        features = self.scaling(observations)
-        for layer in self.trunk:
-            features = torch.relu_(layer(features))
-        if self.gru is not None:
-            states = [memory]
-            for step in torch.split(features, list(widths)):
-                states.append(self.gru(step, states[-1][: len(step)]))
-            features = torch.cat(states[1:])
-        return self.actor(features).float(), self.critic(features).float()[:, 0], features
+
+    @abstractmethod
+    def fit_scaling(self, observations: Array) -> None:
+        """Standardise the inputs by a sample, before the first update."""
+
+    @abstractmethod
+    def export(self) -> tuple[list[str], dict[str, Array]]:
+        """The policy's layers and weights, for a checkpoint."""
 
     def sample(self, outputs: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
         """Actions and their log-probabilities. A continuous action is left for the game to clip."""
         if not self.choices:
             actions = outputs[:, 0] + self.log_std.exp() * torch.randn_like(outputs[:, 0])
             return actions, self.judge(outputs, masks, actions)[0]
-        chances = torch.softmax(_by_action(outputs, masks), 0)
+        chances = torch.softmax(masked_by_action(outputs, masks), 0)
         totals = chances.T.cumsum(1)
         # A point in (0, total] never falls on an action whose chance is 0.
         picked = torch.searchsorted(totals, (1 - torch.rand_like(totals[:, :1])) * totals[:, -1:])
@@ -69,12 +84,96 @@ class ActorCritic(nn.Module):
             distance = (actions - outputs[:, 0]) / self.log_std.exp()
             constant = math.log(math.tau) / 2
             return -(distance**2) / 2 - self.log_std - constant, self.log_std[0] + constant + 0.5, masks.T
-        logits = _by_action(outputs, masks)
+        logits = masked_by_action(outputs, masks)
         logs, chances = torch.log_softmax(logits, 0), torch.softmax(logits, 0)
         return logs.gather(0, actions[None])[0], -(chances * logs).sum() / len(actions), chances
 
+
+class ActorCritic(PolicyNetwork):
+    """ReLU layers, then a GRU if `memory_size` is not 0, then one head for the action and one for the value."""
+
+    def __init__(self, inputs: int, choices: int, hidden: Sequence[int], memory_size: int, log_std: float) -> None:
+        super().__init__(choices, memory_size, log_std)
+        self.scaling = Scaling(inputs)
+        self.trunk = nn.ModuleList(nn.Linear(*sizes) for sizes in itertools.pairwise([inputs, *hidden]))
+        self.gru = nn.GRUCell(hidden[-1], memory_size) if memory_size else None
+        self.actor = nn.Linear(memory_size or hidden[-1], choices or 1)
+        self.critic = nn.Linear(memory_size or hidden[-1], 1)
+        for layer in self.modules():
+            if isinstance(layer, nn.Linear):
+                _initialise(layer, 0.01 if layer in (self.actor, self.critic) else math.sqrt(2))
+
+    def forward(self, observations: Tensor, memory: Tensor, widths: Sequence[int]) -> tuple[Tensor, Tensor, Tensor]:
+        features = self.scaling(observations)
+        for layer in self.trunk:
+            features = torch.relu_(layer(features))
+        if (gru := self.gru) is not None:
+            features, _ = unrolled(
+                lambda inputs, state: ((state := gru(inputs, state)), state), features, memory, widths
+            )
+        return self.actor(features).float(), self.critic(features).float()[:, 0], features
+
+    def fit_scaling(self, observations: Array) -> None:
+        self.scaling.fit(observations)
+
     def export(self) -> tuple[list[str], dict[str, Array]]:
-        """The policy's layers and weights, for a checkpoint."""
         trunk = [module for layer in self.trunk for module in (layer, nn.ReLU())]
         chain = [self.scaling, *trunk, *([] if self.gru is None else [self.gru]), self.actor]
         return export(chain, None if self.choices else self.log_std)
+
+
+class HeadsOnOwn(PolicyNetwork):
+    """The user's module, with one head for the action and one for the value on its features."""
+
+    def __init__(self, own: OwnNetwork, choices: int, log_std: float) -> None:
+        super().__init__(choices, own.memory_size, log_std)
+        self.own = own
+        self.actor, self.critic = (_initialise(nn.Linear(own.size, size), 0.01) for size in (choices or 1, 1))
+
+    def forward(self, observations: Tensor, memory: Tensor, widths: Sequence[int]) -> tuple[Tensor, Tensor, Tensor]:
+        features, memory = self.own(observations, memory, widths)
+        return self.actor(features).float(), self.critic(features).float()[:, 0], memory
+
+    def fit_scaling(self, observations: Array) -> None:
+        self.own.scaling.fit(observations)
+
+    def export(self) -> tuple[list[str], dict[str, Array]]:
+        return export_policy(
+            [self.own, self.actor], len(self.own.scaling.scale), None if self.choices else self.log_std
+        )
+
+
+class FineTuned(PolicyNetwork):
+    """A checkpoint's network as it is. A checkpoint has no value head, so a new critic stands beside it."""
+
+    def __init__(self, actor: Actor, critic: Critic, choices: int, log_std: float) -> None:
+        super().__init__(choices, actor.memory_size, log_std)
+        self.actor, self.critic = actor, critic
+
+    def forward(self, observations: Tensor, memory: Tensor, widths: Sequence[int]) -> tuple[Tensor, Tensor, Tensor]:
+        outputs, memory = self.actor(observations, memory, widths)
+        return outputs.float(), self.critic(observations), memory
+
+    def fit_scaling(self, observations: Array) -> None:
+        self.actor.rescale(observations)
+        self.critic.scaling.fit(observations)
+
+    def export(self) -> tuple[list[str], dict[str, Array]]:
+        return self.actor.export(None if self.choices else self.log_std)
+
+
+def build_network(run: Run, settings: SelfPlaySettings) -> PolicyNetwork:
+    """The game's own network, the one that `init` or `network` names, or else the usual one."""
+    size, choices = run.setting.layouts[run.view].size, run.setting.mask_size(run.view)
+    if network := HOOKS[run.config.game](settings, run.setting).network(run):
+        return network
+    if run.start and (actor := run.starting_network()):
+        if settings.memory_size not in (0, actor.memory_size):
+            raise InputError(f"{run.start.who} does not fit selfplay.memory_size: its own is {actor.memory_size}")
+        log_std = run.start.checkpoint.weights.get("log_std", settings.log_std_init)
+        return FineTuned(actor, Critic(size, settings.net_arch), choices, np.asarray(log_std).item())
+    if own := run.own_network():
+        if settings.memory_size:
+            raise InputError("selfplay.memory_size has no effect with network; give the class a memory_size instead")
+        return HeadsOnOwn(own, choices, settings.log_std_init)
+    return ActorCritic(size, choices, settings.net_arch, settings.memory_size, settings.log_std_init)

@@ -1,13 +1,17 @@
 """The `[selfplay]` section of a training config."""
 
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
 from guesszoo.files.config import Settings
 from guesszoo.game import Game
+from guesszoo_training.algorithms.selfplay.hook import HOOKS
+from guesszoo_training.limits import MAX_EPOCHS, check_memory, check_rollout
+from guesszoo_training.tables import TrainingTable
 
 Share = Annotated[float, Field(ge=0, le=1)]
+_FOR_SOME_GAMES = ("card_gamma", "hindsight", "records_network")  # a game's hook says which it takes
 
 
 class SelfPlaySettings(Settings):
@@ -22,7 +26,7 @@ class SelfPlaySettings(Settings):
     n_envs: int = Field(1024, ge=1, le=2**20)
     n_steps: int = Field(16, ge=1)  # moves of each table between updates
     batch_size: int = Field(2048, ge=2)
-    n_epochs: int = Field(1, ge=1)
+    n_epochs: int = Field(1, ge=1, le=MAX_EPOCHS)
     learning_rate: float = Field(2e-3, gt=0)
     anneal: bool = True  # the learning rate falls in a straight line, to zero at the end of the run
     gamma: Share = 1.0  # from one decision of a seat to its next
@@ -39,6 +43,7 @@ class SelfPlaySettings(Settings):
     memory_size: int = Field(0, ge=0, le=8192)  # units of a GRU after those layers; 0 for none
     bptt_steps: int = Field(16, ge=1)  # the most decisions of a seat that a gradient flows back through
     records_network: bool = False  # Records: sorts the rivals, and treats the discrete factors as points on a line
+    critic: Literal["observation", "state"] = "observation"  # "state": a central critic, as in MAPPO
     log_std_init: float = Field(-2.0, ge=-10, le=2)  # continuous actions only
     device: str = "cpu"  # as torch names it
     bfloat16: bool = False  # autocast, if the device has that type in hardware
@@ -51,10 +56,30 @@ class SelfPlaySettings(Settings):
             raise ValueError("hindsight judges a revision by its own card, so it needs card_gamma = 0")
         return self
 
+    def shares(self, table: TrainingTable) -> tuple[float, float]:
+        """`current` and `past` at one table."""
+        current, past = (self.current if table.current is None else table.current), table.past
+        past = min(self.past, 1 - current) if past is None else past
+        if current + past > 1 + 1e-9:
+            raise ValueError(
+                f"{table.name}: current and past are shares of one whole, but add up to {current + past:g}"
+            )
+        return current, past
+
     def check_table(self, setting: Game) -> None:
-        if self.card_gamma is not None and setting.name != "records":
-            raise ValueError(f"selfplay.card_gamma is for records, not {setting.name}")
-        if self.records_network and setting.views[0] != "discrete":
-            raise ValueError('selfplay.records_network is for records with env.action_mode = "discrete"')
-        if self.hindsight and not (setting.margin and setting.views[0] == "discrete"):
-            raise ValueError('selfplay.hindsight needs env.action_mode = "discrete" and env.reward = "margin"')
+        for key in _FOR_SOME_GAMES:
+            if getattr(self, key) != type(self).model_fields[key].default and key not in HOOKS[setting.name].keys:
+                others = " and ".join(game for game, hook in HOOKS.items() if key in hook.keys)
+                raise ValueError(f"selfplay.{key} is for {others}, not {setting.name}")
+        HOOKS[setting.name](self, setting).check()
+        check_rollout("selfplay.n_envs and n_steps", self.decisions(setting))
+
+    def decisions(self, setting: Game) -> int:
+        """The most that are kept between updates: those of one rollout, and one left over for each seat."""
+        seats = self.n_envs * setting.num_players
+        return seats + (seats if setting.simultaneous else self.n_envs) * self.n_steps
+
+    def check_machine(self, setting: Game) -> None:
+        layouts = [setting.layouts[setting.views[0]], *[setting.state_layout] * (self.critic == "state")]
+        each = sum(layout.size * layout.dtype.itemsize for layout in layouts) + 4 * self.memory_size + 100
+        check_memory("selfplay.n_envs and n_steps", each * self.decisions(setting))

@@ -8,7 +8,6 @@ To run it by itself: python -m guesszoo_training.distill CONFIG FOLDER [KEY=VALU
 """
 
 import itertools
-import sys
 from collections import deque
 
 import numpy as np
@@ -21,12 +20,14 @@ from guesszoo_baselines.networks.policy import Policy
 from guesszoo_evaluation import evaluate
 from guesszoo_training.config import TrainConfig
 from guesszoo_training.nn.export import export
-from guesszoo_training.nn.saved_state import pack, unpack
+from guesszoo_training.nn.masking import masked_by_action
+from guesszoo_training.nn.optimising import descend, seeded
+from guesszoo_training.nn.saved_state import pack
 from guesszoo_training.nn.scaling import Scaling
 from guesszoo_training.recipes.distill.features import Features
 from guesszoo_training.recipes.distill.lessons import Lessons, Teacher
 from guesszoo_training.run import Run, State
-from guesszoo_training.trainer import train
+from guesszoo_training.trainer import train_from_arguments
 
 _MIXED = 16  # rounds in each batch
 _WARM_UP = 0.02  # of the run
@@ -68,17 +69,14 @@ def learn(run: Run) -> None:
     assert settings is not None
     features = Features(run.setting.layouts[run.view], run.setting.num_players)
     sizes = [features.size, *settings.net_arch]
-    with torch.random.fork_rng([]):
-        torch.manual_seed(run.stream("network"))
+    with seeded(run.stream("network")):
         hidden = [layer for pair in itertools.pairwise(sizes) for layer in (nn.Linear(*pair), nn.ReLU())]
         scaling = Scaling(sizes[0])
         network = nn.Sequential(scaling, *hidden, nn.Linear(sizes[-1], run.setting.mask_size(run.view)))
     optimizer = torch.optim.AdamW(network.parameters(), weight_decay=settings.weight_decay, fused=True)
 
-    steps = rounds = 0
-    if state := run.restore():
-        unpack(state.arrays, network, optimizer)
-        steps, rounds = state.steps, int(state.extra["rounds"])
+    state = run.resume(network, optimizer)
+    steps, rounds = run.steps, int(state.extra.get("rounds", 0)) if state else 0
     teacher = Teacher(run, features)
     # Lessons follow from the seed, so a resumed run plays them again instead of storing them.
     kept = range(max(rounds - settings.memory, 0), rounds)
@@ -86,24 +84,21 @@ def learn(run: Run) -> None:
 
     while steps < config.steps:
         memory.append(fresh := _next_round(teacher, rounds))
-        if rounds == 0:
+        if rounds == 0 and state is None:
             scaling.fit(fresh.features)
         done = steps / config.steps
         steps, rounds = steps + len(fresh.gains), rounds + 1
-        optimizer.param_groups[0]["lr"] = settings.learning_rate * min(steps / config.steps / _WARM_UP, 1 - done)
+        rate = settings.learning_rate * min(steps / config.steps / _WARM_UP, 1 - done)
         random, losses = np.random.default_rng(run.stream("batches", rounds)), []
         for _ in range(max(round(settings.reuse * len(fresh.gains) / settings.batch_size), 1)):
             inputs, masks, gains = _draw(memory, settings.batch_size, random)
-            # By action first, as torch reduces a short last axis slowly.
-            logits = network(inputs).T.masked_fill(~masks.T, -1e9).contiguous()
+            logits = masked_by_action(network(inputs), masks)
             loss = -(gains.T * logits.log_softmax(0)).sum() / settings.batch_size
-            optimizer.zero_grad()
-            torch.autograd.backward(loss)
-            optimizer.step()
+            descend(optimizer, loss, rate)
             losses.append(loss.item())
 
         figures = {"train/loss": float(np.mean(losses))}
-        if steps >= min(run.steps + config.checkpoint_every, config.steps):
+        if run.due(steps):
             layers, weights = _sharpened(network, features, settings.sharpness)
             run.save(State(steps, pack(network, optimizer), {"rounds": rounds}), layers, weights)
             student = Policy(run.setting, 0, run.checkpoint(layers, weights, steps))
@@ -114,6 +109,4 @@ def learn(run: Run) -> None:
 
 
 if __name__ == "__main__":
-    if len(sys.argv) < 3:
-        sys.exit(__doc__)
-    print(train(sys.argv[1], sys.argv[2], overrides=sys.argv[3:]))
+    train_from_arguments()

@@ -7,7 +7,6 @@ memory to name one card of the piles, and its tally to count the unseen suits. T
 Run it with `guesszoo train CONFIG`, or by itself: `python -m guesszoo_training.memory CONFIG FOLDER`.
 """
 
-import sys
 from collections.abc import Iterator
 
 import numpy as np
@@ -21,11 +20,13 @@ from guesszoo.wild_guess.deck import SUITS
 from guesszoo.wild_guess.game import WildGuess
 from guesszoo_baselines.batching import make_batch_agent
 from guesszoo_baselines.seating import Tables
-from guesszoo_training.nn.saved_state import pack, unpack
+from guesszoo_training.nn.masking import masked_by_action
+from guesszoo_training.nn.optimising import descend, seeded
+from guesszoo_training.nn.saved_state import pack
 from guesszoo_training.recipes.memory.network import MemoryPolicy, Slots
 from guesszoo_training.recipes.memory.settings import MemorySettings
 from guesszoo_training.run import Run, State
-from guesszoo_training.trainer import train
+from guesszoo_training.trainer import train_from_arguments
 
 NO_SUIT, NO_CARD = len(SUITS), -100  # what a slot should name; torch's losses skip -100
 Lesson = dict[str, Array]
@@ -35,31 +36,24 @@ def learn(run: Run) -> None:
     config, settings = run.config, run.config.memory
     assert settings is not None
     layout, players = run.setting.layouts[run.view], run.setting.num_players
-    with torch.random.fork_rng(devices=[]):
-        torch.manual_seed(run.stream("torch"))
+    with seeded(run.stream("torch")):
         count = 1 + 2 * settings.depth + (players - 1) * settings.rival_depth
         slots = Slots(layout, count, players + 2, settings.controller) if settings.slots else None
         policy = MemoryPolicy(layout, run.setting.mask_size(run.view), settings.net_arch, slots)
     optimizer = torch.optim.Adam(policy.parameters(), betas=(0.9, 0.99), fused=True)
-    steps = 0
-    if state := run.restore():
-        unpack(state.arrays, policy, optimizer)
-        steps = state.steps
+    state = run.resume(policy, optimizer)
+    steps = run.steps
     while steps < config.steps:
-        lesson, before, figures = play(run, settings, steps), steps, []
-        if steps == 0:
+        lesson, figures = play(run, settings, steps), []
+        if steps == 0 and state is None:
             policy.scaling.fit(lesson["observation"])
         for batch, widths in minibatches(lesson, settings.batch_size):
-            optimizer.param_groups[0]["lr"] = settings.learning_rate * max(1 - steps / config.steps, 0)
             loss, hits = judge(policy, batch, widths)
-            optimizer.zero_grad()
-            torch.autograd.backward(loss)
-            torch.nn.utils.clip_grad_norm_(policy.parameters(), 1.0, foreach=True)
-            optimizer.step()
+            descend(optimizer, loss, settings.learning_rate * max(1 - steps / config.steps, 0), max_grad_norm=1.0)
             steps += sum(widths)
             figures.append((loss.item(), hits))
         run.log(steps, dict(zip(("train/loss", "train/seen_hit_rate"), np.mean(figures, axis=0), strict=True)))
-        if steps >= config.steps or steps // config.checkpoint_every > before // config.checkpoint_every:
+        if run.due(steps):
             run.save(State(steps, pack(policy, optimizer), {}), *policy.export())
 
 
@@ -130,11 +124,11 @@ def judge(policy: MemoryPolicy, batch: dict[str, Tensor], widths: list[int]) -> 
         features, slots, tally = policy.slots(observations, widths)
         remembering = cross_entropy(policy.naming(slots).transpose(1, 2), batch["cards"])
         remembering = remembering + smooth_l1_loss(tally * batch["counting"], batch["unseen"] * batch["counting"])
-    logits = policy.head(features).masked_fill(batch["mask"] == 0, -1e4)
+    logits = masked_by_action(policy.head(features), batch["mask"]).T
     seen = batch["cards"][:, 0] < NO_SUIT
     hits = ((logits.argmax(1) == batch["call"]) & seen).sum() / seen.sum().clamp(min=1)
     return cross_entropy(logits, batch["call"]) + remembering, hits.item()
 
 
 if __name__ == "__main__":
-    print(train(sys.argv[1], sys.argv[2], overrides=sys.argv[3:]))
+    train_from_arguments()

@@ -1,0 +1,79 @@
+"""The `onnx` layer: a whole network that our own layers cannot express, which onnxruntime runs.
+
+The weight `graph` holds the bytes of an ONNX file. Its first input takes raw observations, and its first output gives
+a logit for each action, or the one continuous action. A second input and output, if there are any, are its memory.
+Other weights and later layers repeat what is in the graph, in the form from which training can start again.
+"""
+
+import tempfile
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from guesszoo.compiled.jit import Array
+from guesszoo.errors import InputError, require
+from guesszoo.messages import plain
+from guesszoo_baselines.networks.layers import FirstLayer, Rest
+
+__all__: list[str] = []
+
+_DTYPES = {"tensor(float)": "float32", "tensor(double)": "float64"}
+
+
+class Layer(FirstLayer):
+    def __init__(self, weights: Mapping[str, Array]) -> None:
+        super().__init__(weights)
+        self.session = _open(weights["graph"].tobytes())
+        self._inputs, outputs = self.session.get_inputs(), self.session.get_outputs()
+        if not 1 <= len(self._inputs) <= min(2, len(outputs)) or not all(
+            len(each.shape) == 2 and isinstance(each.shape[1], int) for each in self._inputs
+        ):
+            given = ", ".join(f"{plain(each.name)} {plain(each.shape)}" for each in self._inputs)
+            raise InputError(
+                "an ONNX policy takes observations of shape (rows, size), and may take and return a memory of shape "
+                f"(rows, memory size); this one takes {given or 'nothing'}"
+            )
+        self.size: int = self._inputs[0].shape[1]
+        self.memory_size = self._inputs[1].shape[1] if self._inputs[1:] else 0
+        self._outputs = [each.name for each in outputs[: len(self._inputs)]]
+        rows = self._inputs[0].shape[0]
+        self._rows = max(rows, 1) if isinstance(rows, int) else 0  # fixed where the export named no free axis
+
+    def __call__(self, observations: Array, memory: Array, rest: Rest) -> Array:
+        step, parts = self._rows or max(len(observations), 1), []
+        for at in range(0, max(len(observations), 1), step):
+            count = len(observations[at : at + step])
+            outputs, *remembered = self._run([part[at : at + step] for part in (observations, memory)], step)
+            parts.append(outputs.reshape(step, -1)[:count])
+            if remembered:
+                memory[at : at + step] = remembered[0][:count]
+        return np.concatenate(parts, dtype=np.float32)
+
+    def _run(self, given: list[Array], rows: int) -> Any:
+        feed = {}
+        for wanted, values in zip(self._inputs, given, strict=False):
+            dtype = _DTYPES.get(wanted.type, wanted.type.removeprefix("tensor(").removesuffix(")"))
+            feed[wanted.name] = np.zeros((rows, wanted.shape[1]), dtype)
+            feed[wanted.name][: len(values)] = values
+        try:
+            return self.session.run(self._outputs, feed)
+        except Exception as error:  # onnxruntime's errors share no base
+            raise InputError(f"its ONNX graph fails on {rows} rows: {plain(error)[:300]}") from None
+
+
+def _open(graph: bytes) -> Any:
+    runtime = require("onnxruntime", "onnx")
+    options = runtime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1  # workers are processes
+    options.log_severity_level = 4
+    # A graph may name files that hold its weights. They are looked for in an empty folder, so it can read none.
+    with tempfile.TemporaryDirectory() as nowhere:
+        options.add_session_config_entry("session.model_external_initializers_file_folder_path", nowhere)
+        try:
+            return runtime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+        except Exception as error:
+            raise InputError(
+                "its ONNX graph is damaged, or keeps weights in other files, which torch.onnx.export does unless it "
+                f"is given external_data=False ({plain(error).replace(nowhere, '')[:200]})"
+            ) from None

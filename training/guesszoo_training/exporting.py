@@ -1,0 +1,23 @@
+"""Users' own models as agent files. Importing this needs no torch."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from guesszoo.errors import require
+
+__all__: list[str] = []
+
+
+def export_sb3(
+    model: Any, path: str | os.PathLike[str], game: str, *, vec_normalize: Any = None, **options: Any
+) -> Path:
+    """Save a Stable-Baselines3 model as a checkpoint, whose path then names the agent and plays without torch.
+
+    `options` are those of the env that it was trained in. `vec_normalize` is needed if the model has lost its env.
+    """
+    require("sb3_contrib", "train")
+    from guesszoo_training.algorithms.sb3.conversion import save_model
+
+    save_model(model, path := Path(path).expanduser(), game, vec_normalize, options)
+    return path

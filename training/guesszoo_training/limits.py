@@ -1,0 +1,35 @@
+"""Sizes past all use, which are refused before anything is allocated or written."""
+
+import itertools
+import os
+from collections.abc import Sequence
+
+from guesszoo.errors import InputError
+
+__all__: list[str] = []
+
+MAX_STEPS = 10**12
+MAX_ROLLOUT = 2**26  # decisions that are kept at a time
+MAX_EPOCHS = 1000
+MAX_LAYERS = 64
+MAX_WEIGHTS = 2**28
+
+
+def check_rollout(keys: str, decisions: int) -> None:
+    if decisions > MAX_ROLLOUT:
+        raise ValueError(f"{keys} keep {decisions:,} decisions at a time; the limit is {MAX_ROLLOUT:,}")
+
+
+def check_layers(key: str, widths: Sequence[int]) -> None:
+    if len(widths) > MAX_LAYERS or sum(a * b for a, b in itertools.pairwise(widths)) > MAX_WEIGHTS:
+        raise ValueError(f"{key} is too large; the limits are {MAX_LAYERS} layers and {MAX_WEIGHTS:,} weights")
+
+
+def check_memory(keys: str, needed: int) -> None:
+    """Unlike the others, this limit is the machine's, so it is no part of reading a config."""
+    try:
+        there = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    except (AttributeError, ValueError, OSError):  # Windows
+        return
+    if needed > there:
+        raise InputError(f"{keys} need about {needed / 2**30:,.0f} GiB, and this machine has {there / 2**30:,.0f}")

@@ -1,0 +1,30 @@
+"""Finds the function or class that a config names as `python:module:name`."""
+
+import importlib
+import re
+from typing import Any
+
+from guesszoo.errors import InputError
+from guesszoo.messages import plain, quoted
+
+__all__: list[str] = []
+
+_NAME = re.compile(r"python:(\w+(?:\.\w+)*):(\w+)")
+
+
+def split_own(name: str, key: str) -> tuple[str, str]:
+    """The module and the name in it. Nothing is imported."""
+    if not (found := _NAME.fullmatch(name)):
+        raise InputError(f"name your own {key} as python:module:name; got {quoted(name)}")
+    return found[1], found[2]
+
+
+def import_own(name: str, key: str) -> Any:
+    module, attribute = split_own(name, key)
+    try:
+        found = getattr(importlib.import_module(module), attribute, None)
+    except ModuleNotFoundError as error:
+        raise InputError(f"{key} {quoted(name)}: {plain(error)}; is its folder on PYTHONPATH?") from None
+    if not callable(found):
+        raise InputError(f"{key} {quoted(name)}: the module {module} has no function or class {attribute!r}")
+    return found
