@@ -3,6 +3,7 @@
 from typing import Any
 
 from guesszoo.interfaces.aec import TurnEnv
+from guesszoo.interfaces.base import metadata_of
 from guesszoo.interfaces.batch import Batch
 from guesszoo.interfaces.parallel import RoundEnv
 from guesszoo.interfaces.text import TextEnv
@@ -33,4 +34,10 @@ def batch(num_envs: int, **options: Any) -> Batch:
     return Batch(GAME, num_envs, **options)
 
 
-raw_env = env
+class raw_env(TurnEnv):
+    """What `env` gives, as a class with `metadata`, like PettingZoo's own games."""
+
+    metadata = metadata_of(GAME)
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(GAME, **options)
