@@ -17,6 +17,8 @@ def require(module: str, extra: str) -> ModuleType:
     try:
         return importlib.import_module(module)
     except ModuleNotFoundError as error:
+        from guesszoo.installing import install_command
+
         raise MissingExtraError(
-            f'{error.name} is not installed; in your guesszoo checkout run: pip install ".[{extra}]"'
+            f"{error.name} is not installed. It comes with guesszoo[{extra}]; run: {install_command(extra)}"
         ) from None

@@ -1,6 +1,5 @@
 """Configs: found by path or preset name, changed by `--set`, and checked key by key."""
 
-import tomllib
 import typing
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -11,11 +10,13 @@ from pydantic import BaseModel, ConfigDict, ValidationError, field_validator
 from pydantic_core import ErrorDetails
 
 from guesszoo.errors import InputError
-from guesszoo.files.toml import read_toml
+from guesszoo.files.toml import MAX_DEPTH, parse_toml, read_toml, refuse_oversized
+from guesszoo.installing import checkout
 from guesszoo.messages import nearest, plain, quoted
 
 VERSION = 1
 _SHOWN = 5  # mistakes in one message
+_COUNTED = 300  # finding the nearest key for each takes time
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -45,10 +46,8 @@ class Config(Settings):
 
 
 def _preset_folder() -> Path:
-    package = Path(__file__).resolve().parents[1]
-    checkout = package.parents[1]
-    in_checkout = package.parent.name == "envs" and (checkout / "pyproject.toml").is_file()
-    return checkout / "configs" if in_checkout else package / "presets"
+    root = checkout()
+    return root / "configs" if root else Path(__file__).resolve().parents[1] / "presets"
 
 
 def preset_names() -> list[str]:
@@ -89,6 +88,8 @@ def apply_override(data: dict[str, Any], override: str) -> None:
     parts = [part.strip() for part in key.split(".")]
     if not equals or not all(parts):
         raise InputError(f"--set {quoted(override)}: write KEY=VALUE, such as env.num_players=3")
+    if len(parts) > MAX_DEPTH:
+        raise InputError(f"--set {quoted(override)}: the key is nested too deeply; the limit is {MAX_DEPTH} parts")
     holder: Any = data
     for depth, part in enumerate(parts):
         slot: str | int = part
@@ -115,7 +116,11 @@ def parse_value(text: str) -> Any:
         return text.lower() == "true"
     try:
         # Inside a list, so that "7#b" is not cut short at a comment.
-        document = tomllib.loads(f"value = [{text}]")
+        document = parse_toml(f"value = [{text}]", f"the value {quoted(text)}")
+    except InputError:
+        if text.startswith(("[", "{", '"')):
+            raise
+        document = {}
     except (ValueError, RecursionError):
         document = {}
     if list(document) == ["value"] and len(document["value"]) == 1:
@@ -132,6 +137,7 @@ def parse_value(text: str) -> Any:
 
 def validate(model: type[Model], data: Mapping[str, Any], where: str | Path) -> Model:
     """`data` as a `model`, or an error that names `where` and each wrong key."""
+    refuse_oversized(data, plain(where))
     try:
         result = model.model_validate(data)
     except ValidationError as error:
@@ -139,12 +145,14 @@ def validate(model: type[Model], data: Mapping[str, Any], where: str | Path) -> 
         # A newer file's other keys mean nothing to us, and a misspelt key explains a missing one.
         errors = [each for each in errors if each["loc"] == ("version",)] or errors
         errors.sort(key=lambda each: each["type"] != "extra_forbidden")
-        problems = list(dict.fromkeys(_explain(model, data, each) for each in errors[:100]))
+        problems = list(dict.fromkeys(_explain(model, data, each) for each in errors[:_COUNTED]))
+        cut = len(errors) > _COUNTED
     else:
         problems = [f"{key}: must be a number, not true or false" for key in _switches(data, result, ())]
+        cut = False
         if not problems:
             return result
-    more = ["and more"] if len(problems) > _SHOWN else []
+    more = [f"{'over ' * cut}{len(problems):,} mistakes in all"] if len(problems) > _SHOWN else []
     raise InputError(f"{plain(where)}: " + "\n  ".join(map(plain, problems[:_SHOWN] + more)))
 
 

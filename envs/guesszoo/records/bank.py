@@ -90,7 +90,8 @@ class Bank:
 
     def rows_in_play(self, split: str = "all", categories: Any = None) -> NDArray[np.int64]:
         """The rows of a split, in order; with `categories`, only theirs. Each three in turn make a card."""
-        rows = np.flatnonzero(np.isin(np.arange(len(self)) // QUESTIONS_PER_CARD, self.cards(split)))
+        cards = np.arange(len(self)) // QUESTIONS_PER_CARD
+        rows: NDArray[np.int64] = np.flatnonzero(np.isin(cards, self.cards(split)))
         if categories is None:
             return rows
         known = sorted(set(self._categories))
@@ -119,20 +120,16 @@ def load_bank(path: str | Path | None = None) -> Bank:
         return _shipped()
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"questions must be the path of a file, not {quoted(path)}")
-    table = read_table(path, ("question", "answer"), ("unit", "category", "source"), numbers=("answer",))
-    texts, answers, units = table.text("question", blank=False), table.numbers("answer"), table.text("unit")
-    if len(huge := np.flatnonzero(np.abs(answers) > MAX_ANSWER)):
-        raise InputError(
-            f"{table.where(huge[0])}: the answer {answers[huge[0]]:g} is beyond the limit of "
-            f"{MAX_ANSWER:g} either side of zero; ask for it in a larger unit"
-        )
+    needed, others = ("question", "answer"), ("unit", "category", "source")
+    table = read_table(path, needed, others, numbers=("answer",), filled=needed, largest=MAX_ANSWER)
+    texts, answers, units = table.text("question"), table.numbers("answer"), table.text("unit")
     if split := {unit for unit in set(units) if _DIGITS.fullmatch(unit)}:
-        row = next(row for row, unit in enumerate(units) if unit in split)
-        raise InputError(
-            f"{table.where(row)}: the unit {quoted(units[row])} is a number; if a comma has split the "
-            "answer in two, put quotes around it"
+        table.refuse(
+            (row for row, unit in enumerate(units) if unit in split),
+            lambda row: f"the unit {quoted(units[row])} is a number; put quotes around an answer that has a comma",
         )
     low = np.flatnonzero(answers <= 0)
+    among = f" (one of {len(low):,} that are zero or negative)" if len(low) > 1 else ""
     return Bank(
         plain(path),
         answers,
@@ -142,7 +139,7 @@ def load_bank(path: str | Path | None = None) -> Bank:
         tuple(units),
         tuple(table.text("category")),
         tuple(table.text("source")),
-        f"{table.where(low[0])}: the answer is {answers[low[0]]:g}" if len(low) else "",
+        f"{table.where(low[0])}: the answer is {answers[low[0]]:g}{among}" if len(low) else "",
     )
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from guesszoo.errors import InputError
 from guesszoo.files.tabular.rows import MAX_CELL, MAX_LINES, MAX_TITLE_LINES, Grid, Row, Wanted, fill, too_many_rows
+from guesszoo.files.tabular.split_numbers import watch_for_splits
 
 _DELIMITERS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
 _MAX_LINE = 10 * MAX_CELL
@@ -23,7 +24,10 @@ def read_delimited(text: str, name: str, encoding: str, wanted: Wanted) -> Grid:
     grid = Grid(name, f"text separated by {_DELIMITERS[delimiter]}, {encoding}", delimiter=delimiter)
     titles = [(index + 1, _split(lines[index], delimiter)) for index in range(start)]
     rows = _rows(lines, start, grid)
-    return fill(grid, wanted, titles, next(rows), rows)
+    header = next(rows)
+    if delimiter == ",":
+        rows = watch_for_splits(rows, lines, header[1], wanted, grid)
+    return fill(grid, wanted, titles, header, rows)
 
 
 def _split(line: str, delimiter: str) -> list[str]:
@@ -39,7 +43,7 @@ def _find_header(lines: list[str], wanted: Wanted) -> tuple[int, str]:
             score = (wanted.found(cells), len(cells) > 1)
             if score[0] == len(wanted.required):
                 return index, delimiter
-            if score > best_score:
+            if score > best_score and (score[1] or not best_score[1]):
                 best, best_score = (index, delimiter), score
     return best
 

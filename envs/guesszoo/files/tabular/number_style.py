@@ -2,14 +2,13 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
-from guesszoo.errors import InputError
 from guesszoo.files.numerals import POWERS, Numeral, read_numeral, split_numeral, tidy
-from guesszoo.files.tabular.rows import Exact, Grid
+from guesszoo.files.tabular.rows import MAX_CELL, Exact, Grid, Unreadable
 from guesszoo.messages import quoted
 
 _BLANKS = frozenset(["", "-", "na", "n/a", "#n/a", "nan", "null", "none"])
@@ -17,12 +16,13 @@ _BLANKS = frozenset(["", "-", "na", "n/a", "#n/a", "nan", "null", "none"])
 _SIMPLE = re.compile(r"-?\d{1,30}(?:([.,])(?:\d\d?|\d{4,30}))?", re.ASCII)
 
 Evidence = dict[str, tuple[int, str]]  # for each decimal mark, the first line and cell that show it
+Doubt = tuple[str, int, Numeral]  # the column and row of a cell with two readings
 
 
-def read_numbers(grid: Grid, columns: Sequence[str]) -> dict[str, NDArray[np.float64]]:
-    """Each column's values, with NaN for blanks."""
+def read_numbers(grid: Grid, columns: Sequence[str], filled: Collection[str] = ()) -> dict[str, NDArray[np.float64]]:
+    """Each column's values, with NaN for blanks. Mistakes, such as a blank in a `filled` column, go to the grid."""
     evidence: Evidence = {}
-    doubts: list[tuple[str, int, Numeral]] = []
+    doubts: list[Doubt] = []
     result = {}
     for column in columns:
         values = []
@@ -34,7 +34,9 @@ def read_numbers(grid: Grid, columns: Sequence[str]) -> dict[str, NDArray[np.flo
                 values.append(float(cell.replace(",", ".") if mark == "," else cell))
                 continue
             point, comma = numeral = _read_cell(grid, column, row)
-            if point is None or comma is None:
+            if column in filled and tidy(cell).lower() in _BLANKS:
+                grid.blame(row, blank_cell(column))
+            elif point is None or comma is None:
                 evidence.setdefault("," if point is None else ".", (grid.lines[row], cell))
             elif point != comma and not math.isnan(point):
                 doubts.append((column, row, numeral))
@@ -46,10 +48,13 @@ def read_numbers(grid: Grid, columns: Sequence[str]) -> dict[str, NDArray[np.flo
     return result
 
 
+def blank_cell(column: str) -> str:
+    return f"the {column} is blank or missing; fill it in or delete the row"
+
+
 def _read_cell(grid: Grid, column: str, row: int) -> Numeral:
     cell = grid.columns[column][row]
-    text = tidy(cell)
-    if text.lower() in _BLANKS:
+    if isinstance(cell, Unreadable) or len(cell) > MAX_CELL or (text := tidy(cell)).lower() in _BLANKS:
         return Numeral(math.nan, math.nan)
     # Spreadsheets write '12 or ="12" to keep a number as text, and accountants (12) or 12- for -12.
     text = text.removeprefix("'")
@@ -57,7 +62,7 @@ def _read_cell(grid: Grid, column: str, row: int) -> Numeral:
         text = text[2:-1]
     elif text.startswith("(") and text.endswith(")"):
         text = f"-{text[1:-1].strip()}"
-    elif text.endswith("-") and text[-2].isdigit():
+    elif text.endswith("-") and text[-2:-1].isdigit():
         text = f"-{text[:-1]}"
     digits, rest = split_numeral(text)
     power = POWERS.get(rest.lower(), 0)
@@ -71,7 +76,8 @@ def _read_cell(grid: Grid, column: str, row: int) -> Numeral:
         problem = "is too close to zero"
     else:
         return numeral
-    raise InputError(f"{grid.where(row)}: the {column} {quoted(cell)} {problem}")
+    grid.blame(row, f"the {column} {quoted(cell)} {problem}")
+    return Numeral(math.nan, math.nan)
 
 
 def _hint(digits: str, rest: str) -> str:
@@ -84,7 +90,7 @@ def _hint(digits: str, rest: str) -> str:
     return "; write the number alone, without a unit or words" if re.search(r"^[^#]*\d", digits + rest) else ""
 
 
-def _decimal_mark(grid: Grid, evidence: Evidence, doubts: list[tuple[str, int, Numeral]]) -> str:
+def _decimal_mark(grid: Grid, evidence: Evidence, doubts: list[Doubt]) -> str:
     """The mark that the file's clear numbers show or, if there are none, that its format implies."""
     column, row, numeral = doubts[0]
     if not evidence and grid.delimiter != ",":
@@ -98,9 +104,9 @@ def _decimal_mark(grid: Grid, evidence: Evidence, doubts: list[tuple[str, int, N
         basis = f"as {quoted(cell)} on line {line} shows"
     elif evidence:
         shown = " and ".join(f"{quoted(cell)} on line {line}" for line, cell in evidence.values())
-        raise _ambiguous(grid, doubts[0], f"the file mixes styles ({shown})")
+        return _ambiguous(grid, doubts, f"the file mixes styles ({shown})")
     elif unsettled := _unsettled(grid, doubts):
-        raise _ambiguous(grid, unsettled, "no other number in the file shows which")
+        return _ambiguous(grid, unsettled, "no other number in the file shows which")
     else:
         mark, basis = ".", "as is usual in this format"
     value = numeral.point if mark == "." else numeral.comma
@@ -111,29 +117,28 @@ def _decimal_mark(grid: Grid, evidence: Evidence, doubts: list[tuple[str, int, N
     return mark
 
 
-def _unsettled(grid: Grid, doubts: list[tuple[str, int, Numeral]]) -> tuple[str, int, Numeral] | None:
-    """The first doubt that the format alone cannot settle in favour of a decimal point."""
+def _unsettled(grid: Grid, doubts: list[Doubt]) -> list[Doubt]:
+    """The doubts that the format alone cannot settle in favour of a decimal point."""
     if grid.delimiter == ",":
-        return None
+        return []
     if grid.delimiter == ";":  # written in both styles
-        return doubts[0]
+        return doubts
     # Programs write 1.234, or pad a whole column to 1.200; beside a bare 75, 1.200 looks like thousands.
     columns = {column for column, _, _ in doubts}
     unpadded = {name for name in columns if any(cell.strip().isdigit() for cell in grid.columns[name])}
-    for doubt in doubts:
-        cell = grid.columns[doubt[0]][doubt[1]].strip()
-        if "," in cell or (cell.endswith("0") and doubt[0] in unpadded):
-            return doubt
-    return None
+    cells = ((doubt, grid.columns[doubt[0]][doubt[1]].strip()) for doubt in doubts)
+    return [doubt for doubt, cell in cells if "," in cell or (cell.endswith("0") and doubt[0] in unpadded)]
 
 
-def _ambiguous(grid: Grid, doubt: tuple[str, int, Numeral], cause: str) -> InputError:
-    column, row, numeral = doubt
-    cell = grid.columns[column][row]
-    small, large = sorted((value or 0.0 for value in numeral), key=abs)
-    decimal = re.sub(r"[.,]\d{3}", r"\g<0>0", cell.strip())
-    return InputError(
-        f"{grid.where(row)}: the {column} {quoted(cell)} is ambiguous: it could be {large:.15g} or "
-        f"{small:.15g}, and {cause}. Write {large:.15g} without a separator, or {quoted(decimal)} for the "
-        "decimal"
-    )
+def _ambiguous(grid: Grid, doubts: list[Doubt], cause: str) -> str:
+    """Count each as a mistake. There is then no decimal mark."""
+    for column, row, numeral in doubts:
+        cell = grid.columns[column][row]
+        small, large = sorted((value or 0.0 for value in numeral), key=abs)
+        decimal = re.sub(r"[.,]\d{3}", r"\g<0>0", cell.strip())
+        grid.blame(
+            row,
+            f"the {column} {quoted(cell)} is ambiguous: it could be {large:.15g} or {small:.15g}, and {cause}. "
+            f"Write {large:.15g} without a separator, or {quoted(decimal)} for the decimal",
+        )
+    return ""

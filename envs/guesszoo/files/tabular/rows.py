@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 from guesszoo.errors import InputError
+from guesszoo.files.mistakes import Mistakes
 from guesszoo.files.numerals import read_numeral, tidy
 from guesszoo.messages import nearest, quoted
 
@@ -42,6 +43,12 @@ class Grid:
     # Cells of the other columns that could show the file's decimal mark, with their lines.
     samples: list[tuple[int, str]] = field(default_factory=list)
 
+    def __post_init__(self) -> None:
+        self.mistakes = Mistakes(self.name)
+
+    def blame(self, row: int, mistake: str) -> None:
+        self.mistakes.add(self.lines[row], f"{self.where(row)}: {mistake}")
+
     def at(self, line: int) -> str:
         return f"{self.name}, line {line}"
 
@@ -58,6 +65,7 @@ class Wanted:
 
     required: tuple[str, ...]
     optional: tuple[str, ...]
+    numbers: tuple[str, ...] = ()  # those of either kind that hold numbers
 
     def column(self, heading: str) -> str | None:
         """The column that a heading names, whatever its case, spacing or number."""
@@ -73,7 +81,7 @@ class Wanted:
 
     def places(self, headings: Sequence[str], grid: Grid, line: int) -> dict[str, int]:
         """Where each wanted column is. A repeated, missing or misspelt heading is refused."""
-        if len(headings) > MAX_COLUMNS:
+        if any(heading.strip() for heading in headings[MAX_COLUMNS:]):
             raise InputError(f"{grid.at(line)}: too many columns; the limit is {MAX_COLUMNS:,}")
         places: dict[str, int] = {}
         others = []
@@ -117,24 +125,27 @@ def too_many_rows(name: str) -> InputError:
 def fill(grid: Grid, wanted: Wanted, titles: Sequence[Row], header: Row, body: Iterable[Row]) -> Grid:
     """Sort the rows below a header into the grid's columns, accounting for every row that is left out."""
     header_line, headings = header
+    if wanted.found(headings) < len(wanted.required):
+        _refuse_headless(grid, wanted, [*titles, header])
     places = wanted.places(headings, grid, header_line)
     for line, cells in titles:
         _skip_title(grid, line, cells, [places[name] for name in wanted.required])
     grid.columns = {name: [] for name in places}
     adders = [(place, grid.columns[name].append) for name, place in places.items()]
-    others = [place for place, heading in enumerate(headings) if place not in places.values()]
     width = max(place for place, heading in enumerate(headings) if heading.strip()) + 1
+    others = [place for place in range(width) if place not in places.values()]
     first = wanted.required[0]
     first_place, first_heading = places[first], headings[places[first]]
     lines, empty, repeats = grid.lines, 0, 0
-    fitting, shifted = False, 0
+    fitting, shifted = False, []
     for line, cells in body:
+        if len(cells) > width and _has_surplus(grid, line, cells, width):
+            continue
         if len(cells) == len(headings):
             fitting = True
-        elif len(cells) > len(headings) and not shifted and _splits_number(grid, cells):
-            shifted = line
+        elif len(cells) > len(headings) and _splits_number(grid, cells):
+            shifted.append(line)
         if len(cells) != width:
-            _check_surplus(grid, line, cells, width)
             cells = cells[:width] + [""] * (width - len(cells))
         lead = cells[first_place]
         if not lead.strip() and not "".join(cells).strip():
@@ -151,11 +162,12 @@ def fill(grid: Grid, wanted: Wanted, titles: Sequence[Row], header: Row, body: I
         for place, add in adders:
             add(cells[place])
         if others and len(grid.samples) < 1000:
-            grid.samples += [(line, cells[at]) for at in others if at < width and _is_sample(cells[at])]
-    if fitting and shifted:
-        raise InputError(
-            f"{grid.at(shifted)}: more cells than the other rows; if a comma has split a number in two, put "
-            "quotes around it, or else delete the last comma"
+            grid.samples += [(line, cells[at]) for at in others if _is_sample(cells[at])]
+    for line in shifted if fitting else ():
+        grid.mistakes.add(
+            line,
+            f"{grid.at(line)}: more cells than the other rows; if a comma has split a number in two, put "
+            "quotes around it, or else delete the last comma",
         )
     if empty:
         grid.notes.append(f"empty rows skipped: {empty:,}")
@@ -173,20 +185,38 @@ def _splits_number(grid: Grid, cells: list[str]) -> bool:
     return grid.delimiter == "," and any(a[-1:].isdigit() and b[:1].isdigit() for a, b in pairwise(cells))
 
 
-def _check_surplus(grid: Grid, line: int, cells: list[str], width: int) -> None:
-    if surplus := next((cell for cell in cells[width:] if cell.strip()), None):
+def _has_surplus(grid: Grid, line: int, cells: list[str], width: int) -> bool:
+    if surplus := next((cell for cell in filter(None, cells[width:]) if cell.strip()), None):
         fix = "name its column or delete it"
         if grid.delimiter:
             fix = f"put quotes around a value that contains {quoted(grid.delimiter)}, or name the column"
-        raise InputError(
-            f"{grid.at(line)}: more cells than the header has columns, with {quoted(surplus)} left over; {fix}"
+        grid.mistakes.add(
+            line, f"{grid.at(line)}: more cells than the header has columns, with {quoted(surplus)} left over; {fix}"
         )
+    return bool(surplus)
+
+
+def _is_number(cell: str) -> bool:
+    return read_numeral(tidy(cell[:100])) != (None, None)
+
+
+def _refuse_headless(grid: Grid, wanted: Wanted, rows: Sequence[Row]) -> None:
+    """Blame the first row of data, and not a later one that happens to hold a column's name."""
+    *_, (_, likeliest) = rows
+    if wanted.found(likeliest) and not any(map(_is_number, likeliest)) and sum(map(bool, likeliest)) > 1:
+        return
+    for line, cells in rows:
+        if sum(map(bool, cells)) > 1 and any(map(_is_number, cells)):
+            raise InputError(
+                f"{grid.at(line)}: this looks like data, but there is no header above it; add a first row that "
+                f"names the columns, among them {', '.join(wanted.required)}"
+            )
 
 
 def _skip_title(grid: Grid, line: int, cells: list[str], required: list[int]) -> None:
     """Note a row above the header, unless it is data, as when a sheet was sorted along with its header."""
     values = [cells[place].strip() for place in required if place < len(cells) and cells[place].strip()]
-    numbers = sum(read_numeral(tidy(value[:100])) != (None, None) for value in values)
+    numbers = sum(map(_is_number, values))
     sentence = any("?" in value or (value.count(" ") >= 3 and value[-1] != ":") for value in values)
     if len(values) == len(required) and (numbers > 1 or (numbers and sentence)):
         raise InputError(f"{grid.at(line)}: this looks like data above the header; move the header up")

@@ -28,8 +28,16 @@ from guesszoo.messages import plain, quoted
 MAX_UNPACKED = 2**30
 MAX_PACKING = 100  # real workbooks unpack to 5-30 times their size
 _SMALL = 2**24  # below this, any packing is harmless
+_NARROW = 50  # columns
 _SHEET_ROWS = 2**20  # all that Excel has
 _MERGED = re.compile(rb'mergeCell ref="([A-Z]{1,3})(\d{1,7}):[A-Z]{1,3}(\d{1,7})"')
+# A program that cannot calculate stores 0 for each formula, and asks the spreadsheet to work them out.
+_UNCALCULATED = re.compile(rb"""fullCalcOnLoad=["'](?:1|true)|calcOnSave=["'](?:0|false)|calcMode=["']manual""")
+_PLACEHOLDER = (
+    "a formula that was never calculated, with 0 in place of its result; open the workbook in a spreadsheet, "
+    "recalculate it and save it, or write the number itself"
+)
+_STRICT = re.compile(rb"http://purl\.oclc\.org/ooxml/(\w+)/")
 
 
 def read_xlsx(data: bytes, name: str, wanted: Wanted) -> Grid:
@@ -44,7 +52,10 @@ def read_xlsx(data: bytes, name: str, wanted: Wanted) -> Grid:
         with zipfile.ZipFile(io.BytesIO(data)) as archive, warnings.catch_warnings():
             warnings.simplefilter("ignore")  # about styles and extensions, which hold no data
             _check_archive(archive, len(data), name)
-            return _read_book(book, name, wanted)
+            about = archive.read(next(member for member in archive.namelist() if member.endswith("workbook.xml")))
+            if _STRICT.search(about):
+                data = _as_transitional(archive)
+            return _read_book(book, name, wanted, calculated=not _UNCALCULATED.search(about))
     except (InputError, MemoryError):
         raise
     except Exception as error:  # openpyxl lets whatever its parsers raise through
@@ -74,17 +85,26 @@ def _check_archive(archive: zipfile.ZipFile, packed: int, name: str) -> None:
             raise too_many_rows(name)
 
 
-def _read_book(book: Any, name: str, wanted: Wanted) -> Grid:
+def _as_transitional(archive: zipfile.ZipFile) -> bytes:
+    """A Strict Open XML workbook under the usual namespaces, which are the only ones that openpyxl knows."""
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w") as copy:
+        for member in archive.namelist():
+            copy.writestr(member, _STRICT.sub(rb"http://schemas.openxmlformats.org/\1/2006/", archive.read(member)))
+    return file.getvalue()
+
+
+def _read_book(book: Any, name: str, wanted: Wanted, calculated: bool) -> Grid:
     sheets = []
     for sheet in book(False).worksheets:
         grid = Grid(f"{name}, sheet {quoted(sheet.title)}", "Excel workbook")
-        rows = _rows(sheet, book, grid)
+        rows = _rows(sheet, book, grid, calculated)
         top = list(islice(rows, MAX_TITLE_LINES))
         if filled := [row for row in top if any(row[1])]:
             header = max(filled, key=lambda row: wanted.found(row[1]))
             sheets.append((wanted.found(header[1]), sheet, grid, top, header, rows))
     if not sheets:
-        raise InputError(f"{name}: the workbook is empty")
+        raise InputError(f"{name}: the workbook is empty, at least in the first {MAX_TITLE_LINES} rows of each sheet")
     tables = [quoted(each[1].title) for each in sheets if each[0] == len(wanted.required)]
     if len(tables) > 1:
         raise InputError(f"{name}: sheets {' and '.join(tables[:5])} each hold a table; keep one to a file")
@@ -95,24 +115,28 @@ def _read_book(book: Any, name: str, wanted: Wanted) -> Grid:
     return grid
 
 
-def _rows(sheet: Any, book: Any, grid: Grid) -> Iterator[Row]:
+def _rows(sheet: Any, book: Any, grid: Grid, calculated: bool) -> Iterator[Row]:
     """Rows are read with their formulas, since one never calculated would otherwise pass for a blank."""
     sheet.reset_dimensions()  # some writers declare too few rows, and openpyxl would stop there
     results: Iterator[tuple[int, Any]] | None = None
     for line, row in enumerate(sheet.iter_rows(), 1):
         if line > max(_SHEET_ROWS, MAX_ROWS):
             raise too_many_rows(grid.name)
+        if len(row) > _NARROW:  # colours and borders make cells too
+            row = row[: max((cell.column for cell in row if cell.value is not None), default=0)]
         if len(row) > MAX_COLUMNS:
             raise InputError(f"{grid.at(line)}: too many columns; the limit is {MAX_COLUMNS:,}")
         cells = [_cell(cell) for cell in row]
         if formulas := [place for place, cell in enumerate(row) if cell.data_type == "f"]:
             if results is None:
-                calculated = book(True)[sheet.title]
-                calculated.reset_dimensions()
-                results = enumerate(calculated.iter_rows(), 1)
+                saved = book(True)[sheet.title]
+                saved.reset_dimensions()
+                results = enumerate(saved.iter_rows(), 1)
             values = next(each for number, each in results if number == line)
             for place in formulas:
-                if values[place].value is not None or values[place].data_type != "n":
+                if not calculated and values[place].value == 0:
+                    cells[place] = Unreadable(_PLACEHOLDER)
+                elif values[place].value is not None or values[place].data_type != "n":
                     cells[place] = _cell(values[place])
         yield line, cells
 
