@@ -4,6 +4,7 @@ import importlib
 import io
 import pkgutil
 import sys
+import warnings
 
 import typer
 
@@ -27,13 +28,21 @@ for _name in COMMANDS:
     app.command(_name, cls=StrictCommand)(getattr(importlib.import_module(f"{commands.__name__}.{_name}"), _name))
 
 
+def _show_warning(message: Warning | str, *where: object, **more: object) -> None:
+    from guesszoo.messages import plain
+
+    print("guesszoo: warning:", plain(" ".join(str(message).split())), file=sys.stderr)
+
+
 def main() -> None:
     # As with `python -m`, but last: "python:module:factory" finds a module in the current folder.
     sys.path.append("")
     if isinstance(sys.stdout, io.TextIOWrapper):  # redirected on Windows, it cannot encode most of Unicode
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        app()
+        with warnings.catch_warnings():
+            warnings.showwarning = _show_warning
+            app()
     except MemoryError as error:
         print(f"guesszoo: out of memory; ask for smaller sizes. {error}".rstrip(), file=sys.stderr)
         sys.exit(2)
