@@ -11,7 +11,7 @@ from guesszoo_training.limits import MAX_EPOCHS, check_memory, check_rollout
 from guesszoo_training.tables import TrainingTable
 
 Share = Annotated[float, Field(ge=0, le=1)]
-_FOR_SOME_GAMES = ("card_gamma", "hindsight", "records_network")  # a game's hook says which it takes
+_FOR_SOME_GAMES = ("card_gamma", "hindsight", "records_network", "secrecy")  # a game's hook says which it takes
 
 
 class SelfPlaySettings(Settings):
@@ -42,7 +42,9 @@ class SelfPlaySettings(Settings):
     net_arch: tuple[Annotated[int, Field(ge=1, le=8192)], ...] = Field((64, 64), min_length=1)
     memory_size: int = Field(0, ge=0, le=8192)  # units of a GRU after those layers; 0 for none
     bptt_steps: int = Field(16, ge=1)  # the most decisions of a seat that a gradient flows back through
-    records_network: bool = False  # Records: sorts the rivals, and treats the discrete factors as points on a line
+    # Records: true sorts the rivals and adds a peak to the logits; "trust" also weighs each rival by its record.
+    records_network: bool | Literal["trust"] = False
+    secrecy: float = Field(0.0, ge=0)  # Records: how strongly first estimates are drawn toward telling nothing
     critic: Literal["observation", "state"] = "observation"  # "state": a central critic, as in MAPPO
     log_std_init: float = Field(-2.0, ge=-10, le=2)  # continuous actions only
     device: str = "cpu"  # as torch names it
