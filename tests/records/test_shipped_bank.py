@@ -1,4 +1,5 @@
 import csv
+import hashlib
 import itertools
 import re
 from collections import Counter
@@ -135,3 +136,24 @@ def test_every_fifth_card_holds_a_fifth_of_each_category(rows, cards):
     held_out = Counter(row["category"] for card in cards[4::5] for row in card)
     for category, count in Counter(row["category"] for row in rows).items():
         assert abs(held_out[category] - count / 5) < 2, category
+
+
+def test_every_answer_is_in_the_row_that_it_was_released_in(rows):
+    """Otherwise a seed would draw other questions, and stored results would no longer replay."""
+    facts = [list(row.values())[1:] for row in rows]
+    assert hashlib.sha256(repr(facts).encode()).hexdigest().startswith("14e1fb1f63535637")
+
+
+def test_a_question_on_which_sources_differ_names_its_own(rows):
+    credits = {"airports": "OurAirports", "borders": "Factbook", "cities": "Factbook", "rivers and lakes": "Factbook"}
+    for row in rows:
+        credit = "AnAge" if row["category"] == "animals" and row["unit"] != "days" else credits.get(row["category"], "")
+        assert credit in row["question"], row
+        if row["category"] in ("airports", "borders"):
+            assert credit in row["question"].partition(",")[0], row
+
+
+def test_the_wording_does_not_mislead(rows):
+    texts = [row["question"] for row in rows]
+    assert not [text for text in texts if re.search(r"base to summit|typical adult|[Tt]he \w+'s [a-z ]+ \(", text)]
+    assert sum("wholly or partly" in text for text in texts) == 8  # the lakes that cross a border

@@ -8,6 +8,7 @@ from pathlib import Path
 from . import airports, animals, athletics, elements, factbook, space
 from .cards import CARDS, PER_CARD, deal, shuffled
 from .question import Question, SourceError
+from .wording import reworded
 
 SHIPPED = Path(__file__).parents[2] / "envs/guesszoo/records/data/questions.csv"
 
@@ -38,7 +39,7 @@ def main() -> None:
     parser.add_argument("--out", type=Path, default=SHIPPED, help="file to write (default: the shipped bank)")
     arguments = parser.parse_args()
     try:
-        questions = deal(gather(arguments.facts))
+        questions = reworded(deal(gather(arguments.facts)))
     except SourceError as error:
         parser.error(str(error))
     with arguments.out.open("w", encoding="utf-8", newline="") as file:
