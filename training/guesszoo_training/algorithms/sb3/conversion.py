@@ -20,6 +20,8 @@ from guesszoo_training.nn.scaling import Scaling
 
 __all__: list[str] = []
 
+_ONE_SEAT_KEYS = ("opponents", "rivals", "seat", "masks", "learner", "render_mode")  # they say nothing of the table
+
 
 def export_model(model: Any, normaliser: Any = None) -> tuple[list[str], dict[str, Array], bool]:
     """Its layers and weights, and whether it must be played without chance."""
@@ -66,6 +68,7 @@ def _normalising(normaliser: Any) -> list[nn.Module]:
 
 
 def save_model(model: Any, path: str | os.PathLike[str], game: str, normaliser: Any, options: dict[str, Any]) -> None:
+    options = {key: value for key, value in options.items() if key not in _ONE_SEAT_KEYS}
     setting, space = game_class(game)(**options), getattr(model, "observation_space", None)
     if not (hasattr(model, "policy") and isinstance(space, spaces.Box) and len(space.shape) == 1):
         raise InputError("export_sb3 takes a loaded SB3 model whose observations are those of a one-seat env")
