@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 __all__: list[str] = []
 
-_OWN = ("guesszoo", "guesszoo_baselines", "guesszoo_evaluation", "guesszoo_training", "guesszoo_cli")
+OWN_PACKAGES = ("guesszoo", "guesszoo_baselines", "guesszoo_evaluation", "guesszoo_training", "guesszoo_cli")
 _WRITERS = ("write", "save", "dump", "to_", "touch", "unlink", "connect", "FileHandler", "basicConfig")
 
 
@@ -65,7 +65,7 @@ def is_installed(path: str) -> bool:
 def _find(name: str) -> Path | None:
     """`find_spec` runs a module's parent packages, so it is asked only about the top one."""
     top, *parts = name.split(".")
-    if top in _OWN or top == "__main__" or not all(part.isidentifier() for part in (top, *parts)):
+    if top in OWN_PACKAGES or top == "__main__" or not all(part.isidentifier() for part in (top, *parts)):
         return None
     try:
         spec = importlib.util.find_spec(top)

@@ -13,6 +13,7 @@ from typing import Any
 
 from guesszoo.errors import InputError
 from guesszoo.files.atomic import write_atomic
+from guesszoo.files.sources import OWN_PACKAGES, find_sources
 from guesszoo.files.sources import is_installed as is_installed
 from guesszoo.files.text import read_bytes
 from guesszoo.messages import plain
@@ -61,13 +62,26 @@ class FileBundle:
             self.pack_module(module)
 
     def pack_module(self, name: str) -> None:
-        """The module's file, or its whole package. What pip installed is left for the workers to have."""
-        top = name.partition(".")[0]
+        """A module and those that it imports, each with its whole package and the files beside it that it names.
+
+        What pip installed is left for the workers to have.
+        """
+        sources = find_sources(name)
+        for top in dict.fromkeys(module.partition(".")[0] for module in (name, *sources.modules)):
+            self._pack_package(top)
+        for module, file in sources.modules.items():
+            home = file.absolute().parents[module.count(".") + (file.stem == "__init__")]
+            for data in () if is_installed(str(file)) else sources.data.values():
+                if data.is_relative_to(home) and ".." not in data.parts:
+                    content = read_bytes(data, MAX_MODULE_BYTES)
+                    self.files[f"{_MODULES}/{data.relative_to(home).as_posix()}"] = content
+
+    def _pack_package(self, top: str) -> None:
         try:
             spec = importlib.util.find_spec(top)
         except (ImportError, ValueError):
             spec = None
-        if spec is None or top.startswith("guesszoo"):
+        if spec is None or top in OWN_PACKAGES:
             return
         for place in spec.submodule_search_locations or [str(spec.origin)] * spec.has_location:
             if is_installed(place):
@@ -94,6 +108,18 @@ class FileBundle:
                 yield Path(folder)
             finally:
                 sys.path.remove(modules)
+                _forget_modules(modules)
+
+
+def _forget_modules(folder: str) -> None:
+    """Ray uses a worker again, where a module that stayed imported would have lost its files, or be out of date."""
+    for name, module in list(sys.modules.items()):
+        known = getattr(module, "__dict__", {})
+        places = [known.get("__file__"), *getattr(known.get("__path__"), "_path", ())]  # the latter: a namespace's
+        if any(isinstance(place, str) and place.startswith(folder) for place in places):
+            del sys.modules[name]
+    for place in [place for place in sys.path_importer_cache if str(place).startswith(folder)]:
+        del sys.path_importer_cache[place]
 
 
 def locate(value: Any, folder: Path) -> Any:

@@ -3,12 +3,11 @@
 import collections
 import contextlib
 import importlib.metadata
-import itertools
 import pickle
 import queue
 import socket
 import traceback
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Collection, Generator, Iterator, Sequence
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
@@ -22,6 +21,7 @@ Result = TypeVar("Result")
 
 MAX_WORKERS = 1024
 _TRIES = 4  # of a job whose workers keep dying
+_RAY_LOSSES = ("WorkerCrashedError", "NodeDiedError", "LocalRayletDiedError", "OutOfMemoryError", "ObjectLostError")
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
@@ -33,16 +33,22 @@ class WorkerLostError(OSError):
 
 
 def run_jobs(
-    function: Callable[[Job], Result], jobs: Sequence[Job], workers: int = 1, ray: str | None = None
+    function: Callable[[Job], Result],
+    jobs: Sequence[Job],
+    workers: int = 1,
+    ray: str | None = None,
+    *,
+    on_gpu: Collection[int] = (),
 ) -> Generator[tuple[int, Result], None, None]:
     """Yield `(index, function(jobs[index]))` as results come. Closing the generator stops the workers.
 
     `function` must be importable, or a `partial` of one, whose arguments travel only once to each worker. A job
-    whose worker is lost runs again; one that raises ends the run. With `ray`, `workers` above 1 caps the jobs at once.
+    whose worker is lost runs again; one that raises ends the run. With `ray`, `workers` above 1 caps the jobs at once,
+    and each job whose index is in `on_gpu` gets a GPU to itself.
     """
     workers = whole("workers", workers, 1, MAX_WORKERS)
     if ray is not None:
-        return _on_ray(pickle.dumps(function), jobs, workers, ray)
+        return _on_ray(pickle.dumps(function), jobs, workers, ray, frozenset(on_gpu))
     if workers > 1:
         return _on_processes(pickle.dumps(function), jobs, workers)
     return ((index, function(job)) for index, job in enumerate(jobs))
@@ -75,6 +81,15 @@ def _unwrap(answer: tuple[bool, bytes]) -> Any:
     return pickle.loads(packed)
 
 
+def _try_again(
+    index: int, waiting: collections.deque[int], losses: collections.Counter[int], cause: Exception | None = None
+) -> None:
+    losses[index] += 1
+    if losses[index] == _TRIES:
+        raise WorkerLostError(index) from cause
+    waiting.appendleft(index)
+
+
 def _on_processes(function: bytes, jobs: Sequence[Any], workers: int) -> Generator[tuple[int, Any], None, None]:
     inbox: Inbox = queue.SimpleQueue()
     waiting, losses = collections.deque(range(len(jobs))), collections.Counter[int]()
@@ -101,16 +116,15 @@ def _on_processes(function: bytes, jobs: Sequence[Any], workers: int) -> Generat
             if answer is not GONE:
                 yield index, _unwrap(answer)
                 continue
-            losses[index] += 1
-            if losses[index] == _TRIES:
-                raise WorkerLostError(index)
-            waiting.appendleft(index)
+            _try_again(index, waiting, losses)
     finally:
         for child in busy:
             child.stop()
 
 
-def _on_ray(function: bytes, jobs: Sequence[Any], workers: int, address: str) -> Generator[tuple[int, Any], None, None]:
+def _on_ray(
+    function: bytes, jobs: Sequence[Any], workers: int, address: str, on_gpu: Collection[int]
+) -> Generator[tuple[int, Any], None, None]:
     version = importlib.metadata.version("guesszoo")
 
     def run(function: bytes, job: bytes) -> tuple[bool, bytes] | None:
@@ -123,22 +137,31 @@ def _on_ray(function: bytes, jobs: Sequence[Any], workers: int, address: str) ->
             return None
 
     with _connected(address) as ray:
-        task, shared = ray.remote(num_cpus=1, max_retries=_TRIES - 1)(run), ray.put(function)
-        at_once = workers if workers > 1 else max(64, 2 * int(ray.cluster_resources().get("CPU", 0)))
-        waiting = enumerate(jobs)
+        resources = ray.cluster_resources()
+        if on_gpu and not resources.get("GPU"):  # the jobs would wait for ever
+            raise InputError(f"this work needs a GPU, and the Ray cluster at {quoted(address)} has none")
+        # We do the retrying, since Ray would retry for ever a task that it kills for its memory.
+        task, shared = ray.remote(num_cpus=1, max_retries=0)(run), ray.put(function)
+        lost = tuple(getattr(ray.exceptions, name) for name in _RAY_LOSSES)
+        at_once = workers if workers > 1 else max(64, 2 * int(resources.get("CPU", 0)))
+        waiting, losses = collections.deque(range(len(jobs))), collections.Counter[int]()
         running: dict[Any, int] = {}
         try:
-            while True:
-                for index, job in itertools.islice(waiting, at_once - len(running)):
-                    running[task.remote(shared, pickle.dumps(job))] = index
-                if not running:
-                    return
+            while waiting or running:
+                while waiting and len(running) < at_once:
+                    index = waiting.popleft()
+                    placed = task.options(num_gpus=1) if index in on_gpu else task
+                    running[placed.remote(shared, pickle.dumps(jobs[index]))] = index
                 [done], _ = ray.wait(list(running))
                 index = running.pop(done)
                 try:
                     answer = ray.get(done)
+                except lost as error:
+                    _try_again(index, waiting, losses, error)
+                    continue
                 except ray.exceptions.RayError as error:
-                    raise WorkerLostError(index) from error
+                    cause = " ".join(str(error).split())[-500:]
+                    raise OSError(f"Ray could not run job {index}: {type(error).__name__}: {cause}") from error
                 if answer is None:
                     raise InputError(f"every node of the Ray cluster needs guesszoo {version} installed")
                 yield index, _unwrap(answer)
@@ -154,6 +177,8 @@ def _connected(address: str) -> Iterator[Any]:
     if ray.is_initialized():
         yield ray
         return
+    if address.startswith("ray://"):
+        require("grpc", "ray")  # a plain `pip install ray` lacks it
     if address != "auto":
         _knock(address)
     try:

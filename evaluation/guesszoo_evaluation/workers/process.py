@@ -19,6 +19,8 @@ from typing import Any
 
 from guesszoo.registry import GAMES_VARIABLE, outside_modules
 
+_WINDOWS = os.name == "nt"
+_NEW_PROCESS_GROUP = 0x200  # `subprocess` names it on Windows only
 GONE = object()  # stands in for the answer of a process that has ended
 Inbox = queue.SimpleQueue[tuple["ChildProcess", Any]]
 
@@ -36,7 +38,7 @@ class ChildProcess:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env={**env, **os.environ, "PYTHONPATH": path, GAMES_VARIABLE: games},
-            start_new_session=True,  # Ctrl-C is for the parent to handle
+            **_apart(),
         )
         self._requests: Any = self._process.stdin
         threading.Thread(target=self._listen, args=(self._process.stdout,), daemon=True).start()
@@ -63,6 +65,11 @@ class ChildProcess:
         self.inbox.put((self, GONE))
 
 
+def _apart() -> dict[str, Any]:
+    """Ctrl-C is for the parent to handle, so the child is kept out of its process group."""
+    return {"creationflags": _NEW_PROCESS_GROUP} if _WINDOWS else {"start_new_session": True}
+
+
 def serve(module: str, name: str, parent: int) -> None:
     requests, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     # From here on, `input` and `print` cannot touch the messages.
@@ -79,6 +86,16 @@ def serve(module: str, name: str, parent: int) -> None:
 
 
 def _follow(parent: int) -> None:
-    while os.name == "nt" or os.getppid() == parent:
-        time.sleep(0.2)
+    """End this process when its parent has ended, even in the middle of a job."""
+    if _WINDOWS:  # where an orphan keeps its parent's id
+        winapi = importlib.import_module("_winapi")
+        try:
+            winapi.WaitForSingleObject(winapi.OpenProcess(winapi.SYNCHRONIZE, False, parent), winapi.INFINITE)
+        except PermissionError:
+            return
+        except OSError:  # it has ended already
+            pass
+    else:
+        while os.getppid() == parent:
+            time.sleep(0.2)
     os._exit(1)
