@@ -11,11 +11,11 @@ import numpy as np
 from benchmarks.timing import Contestant
 from guesszoo.compiled.jit import Array, kernel
 from guesszoo.files.config import read_config
-from guesszoo.registry import game_class, game_module
+from guesszoo.registry import game_class, game_module, game_title
 
 BOTS = {"wild_guess": ("counter", "random"), "records": ("median", "human")}
 PRESETS = ("wild_guess_ppo", "records_ppo", "records_revision")
-_SETTLE = 60  # steps before timing, so that games are ending and restarting at every batch size
+SETTLE = 60  # steps before timing, so that games are ending and restarting at every batch size
 _DRAWN_AHEAD = 2**20  # random numbers, which are then used in a cycle, at no cost to anybody
 # For each mask of two-player Wild Guess, its two or four legal actions, repeated to make four.
 _ACTIONS = 7
@@ -28,7 +28,7 @@ def size_of(observation: Any) -> str:
 
 
 @kernel
-def _pick(masks: Array, dice: Array, actions: Array) -> None:
+def pick_legal(masks: Array, dice: Array, actions: Array) -> None:
     for row in range(len(actions)):
         legal = 0
         for action in range(_ACTIONS):
@@ -72,13 +72,13 @@ def batch(game: str, size: int, threads: int = 1) -> Contestant:
         if step.action_mask is None:
             step = games.step(next(numbers))
         else:
-            _pick(step.action_mask, next(dice), choices)
+            pick_legal(step.action_mask, next(dice), choices)
             step = games.step(choices)
         return size * seats
 
-    for _ in range(_SETTLE):
+    for _ in range(SETTLE):
         play()
-    name = f"{game} batch({size}{f', threads={threads}' if threads > 1 else ''})"
+    name = f"{game_title(game)} `batch({size}{f', threads={threads}' if threads > 1 else ''})`"
     return Contestant(name, size_of(step.observation.reshape(size * seats, -1)[0]), play, threads)
 
 
@@ -91,7 +91,7 @@ def evaluation(game: str) -> Contestant:
     def play() -> int:
         return evaluate(agent, game=game, num_players=setting.num_players, against=against, games=200_000).decisions
 
-    return Contestant(f"{game} evaluate, {agent} against {against}", _default_size(game), play)
+    return Contestant(f"{game_title(game)} `evaluate`, `{agent}` against `{against}`", _default_size(game), play)
 
 
 def training(preset: str, steps: int | None) -> Contestant:
@@ -102,7 +102,7 @@ def training(preset: str, steps: int | None) -> Contestant:
         with tempfile.TemporaryDirectory() as folder:
             return train(preset, Path(folder) / "run", overrides=[f"steps={steps}"] if steps else []).steps
 
-    return Contestant(f"train {preset}", _default_size(str(read_config(preset)["game"])), play)
+    return Contestant(f"`{preset}`", _default_size(str(read_config(preset)["game"])), play)
 
 
 def _default_size(game: str) -> str:

@@ -13,7 +13,7 @@ from benchmarks.timing import Contestant
 
 
 def pettingzoo_leduc() -> Contestant:
-    return aec("PettingZoo leduc_holdem_v4", pettingzoo.make("aec", "classic/leduc_holdem-v4"))
+    return aec("PettingZoo `leduc_holdem_v4`", pettingzoo.make("aec", "classic/leduc_holdem-v4"))
 
 
 def pgx_leduc(size: int) -> Contestant:
@@ -38,7 +38,24 @@ def pgx_leduc(size: int) -> Contestant:
         state = step(state, next(shares), next(keys))
         return len(np.asarray(state.observation))
 
-    return Contestant(f"Pgx leduc_holdem, {size} games", size_of(state.observation[0]), play)
+    return Contestant(f"Pgx `leduc_holdem`, {size} games", size_of(state.observation[0]), play)
+
+
+def envpool_leduc(size: int) -> Contestant:
+    import envpool
+
+    envs = envpool.make("LeducHoldem-v1", env_type="gymnasium", num_envs=size, num_threads=1, seed=0)
+    observations, infos = envs.reset()
+    dice = itertools.cycle(np.random.default_rng(0).integers(6, size=(257, size)))
+    # For each mask of three actions, its legal ones, repeated to make six.
+    picks = np.array([np.resize(np.flatnonzero(legal >> np.arange(3) & 1), 6) for legal in range(8)], np.int32)
+
+    def play() -> int:
+        nonlocal infos
+        infos = envs.step(picks[infos["legal_action_mask"] @ (1, 2, 4), next(dice)])[-1]
+        return int(np.count_nonzero(infos["elapsed_step"]))  # a finished game spends a step on its restart
+
+    return Contestant(f"EnvPool `LeducHoldem-v1`, {size} games", f"2 x {size_of(observations[0])}", play)
 
 
 def open_spiel_leduc() -> Contestant:
@@ -55,7 +72,7 @@ def open_spiel_leduc() -> Contestant:
             state.apply_action(random.choice(state.legal_actions()))
         return steps
 
-    return Contestant("OpenSpiel leduc_poker", f"{game.observation_tensor_size()} float32", play)
+    return Contestant("OpenSpiel `leduc_poker`", f"{game.observation_tensor_size()} float32", play)
 
 
 class _ConnectFour(gymnasium.Env):
@@ -93,4 +110,6 @@ def connect_four_training() -> Contestant:
     def play() -> int:
         return int(model.learn(4 * 64 * 128).num_timesteps)
 
-    return Contestant("MaskablePPO on PettingZoo connect_four_v3, 64 envs", size_of(model.observation_space.low), play)
+    return Contestant(
+        "MaskablePPO on PettingZoo `connect_four_v3`, 64 envs", size_of(model.observation_space.low), play
+    )

@@ -13,8 +13,9 @@ ALL_CORES = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else set
 class Contestant:
     name: str
     observation: str  # its size, since the games differ
-    play: Callable[[], int]  # plays a little, and says how many decisions that took
+    play: Callable[[], float]  # plays a little, and says how many decisions that took
     cores: int = 1
+    processor_time: Callable[[], float] | None = None  # of the process that plays, if that is another one
 
 
 def use_cores(count: int) -> None:
@@ -30,10 +31,12 @@ def race(contestants: Sequence[Contestant], repeats: int, seconds: float, clock:
     for _ in range(1 + repeats):
         for contestant, own in zip(contestants, rates, strict=True):
             use_cores(contestant.cores)
-            start, steps = clock(), contestant.play()
-            while clock() - start < seconds:
+            until = time.perf_counter() + seconds
+            now = (clock is time.process_time and contestant.processor_time) or clock
+            start, steps = now(), contestant.play()
+            while time.perf_counter() < until:
                 steps += contestant.play()
-            own.append(steps / (clock() - start))
+            own.append(steps / (now() - start))
     use_cores(1)
     return [statistics.median(own[1:]) for own in rates]
 
