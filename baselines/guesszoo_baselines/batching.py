@@ -1,17 +1,26 @@
 """Lets a user's one-game agent sit in a batch of games."""
 
+import collections
+import copy
 import os
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
 from guesszoo.compiled.jit import Array
+from guesszoo.errors import InputError
+from guesszoo.options import whole
 from guesszoo_baselines.agent import BatchAgent
 from guesszoo_baselines.factory import carried_by, carry, make_agent
+from guesszoo_baselines.outside import check_agent, is_factory, plays_batches, title_of
+
+_MOST_AT_ONCE = 2**16
 
 
 class OnePerSeat:
     """Builds one agent for each id, on first use, so that none has to tell two games apart."""
+
+    games_at_once = 16  # in the match loop, since each of their seats builds an agent
 
     def __init__(self, first: Any, build: Callable[..., Any]) -> None:
         self.needs = first.needs
@@ -33,8 +42,30 @@ class OnePerSeat:
         return actions
 
 
+class Pool(OnePerSeat):
+    """Builds only as many agents as have a seat at one time, and hands them on from game to game."""
+
+    def __init__(self, first: Any, build: Callable[..., Any], seats: int, games_at_once: int) -> None:
+        super().__init__(first, build)
+        self.games_at_once, self._seats = games_at_once, seats
+        self._unused = [first]
+        self._built: dict[tuple[int, int], Any] = {}  # by row, and by order among its seats there
+
+    def reset_batch(self, ids: Array, seeds: Array) -> None:
+        taken = collections.Counter[int]()
+        for seat_id, seed in zip(ids.tolist(), seeds.tolist(), strict=True):
+            row = seat_id // self._seats
+            if (place := (row, taken[row])) not in self._built:
+                self._built[place] = self._unused.pop() if self._unused else self._build(seed=seed % 2**31)
+            taken[row] += 1
+            self._agents[seat_id] = self._built[place]
+            self._agents[seat_id].reset()
+
+
 def one_row(observations: Any, row: int) -> Any:
     """A copy, since a view would carry the other seats' observations along in its base."""
+    if isinstance(observations, list):  # prompts
+        return observations[row]
     if isinstance(observations, Mapping):
         return {name: part[row].copy() for name, part in observations.items()}
     return observations[row].copy()
@@ -44,7 +75,30 @@ def make_batch_agent(name: str | os.PathLike[str], game: str, seed: int | None =
     """Like `make_agent`, but the result always has `reset_batch` and `act_batch`."""
     build = partial(make_agent, name, game, **options)
     agent = build(seed=seed)
-    batched: BatchAgent = (
-        agent if hasattr(agent, "act_batch") and hasattr(agent, "reset_batch") else OnePerSeat(agent, build)
-    )
+    batched: BatchAgent = agent if plays_batches(agent) else OnePerSeat(agent, build)
     return batched
+
+
+def make_pooled_agent(given: Any, game: str, seed: int, options: Mapping[str, Any], games_at_once: int = 1) -> Any:
+    """Like `make_batch_agent`, for a name, a factory or an agent itself, and with as few builds as can be.
+
+    `options` must hold `num_players`. An agent's own `games_at_once` comes first; a ready object has 1 by default.
+    """
+    if isinstance(given, str | os.PathLike) or is_factory(given):
+        build: Callable[..., Any] = partial(make_agent, given, game, **options)
+        agent = build(seed=seed)
+    else:
+        check_agent(given, f"an agent is a name, a path, a class, a function or an object; got a {title_of(given)}")
+        agent, build, games_at_once = given, partial(_copy_of, given), 1
+    own = whole("an agent's games_at_once", getattr(agent, "games_at_once", games_at_once), 1, _MOST_AT_ONCE)
+    return agent if plays_batches(agent) else Pool(agent, build, options["num_players"], own)
+
+
+def _copy_of(agent: Any, seed: int) -> Any:
+    try:
+        return copy.deepcopy(agent)
+    except Exception as error:
+        raise InputError(
+            f"the {title_of(agent)} needs several seats at once, but cannot be copied ({error}); pass its class, or "
+            "a function that makes one"
+        ) from None

@@ -12,6 +12,7 @@ from guesszoo.errors import InputError
 from guesszoo.game import Carried, Game
 from guesszoo.options import suggest, with_defaults
 from guesszoo.registry import ByGame, game_class
+from guesszoo_baselines.outside import build_outside, find_factory, is_factory, title_of
 from guesszoo_baselines.roster import ROSTERS
 
 BOTS = ByGame(lambda game: ROSTERS[game].bots)
@@ -36,21 +37,24 @@ def split_name(name: str | os.PathLike[str]) -> tuple[str, dict[str, Any]]:
 
 
 def make_agent(
-    name: str | os.PathLike[str],
+    name: str | os.PathLike[str] | Callable[..., Any],
     game: str,
     num_players: int | None = None,
     seed: int | None = None,
     **options: Any,
 ) -> Any:
-    """A bot, `"pretrained"`, a run folder or checkpoint, or `"python:module:factory"`, for a table with these options.
+    """A bot, `"pretrained"`, `"llm"`, a run folder or checkpoint, or `"python:module:factory"`, for these options.
 
     Arguments follow a colon, as in `"median:factor=1.3"`. The agent's `needs` say what its seat must be given.
+    A class or function may stand in for the name of a factory.
     """
     options = {key: value for key, value in options.items() if key not in ("render_mode", "spectator")}
     if num_players is not None:
         options["num_players"] = num_players
     setting = game_class(game)(**options)
-    head, arguments = split_name(name)
+    if callable(name) and is_factory(name):
+        return carry(build_outside(name, title_of(name), setting, seed, {}), {})
+    head, arguments = split_name(name)  # type: ignore[arg-type]
     setting.admit([carried := carried_by(name)])
     agent = _build(head, setting, seed, {key: value for key, value in arguments.items() if "." not in key})
     # Whatever a user's factory has put there is replaced, even if it came from a `make_agent` of its own.
@@ -90,7 +94,11 @@ def carried_by(agent: Any) -> dict[str, Any]:
 def _build(head: str, setting: Game, seed: int | None, arguments: dict[str, Any]) -> Any:
     game = setting.name
     if head.startswith("python:"):
-        return _make_outside(head, setting, seed, arguments)
+        return build_outside(find_factory(head), head, setting, seed, arguments)
+    if head == "llm":
+        from guesszoo_baselines.llm.agent import make_language_model
+
+        return make_language_model(setting, seed, arguments)
     if head in BOTS[game]:
         return _call(_bot(game, head), head, arguments, setting, seed)
     from guesszoo_baselines.networks.policy import Policy
@@ -130,25 +138,8 @@ def _find_checkpoint(name: str, setting: Game) -> Path:
         return shipped[name]
     if name and Path(name).exists():
         return Path(name)
-    known = [*BOTS[setting.name], "pretrained"]
+    known = [*BOTS[setting.name], "pretrained", "llm"]
     raise InputError(
         f"no agent {name!r} for {setting.name}{suggest(kind, known)}: name one of {', '.join(known)}, "
         "a run folder or checkpoint that exists, or python:module:factory"
     )
-
-
-def _make_outside(name: str, setting: Game, seed: int | None, arguments: dict[str, Any]) -> Any:
-    parts = name.split(":")
-    if len(parts) != 3 or not all(parts) or parts[1].startswith("."):
-        raise InputError(f"name your own agent as python:module:factory; got {name!r}")
-    try:
-        module = importlib.import_module(parts[1])
-    except ModuleNotFoundError as error:
-        raise InputError(f"{name!r}: {error}; is its folder on PYTHONPATH?") from None
-    factory = getattr(module, parts[2], None)
-    if not callable(factory):
-        raise InputError(f"{name!r}: the module {parts[1]} has no function or class {parts[2]!r}")
-    agent = factory(game=setting.name, num_players=setting.num_players, seed=seed, **arguments)
-    if missing := [member for member in ("needs", "reset", "act") if not hasattr(agent, member)]:
-        raise InputError(f"{name!r} made an agent without {' or '.join(missing)}")
-    return agent

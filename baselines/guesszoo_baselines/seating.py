@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from guesszoo.compiled.chance import draw, mix
 from guesszoo.compiled.hints import widened
 from guesszoo.compiled.jit import Array, kernel
 from guesszoo.compiled.outcome import TRUNCATED
@@ -16,11 +15,12 @@ from guesszoo.errors import InputError
 from guesszoo.game import Carried, Game
 from guesszoo.interfaces.batch import Batch, Step
 from guesszoo.options import choice
+from guesszoo.prompts import prompts_of
 from guesszoo.registry import game_class
 from guesszoo_baselines.agent import BatchAgent
 from guesszoo_baselines.factory import carried_by, carry
-
-_AGENTS = np.uint64(0xA0761D6478BD642F)
+from guesszoo_baselines.streams import seat_seed
+from guesszoo_baselines.text_seats import TextSeats, served_view, text_style
 
 
 class Turn(NamedTuple):
@@ -64,10 +64,12 @@ def _sort_seats(games: Array, lineups: Array, simultaneous: bool, ends: Array, t
 
 
 def view_of(agent: Any, game: type[Game]) -> str:
-    """The view, or action mode, that an agent's `needs` ask for."""
+    """The view, or action mode, that an agent's `needs` ask for. For a text agent, the one that its replies become."""
     needs, option = agent.needs, game.view_option
-    if not isinstance(needs, Mapping) or set(needs) - {option}:
-        raise InputError(f"an agent's needs must be a dict that holds at most {option!r}; got {needs!r}")
+    if text_style(needs, game.name):
+        return prompts_of(game.name).acting_view
+    if not isinstance(needs, Mapping) or set(needs) - {option, "text"}:
+        raise InputError(f"an agent's needs must be a dict that holds at most {option!r} and 'text'; got {needs!r}")
     return choice(f"the {option} in an agent's needs", needs.get(option, game.defaults[option]), game.all_views)
 
 
@@ -78,15 +80,21 @@ class Tables:
         kind = game_class(game)
         self.agents = list(agents)
         self.views = [view_of(agent, kind) for agent in self.agents]
-        shared = self.views[0] if len(set(self.views)) == 1 else kind.defaults[kind.view_option]
+        served = [served_view(agent.needs, game) for agent in self.agents]
+        # What each agent's knowledge goes by. It differs from `views` only where a prompt tells of another view.
+        self.known_views = [text or view for text, view in zip(served, self.views, strict=True)]
+        self._mixed = len({*self.views, *self.known_views}) > 1
+        shared = kind.defaults[kind.view_option] if self._mixed else self.views[0]
         self.games = Batch(kind, count, seed=0, autoreset=False, **{**options, kind.view_option: shared})
         self.games.warn_illegal = False
         self.games.reset()
         self.game = self.games.game
         self.game.games["over"] = TRUNCATED  # so that rows without a deal ask nobody to act
         self.lineups = np.zeros((count, self.game.num_players), np.int64)  # an index into `agents` for each seat
+        self.chosen: Array = np.zeros(0)  # the actions of the last `play`, as the batch took them
         self._view_numbers = np.array([kind.all_views.index(view) for view in self.views], np.uint8)
         self._carried_numbers = self.game.admit([carried_by(agent) for agent in self.agents])
+        self.text = TextSeats(self.game, self.agents) if any(served) else None
 
     def deal(self, rows: Any, seeds: Any, lineups: Array, agent_seeds: Array | None = None) -> None:
         """Start new games in these rows, and make their agents forget the last ones.
@@ -101,10 +109,12 @@ class Tables:
             self.game.set_carried(rows, self._carried_numbers[lineups])
         self.games.restart(rows, seeds)
         self.lineups[rows] = lineups
-        if len(set(self.views)) > 1:
+        if self._mixed:
             self.game.set_views(rows, self._view_numbers[lineups])
+        if self.text:
+            self.text.begin(rows, lineups)
         base = self.game.games["seed"][rows] if agent_seeds is None else agent_seeds
-        streams = draw((mix(base ^ _AGENTS) + base)[:, None], np.arange(count, dtype=np.uint64))
+        streams = seat_seed(base[:, None], np.arange(count, dtype=np.uint64))
         ids = rows[:, None] * count + np.arange(count)
         for index in np.flatnonzero(np.bincount(lineups.ravel())).tolist():
             seated = lineups == index
@@ -118,6 +128,13 @@ class Tables:
         edges = [0, *ends.tolist()]
         return {a: Turn(*turns[:, edges[a] : edges[a + 1]]) for a in range(len(ends)) if edges[a] < edges[a + 1]}
 
+    def gathered_turns(self) -> dict[int, Turn]:
+        """`turns`, but text agents wait until no other agent can move, so that they get many prompts at once."""
+        turns = self.turns()
+        if self.text is None or self.game.simultaneous:
+            return turns
+        return {agent: turn for agent, turn in turns.items() if agent not in self.text.styles} or turns
+
     def observe(self, agent: int, turn: Turn) -> Any:
         """What `act_batch` takes. The turn is not checked, so it must come from `turns`."""
         observations, masks = self.game.observe(turn.rows, turn.seats, self.views[agent])
@@ -125,6 +142,8 @@ class Tables:
 
     def ask(self, agent: int, turn: Turn) -> Any:
         """The agent's actions, unchecked."""
+        if self.text and agent in self.text.styles:
+            return self.text.ask(agent, *turn)
         reads = self.views[agent] in self.game.question_views
         told = {"questions": [self.game.question(row) for row in turn.rows]} if reads else {}
         return self.agents[agent].act_batch(self.observe(agent, turn), turn.ids.copy(), **told)
@@ -135,12 +154,19 @@ class Tables:
         The result has no observations, and flags every game that is over, not only those that just ended.
         """
         game = self.game
-        chosen = np.zeros(self.lineups.shape if game.simultaneous else len(self.lineups), game.action_dtype)
+        self.chosen = chosen = np.zeros(
+            self.lineups.shape if game.simultaneous else len(self.lineups), game.action_dtype
+        )
         given = np.zeros(chosen.size, bool)
+        some_wait = len(actions) < len(turns) or self.text is not None
         for agent, own in actions.items():
             places = turns[agent].ids if game.simultaneous else turns[agent].rows
             chosen.reshape(-1)[places] = game.read_view_actions(own, self.views[agent], len(places))
-            if len(actions) < len(turns):
+            if some_wait:
                 given[places] = True
-        waiting: Any = ~given.reshape(len(chosen), -1).all(axis=1) if len(actions) < len(turns) else given[:0]
-        return self.games._advance(chosen, None, waiting)
+        waiting: Any = ~given.reshape(len(chosen), -1).all(axis=1) if some_wait else given[:0]
+        step = self.games._advance(chosen, None, waiting)
+        if self.text:
+            self.text.follow()
+            step.illegal[self.text.reads[self.lineups]] = False  # a forfeit may be played as one, but is counted apart
+        return step

@@ -3,31 +3,41 @@
 import contextlib
 import os
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from guesszoo.compiled.jit import Array
 from guesszoo.errors import InputError
 from guesszoo.game import Carried
+from guesszoo.messages import plain
 from guesszoo.options import flag, whole
 from guesszoo.registry import game_class
 from guesszoo.seeds import hashed, read_seed, spread
-from guesszoo_baselines.agent import BatchAgent
-from guesszoo_baselines.batching import make_batch_agent
+from guesszoo_baselines.agent import Agent, BatchAgent, Bot
+from guesszoo_baselines.batching import make_pooled_agent
 from guesszoo_baselines.factory import DEFAULT_OPPONENT, carried_by, carry
+from guesszoo_baselines.outside import title_of
+from guesszoo_baselines.seating import view_of
+from guesszoo_evaluation.behaviour import BEHAVIOURS, GROUPS, summarise
+from guesszoo_evaluation.clipping import Clipping
+from guesszoo_evaluation.decisions.files import DecisionsFile, check_decisions_file, writing_decisions
+from guesszoo_evaluation.decisions.recorder import Recorder
+from guesszoo_evaluation.design import advise, design_notes, replay_worth
 from guesszoo_evaluation.intervals import mean_interval
-from guesszoo_evaluation.match import play_games
+from guesszoo_evaluation.match import Watcher, Watchers, play_games
 from guesszoo_evaluation.progress import progress_bar
 
 MAX_GAMES = 10**8
 MAX_RIVALS = 200
-_DEALS_AT_ONCE = 2**18
+_ROUNDS_AT_ONCE = 2**18
 _AGENT_SEEDS_AT = 2**62  # in the list that a seed names, far beyond any deal
+# A one-game agent is built once for each game in play, and few games in play are slow. So long runs get a few more.
+_GAMES_A_BUILD, _MOST_BUILDS = 5000, 4
 
-AgentOrName = str | os.PathLike[str] | BatchAgent
+AgentOrName = str | os.PathLike[str] | Agent | BatchAgent | Callable[..., Any]
 
 
 @dataclass(frozen=True)
@@ -44,6 +54,10 @@ class Evaluation:
     decisions: int  # of all seats
     scores: Array = field(repr=False, compare=False)  # by deal: the agent's mean share over that deal's replays
     replay_deals: bool = True
+    clipped: int = 0  # the agent's continuous actions that lay outside their space
+    # By measure: its `value`, `ci95` and the number of `cases` that it rests on.
+    behaviour: dict[str, dict[str, Any]] = field(default_factory=dict, repr=False, compare=False)
+    notes: list[str] = field(default_factory=list)  # what a reader of these figures should know
 
     def to_dict(self) -> dict[str, Any]:
         """All but the scores, ready for JSON."""
@@ -67,8 +81,11 @@ def evaluate(
     *,
     replay_deals: bool = True,
     shuffle_rivals: bool = False,
+    decisions: str | os.PathLike[str] | None = None,
+    observations: bool = False,
     carried: Carried | None = None,
     agent_options: Mapping[str, Any] | None = None,
+    watcher: Watcher | None = None,
     **options: Any,
 ) -> Evaluation:
     """Play `agent` equally often from every seat, with `against` in the others. `options` are the env's.
@@ -77,37 +94,125 @@ def evaluate(
     With `replay_deals` each deal is played from every seat; without, each game is dealt afresh. The deals depend on
     `seed` alone, and `games` is rounded up to a multiple of the seats.
 
+    `decisions` names a .parquet or .csv file for a row a decision, with `observations` and masks if asked.
     `carried`, such as `{"knowledge": {"scale": 0.1}}`, replaces what the agent's name carries. `agent_options` are the
-    env options that the agent is built for, where it must not be told the table's own.
+    env options that the agent is built for, where it must not be told the table's own. A `watcher` looks on, and
+    knows the agent as number 0.
     """
-    if num_players is not None:
-        options["num_players"] = num_players
-    setting, seed = game_class(game)(**options), read_seed(seed)
-    seats, replays = setting.num_players, setting.num_players if flag("replay_deals", replay_deals) else 1
-    total = -(-whole("games", games, 1, MAX_GAMES) // seats) * seats
+    setting = game_class(game)(**options if num_players is None else options | {"num_players": num_players})
+    setting.refuse_endless()
+    seats, seed = setting.num_players, read_seed(seed)
     rivals, order = _read_rivals(DEFAULT_OPPONENT[game] if against is None else against)
-    shuffling = hashed("guesszoo rivals", seed) if flag("shuffle_rivals", shuffle_rivals) else None
-    own_seed, *seeds = (spread(seed, 1 + len(rivals), _AGENT_SEEDS_AT) % 2**31).tolist()
-    told = options if agent_options is None else {**agent_options, "num_players": seats}
-    agents = [_seatable(agent, game, own_seed, told)]
-    agents += [_seatable(rival, game, own, options) for rival, own in zip(rivals, seeds, strict=True)]
-    if warning := setting.rotation_warning():
-        warnings.warn(warning, stacklevel=2)
-    shares, counts = np.empty(total), np.zeros(3, np.int64)
-    with _carrying(agents[0], carried), progress_bar(f"{game}: games", total, progress) as advance:
-        for first in range(0, total, _DEALS_AT_ONCE * seats):
-            numbers = range(first, min(first + _DEALS_AT_ONCE * seats, total))
-            deals = np.repeat(spread(seed, len(numbers) // replays, first // replays), replays)
-            lineups = _lineups(numbers, seats, order, shuffling)
-            played = play_games(game, agents, deals, lineups, options, advance=advance)
-            shares[first : numbers.stop] = played.shares[lineups == 0]
-            counts += played.truncated.sum(), played.illegal[lineups == 0].sum(), played.decisions
-    truncated, illegal, decisions = counts.tolist()
-    scores = shares.reshape(-1, replays).mean(axis=1)
-    return Evaluation(
-        game, seats, seed, total, float(scores.mean()), mean_interval(scores),
-        truncated, illegal, shares.reshape(-1, seats).mean(axis=0).tolist(), decisions, scores, replay_deals,
+    schedule = _Schedule(
+        seats, -(-whole("games", games, 1, MAX_GAMES) // seats) * seats, seed, order,
+        seats if flag("replay_deals", replay_deals) else 1, flag("shuffle_rivals", shuffle_rivals),
     )  # fmt: skip
+    check_decisions_file(decisions, flag("observations", observations))
+    options["num_players"] = seats
+    told = options if agent_options is None else {**agent_options, "num_players": seats}
+    seeds = (spread(seed, 1 + len(rivals), _AGENT_SEEDS_AT) % 2**31).tolist()
+    at_once = min(-(-schedule.games // _GAMES_A_BUILD), _MOST_BUILDS)
+    sides = [agent, *rivals]
+    agents = [make_pooled_agent(side, game, seeds[i], options if i else told, at_once) for i, side in enumerate(sides)]
+    names = [os.fspath(side) if isinstance(side, str | os.PathLike) else title_of(side) for side in sides]
+    notes = [warning] if (warning := setting.rotation_warning()) else []
+    if warning:
+        warnings.warn(warning, stacklevel=2)
+    if progress:
+        advise(game, seats, schedule.replays)
+    with contextlib.ExitStack() as stack:
+        stack.enter_context(_carrying(agents[0], carried))
+        file = None
+        if decisions is not None:
+            config = {
+                "agent": names[0], "against": [names[rival] for rival in order], "games": schedule.games, "seed": seed,
+                "replay_deals": replay_deals, "shuffle_rivals": shuffle_rivals, "carried": carried_by(agents[0]),
+                "env": options,
+            }  # fmt: skip
+            views = [view_of(each, type(setting)) for each in agents]
+            by_agent = {"agent": names, "tested": [True] + [False] * len(rivals), setting.view_option: views}
+            file = stack.enter_context(writing_decisions(decisions, setting, config, by_agent, observations))
+        advance = stack.enter_context(progress_bar(f"{game}: games", schedule.games, progress))
+        return _play(game, agents, names, schedule, options, file, watcher, advance, notes)
+
+
+class _Schedule(NamedTuple):
+    """The agent under test is agent 0. It moves on a seat with each game, and its rivals with it, round the table."""
+
+    seats: int
+    games: int
+    seed: int
+    rivals: Array
+    replays: int  # games on each deal
+    shuffled: bool
+
+    def parts(self) -> Iterator[range]:
+        size = _ROUNDS_AT_ONCE * self.seats
+        return (range(first, min(first + size, self.games)) for first in range(0, self.games, size))
+
+    def seeds(self, games: range) -> Array:
+        return np.repeat(spread(self.seed, len(games) // self.replays, games.start // self.replays), self.replays)
+
+    def lineups(self, games: range) -> Array:
+        seats = self.seats
+        first, count = games.start // seats * (seats - 1), len(games) // seats * (seats - 1)
+        others = self.rivals[np.arange(first, first + count) % len(self.rivals)].reshape(-1, seats - 1)
+        if self.shuffled:
+            keys = spread(hashed("guesszoo rivals", self.seed), count, first).reshape(others.shape)
+            others = np.take_along_axis(others, keys.argsort(), axis=1)
+        places = (np.arange(seats) - np.arange(seats)[:, None]) % seats
+        return np.pad(others, ((0, 0), (1, 0)))[:, places].reshape(-1, seats)
+
+    def groups(self, games: range) -> Array:
+        """For the intervals of behaviour. A group must not be tied to one seat or rival, so it is a run of deals."""
+        deals = self.games // self.replays
+        return np.arange(games.start, games.stop) // self.replays * min(GROUPS, deals) // deals
+
+
+def _play(
+    game: str,
+    agents: list[BatchAgent],
+    names: list[str],
+    schedule: _Schedule,
+    options: Mapping[str, Any],
+    file: DecisionsFile | None,
+    onlooker: Watcher | None,
+    advance: Callable[[int], None],
+    notes: list[str],
+) -> Evaluation:
+    def tell_of_clipping(agent: int, _: int, message: str) -> None:
+        notes.append(f"{plain(names[agent])} {message}; such actions are clipped.")
+        warnings.warn(notes[-1], stacklevel=1)
+
+    kind, seats = BEHAVIOURS[game], schedule.seats
+    clipping = Clipping(len(agents), [i for i, each in enumerate(agents) if not _is_ours(each)], tell_of_clipping)
+    shares, counts = np.empty(schedule.games), np.zeros(3, np.int64)
+    tallies = np.zeros((GROUPS, len(kind.measures), 2))
+    for games in schedule.parts():
+        lineups, numbers = schedule.lineups(games), np.arange(games.start, games.stop)
+        behaviour = kind(len(agents), schedule.groups(games), [0])
+        recorder = Recorder(file, numbers + 1, numbers // schedule.replays + 1) if file else None
+        watcher = Watchers(onlooker, behaviour if kind.measures else None, clipping, recorder)
+        played = play_games(game, agents, schedule.seeds(games), lineups, options, watcher=watcher, advance=advance)
+        if recorder:
+            recorder.flush()
+        shares[games.start : games.stop] = played.shares[lineups == 0]
+        counts += played.truncated.sum(), played.illegal[lineups == 0].sum(), played.decisions
+        tallies += behaviour.by_group[:, 0]
+    truncated, illegal, decisions = counts.tolist()
+    scores, by_seat = shares.reshape(-1, schedule.replays).mean(axis=1), shares.reshape(-1, seats)
+    variances = by_seat.var(axis=0).sum(keepdims=True), np.array([by_seat.sum(axis=1).var()])
+    worth = replay_worth(*variances, len(scores)) if schedule.replays > 1 else None
+    return Evaluation(
+        game, seats, schedule.seed, schedule.games, float(scores.mean()), mean_interval(scores),
+        truncated, illegal, by_seat.mean(axis=0).tolist(), decisions, scores, schedule.replays > 1,
+        int(clipping.counts[0]), summarise(kind.measures, tallies.sum(axis=0), tallies),
+        notes + design_notes(game, seats, schedule.replays, worth),
+    )  # fmt: skip
+
+
+def _is_ours(agent: Any) -> bool:
+    return isinstance(agent, Bot) and type(agent).__module__.startswith("guesszoo")
 
 
 def paired_difference(first: Evaluation, second: Evaluation) -> Difference:
@@ -129,16 +234,6 @@ def _read_rivals(against: Any) -> tuple[list[Any], Array]:
     return list(rivals.values()), np.array([1 + list(rivals).index(key) for key in keys])
 
 
-def _lineups(games: range, seats: int, rivals: Array, shuffling: int | None) -> Array:
-    """Agent 0 moves on a seat with each game and its rivals move with it, until it has sat everywhere."""
-    first, count = games.start // seats * (seats - 1), len(games) // seats * (seats - 1)
-    others = rivals[np.arange(first, first + count) % len(rivals)].reshape(-1, seats - 1)
-    if shuffling is not None:
-        others = np.take_along_axis(others, spread(shuffling, count, first).reshape(others.shape).argsort(), axis=1)
-    places = (np.arange(seats) - np.arange(seats)[:, None]) % seats
-    return np.pad(others, ((0, 0), (1, 0)))[:, places].reshape(-1, seats)
-
-
 @contextlib.contextmanager
 def _carrying(agent: Any, carried: Carried | None) -> Iterator[None]:
     """The caller's own object is left as it was."""
@@ -148,15 +243,3 @@ def _carrying(agent: Any, carried: Carried | None) -> Iterator[None]:
         yield
     finally:
         carry(agent, before)
-
-
-def _seatable(agent: Any, game: str, seed: int, options: dict[str, Any]) -> BatchAgent:
-    if isinstance(agent, str | os.PathLike):
-        return make_batch_agent(agent, game, seed, **options)
-    if not all(hasattr(agent, member) for member in ("needs", "reset_batch", "act_batch")):
-        raise InputError(
-            "an agent is a name, a path, or an object with needs, reset_batch and act_batch; "
-            f"name one that plays a single game as python:module:factory. Got {type(agent).__name__}"
-        )
-    batched: BatchAgent = agent
-    return batched

@@ -8,12 +8,11 @@ import numpy as np
 
 from guesszoo.compiled.jit import Array
 from guesszoo.compiled.outcome import TRUNCATED
+from guesszoo.interfaces.batch import Step
 from guesszoo_baselines.agent import BatchAgent
-from guesszoo_baselines.batching import OnePerSeat
 from guesszoo_baselines.seating import Tables, Turn
 
 _ROWS = 2048  # games in play at once
-_ROWS_ONE_PER_SEAT = 16  # each of their seats builds an agent of its own
 _REFILL = 8  # steps between deals, since dealing few games at a time is mostly overhead
 
 
@@ -26,8 +25,45 @@ class Watcher:
     def after(self, tables: Tables, games: Array) -> None:
         """They have been played."""
 
+    def rewarded(self, tables: Tables, games: Array, step: Step) -> None:
+        """Follows `after`, with the rewards and illegal moves of that step. Its actions are in `tables.chosen`."""
+
     def finished(self, tables: Tables, games: Array, rows: Array) -> None:
         """The games in these rows are over, and about to be cleared away."""
+
+
+class Watchers(Watcher):
+    """Several as one, each called in turn."""
+
+    def __init__(self, *watchers: Watcher | None) -> None:
+        self._watchers = [watcher for watcher in watchers if watcher is not None]
+
+    def before(self, tables: Tables, games: Array, turns: Mapping[int, Turn], actions: dict[int, Any]) -> None:
+        for watcher in self._watchers:
+            watcher.before(tables, games, turns, actions)
+
+    def after(self, tables: Tables, games: Array) -> None:
+        for watcher in self._watchers:
+            watcher.after(tables, games)
+
+    def rewarded(self, tables: Tables, games: Array, step: Step) -> None:
+        for watcher in self._watchers:
+            watcher.rewarded(tables, games, step)
+
+    def finished(self, tables: Tables, games: Array, rows: Array) -> None:
+        for watcher in self._watchers:
+            watcher.finished(tables, games, rows)
+
+
+def deciding(tables: Tables, turns: Mapping[int, Turn]) -> tuple[Array, Array]:
+    """The row and seat of each decision in these turns, in that order."""
+    rows, seats = np.divmod(np.sort(np.concatenate([turn.ids for turn in turns.values()])), tables.game.num_players)
+    return rows, seats
+
+
+def played_actions(tables: Tables, rows: Array, seats: Array) -> Array:
+    """What these seats did in the last step."""
+    return tables.chosen[rows, seats] if tables.game.simultaneous else tables.chosen[rows]
 
 
 @dataclass(frozen=True)
@@ -52,8 +88,9 @@ def play_games(
 ) -> Played:
     """Game i is dealt from `seeds[i]`, with `agents[lineups[i, seat]]` in each seat. `advance` hears of ended games."""
     total = len(seeds)
-    one_per_seat = any(isinstance(agent, OnePerSeat) for agent in agents)
-    at_once = at_once or (_ROWS_ONE_PER_SEAT if one_per_seat else _ROWS)
+    at_once = at_once or min(
+        (agent.games_at_once for agent in agents if hasattr(agent, "games_at_once")), default=_ROWS
+    )
     tables = Tables(game, min(total, at_once), agents, **options)
     over = tables.game.games["over"]
     games = np.full(len(over), -1)
@@ -77,7 +114,7 @@ def play_games(
             tables.deal(rows, seeds[new], lineups[new], None if agent_seeds is None else agent_seeds[new])
             games[rows], dealt = np.arange(new.start, new.stop), new.stop
         for _ in range(_REFILL):
-            if not (turns := tables.turns()):
+            if not (turns := tables.gathered_turns()):
                 break
             actions = {agent: tables.ask(agent, turn) for agent, turn in turns.items()}
             if watcher:
@@ -85,6 +122,7 @@ def play_games(
             step = tables.play(turns, actions)
             if watcher:
                 watcher.after(tables, games)
+                watcher.rewarded(tables, games, step)
             decisions += sum(len(turn.rows) for turn in turns.values())
             if step.illegal.any():
                 rows, seats = np.nonzero(step.illegal)

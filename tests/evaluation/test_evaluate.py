@@ -8,7 +8,7 @@ from guesszoo.registry import game_module
 from guesszoo.seeds import spread
 from guesszoo_baselines import make_agent
 from guesszoo_evaluation import evaluate, match, paired_difference
-from guesszoo_evaluation.evaluation import _lineups
+from guesszoo_evaluation.evaluation import _Schedule
 from guesszoo_evaluation.intervals import mean_interval
 
 
@@ -143,7 +143,7 @@ def test_knowledge_that_differs_by_seat_is_warned_of():
 
 
 def test_shuffled_rivals_take_each_order_about_equally_often():
-    lineups = _lineups(range(2400), 4, np.array([1, 2, 3]), 0)
+    lineups = _Schedule(4, 2400, 0, np.array([1, 2, 3]), 4, True).lineups(range(2400))
     orders, counts = np.unique(lineups[::4], axis=0, return_counts=True)
     assert len(orders) == 6
     assert counts.min() > 70

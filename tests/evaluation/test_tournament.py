@@ -8,6 +8,7 @@ import pytest
 from guesszoo.errors import InputError
 from guesszoo.replay import snapshots
 from guesszoo_evaluation import game_record, run_tournament
+from guesszoo_evaluation.records.behaviour import RecordsBehaviour
 from guesszoo_evaluation.tournaments.config import load_config
 from guesszoo_evaluation.tournaments.plan import make_plan
 
@@ -87,7 +88,9 @@ def test_records_styles_follow_their_definitions(tmp_path, read_games):
                 seen[record.players[seat]].append([toward, sizes[0] > 0.0043, *sizes])
     for name, values in seen.items():
         toward, bluffs, *sizes = np.nanmean(values, axis=0)
-        assert list(rows[name]["style"].values()) == pytest.approx([toward, bluffs, *10 ** np.array(sizes)], abs=1e-3)
+        assert [rows[name]["style"][key] for key in RecordsBehaviour.first_measures] == pytest.approx(
+            [toward, bluffs, *10 ** np.array(sizes)], abs=1e-3
+        )
 
 
 def test_training_seeds_enter_as_one_and_their_games_outlive_them(tmp_path, run_folder, read_games):

@@ -17,8 +17,12 @@ def tournament(
     resume: Annotated[bool, Option("--resume", help="Go on from the results that are saved.")] = False,
     strict: Annotated[bool, Option("--strict", help="Raise at an outside agent's first fault.")] = False,
     as_json: Annotated[bool, Option("--json", help="Print the standings as one JSON document.")] = False,
+    decisions: Annotated[
+        Path | None, Option(metavar="FILE", help="Write a row for each decision to this .parquet or .csv file.")
+    ] = None,
+    observations: Annotated[bool, Option("--observations", help="Add observations and masks to those rows.")] = False,
 ) -> None:
-    """Rank agents on the same deals, and write standings.json, games.csv and report.html."""
+    """Rank agents in balanced line-ups, and write standings.json, games.csv and report.html."""
     from guesszoo.messages import plain
     from guesszoo_cli.printing import plain_console
     from guesszoo_evaluation import run_tournament
@@ -27,10 +31,12 @@ def tournament(
     with stdout_kept_clean():
         result = run_tournament(
             config, folder, overrides=settings or (), workers=workers, ray=ray, resume=resume, strict=strict,
-            progress=True,
+            progress=True, decisions=decisions, observations=observations,
         )  # fmt: skip
     if as_json:
         print_json(result.standings)
         return
     plain_console().print(result.table())
     print(f"Report: {plain(result.report)}")
+    if decisions:
+        print(f"Decisions: {plain(decisions)}")

@@ -1,85 +1,144 @@
 """How agents play Records, where they end up, and what a forfeit is."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
-from guesszoo.compiled.jit import Array, kernel
+from guesszoo.compiled.hints import natural
+from guesszoo.compiled.jit import Array, inline, kernel
 from guesszoo.records.history import log_ratio
-from guesszoo.records.modes import KEEP, NUMBER, REPEAT
+from guesszoo.records.modes import KEEP, REPEAT
 from guesszoo.records.numbers import NO_LOG
-from guesszoo.records.state import FIRST, HUNCH, LARGEST, SECOND, SECOND_ROUND
+from guesszoo.records.state import FIRST, HUNCH, LARGEST, MAX_PLAYERS, SECOND, SECOND_ROUND
 from guesszoo_baselines.records.bots import median
 from guesszoo_baselines.seating import Tables, Turn
 from guesszoo_evaluation.behaviour import Behaviour, Measure
+from guesszoo_evaluation.records.terms import RecordsTerms
 
-_TOWARD, _BLUFFS, _BLUFF_SIZE, _BEFORE, _AFTER = range(5)
+__all__: list[str] = []
+
+_WEIGHT, _KEEPS, _TOWARD, _BLUFF_SIZE, _BLUFF_LEAN, _LARGE_BLUFFS, _BLUFFS, _BEFORE, _AFTER = range(9)
 _BLUFF = 0.0043  # log10 of one per cent, which is more than rounding a hunch can do
+_LARGE_BLUFF = math.log10(2.02)  # twice or half the hunch, with the same room for rounding
+_SAME = 1e-9  # relative
+# What a second round starts from, which the next question overwrites as soon as this one is scored.
+_NOTE = np.dtype(
+    [
+        ("scoring", "?"),
+        ("has_hunch", "?"),
+        ("answer_log", "i4"),
+        ("own_log", "i4"),
+        ("own", "f8"),
+        ("first_logs", "i4", (MAX_PLAYERS,)),
+    ],
+    align=True,
+)
+
+
+@inline
+def _add(tallies: Array, measure: int, value: float) -> None:
+    tallies[measure, 0] += value
+    tallies[measure, 1] += 1
 
 
 @kernel
-def _note_estimates(games: Array, notes: Array) -> None:
-    """The next question overwrites these as soon as this one is scored."""
-    for row in range(len(games)):
-        game = games[row]
-        notes[row, 2, 0], notes[row, 2, 1] = game.round == SECOND_ROUND and not game.over, game.answer_log
-        for seat in range(notes.shape[2]):
-            notes[row, HUNCH, seat] = game.log[FIRST if game.mode[seat] == NUMBER else HUNCH, seat]
-            notes[row, FIRST, seat] = game.log[FIRST, seat]
+def _note_estimates(games: Array, rows: Array, seats: Array, has_hunch: bool, notes: Array) -> None:
+    for i in range(len(rows)):
+        game, seat, note = games[natural(rows[i])], natural(seats[i]), notes[i]
+        note.scoring, note.has_hunch = game.round == SECOND_ROUND, has_hunch
+        if note.scoring:
+            own = HUNCH if has_hunch else FIRST
+            note.answer_log, note.own_log, note.own = game.answer_log, game.log[own, seat], game.value[own, seat]
+            for other in range(MAX_PLAYERS):
+                note.first_logs[other] = game.log[FIRST, other]
 
 
 @kernel
-def _tally_estimates(games: Array, lineups: Array, notes: Array, others: Array, tallies: Array) -> None:
-    seats = lineups.shape[1]
-    for row in range(len(games)):
-        game, answer = games[row], notes[row, 2, 1]
-        for seat in range(seats if notes[row, 2, 0] and answer != NO_LOG else 0):
-            own, hunch, second = tallies[lineups[row, seat]], notes[row, HUNCH, seat], game.log[SECOND, seat]
-            for place in range(seats - 1):
-                others[place] = log_ratio(notes[row, FIRST, place + (place >= seat)], hunch)
-            gap = median(others)
-            if abs(gap) > _BLUFF:
-                own[_TOWARD, 0] += min(max(log_ratio(second, hunch) / gap, 0.0), 1.0)
-                own[_TOWARD, 1] += 1
-            bluff = abs(log_ratio(notes[row, FIRST, seat], hunch))
-            own[_BLUFFS, 0] += bluff > _BLUFF
-            own[_BLUFF_SIZE, 0] += bluff
-            own[_BLUFFS, 1] += game.mode[seat] != NUMBER
-            own[_BLUFF_SIZE, 1] += game.mode[seat] != NUMBER
-            own[_BEFORE, 0] += abs(log_ratio(hunch, answer))
-            own[_AFTER, 0] += abs(log_ratio(second, answer))
-            own[_BEFORE, 1] += 1
-            own[_AFTER, 1] += 1
+def _tally_estimates(
+    games: Array, rows: Array, seats: Array, notes: Array, groups: Array, agent: int, others: Array, by_group: Array
+) -> None:
+    for i in range(len(rows)):
+        game, seat, note = games[natural(rows[i])], natural(seats[i]), notes[i]
+        if not note.scoring:
+            continue
+        tallies, advice = by_group[natural(groups[i]), agent], 0.0
+        for place in range(len(others)):
+            other = natural(place + (place >= seat))
+            advice += game.last_value[0, other]
+            others[place] = log_ratio(note.first_logs[other], note.own_log)
+        gap, moved = advice / len(others) - note.own, game.last_value[1, seat] - note.own
+        if abs(gap) > _SAME * abs(note.own):
+            _add(tallies, _WEIGHT, min(max(moved / gap, 0.0), 1.0))
+        _add(tallies, _KEEPS, abs(moved) <= _SAME * abs(note.own))
+        if note.has_hunch:
+            bluff = log_ratio(note.first_logs[seat], note.own_log)
+            _add(tallies, _BLUFF_SIZE, abs(bluff))
+            _add(tallies, _BLUFF_LEAN, bluff)
+            _add(tallies, _LARGE_BLUFFS, abs(bluff) > _LARGE_BLUFF)
+            _add(tallies, _BLUFFS, abs(bluff) > _BLUFF)
+        if note.answer_log == NO_LOG:  # the rest are ratios, which need a positive answer
+            continue
+        second_log, log_gap = game.log[SECOND, seat], median(others)
+        if abs(log_gap) > _BLUFF:
+            _add(tallies, _TOWARD, min(max(log_ratio(second_log, note.own_log) / log_gap, 0.0), 1.0))
+        _add(tallies, _BEFORE, abs(log_ratio(note.own_log, note.answer_log)))
+        _add(tallies, _AFTER, abs(log_ratio(second_log, note.answer_log)))
 
 
 class RecordsBehaviour(Behaviour):
     measures = (
         Measure(
+            "weight_on_advice",
+            "Weight on advice",
+            "share",
+            "How much of the way from its hunch to the mean of the others' first estimates its second estimate goes, "
+            "cut to 0-100%.",
+        ),
+        Measure("keep_rate", "Keeps its hunch", "share", "Second estimates that equal its hunch."),
+        Measure(
             "toward_others",
             "Move toward the others",
             "share",
-            "How much of the way from its hunch to the median of the others' first estimates its second estimate "
-            "goes, in logs and cut to 0-100%.",
+            "Like the weight on advice, but in logs and toward the others' median, which one wild number cannot drag.",
         ),
-        Measure("bluff_rate", "Bluffs", "share", "First estimates that are more than 1% from its hunch."),
         Measure(
-            "bluff_size", "Size of bluff", "factor", "The typical factor between its first estimate and its hunch."
+            "bluff_size",
+            "Size of bluff",
+            "factor",
+            "The typical factor between its first estimate and its hunch, up or down. An honest agent has 1.",
         ),
+        Measure("bluff_lean", "Lean of bluff", "factor", "Its typical first estimate over its hunch: below 1 is low."),
+        Measure("large_bluff_rate", "Large bluffs", "share", "First estimates beyond twice or half its hunch."),
+        Measure("bluff_rate", "Any bluff", "share", "First estimates that are more than 1% from its hunch."),
         Measure("error_before", "Error before", "factor", "The typical factor between its hunch and the answer."),
         Measure("error_after", "Error after", "factor", "The same for its second estimate. Typical: geometric mean."),
     )
+    first_measures = ("toward_others", "bluff_rate", "bluff_size", "error_before", "error_after")
+    terms = RecordsTerms()
     length = ("cards_used", "cards")
     standing = "position"
 
+    @classmethod
+    def design_advice(cls, num_players: int, games_a_deal: int) -> str:
+        if games_a_deal < 4:
+            return ""
+        return (
+            f"Each deal is played {games_a_deal:,} times, and in Records those games nearly repeat each other. "
+            "With replay_deals=false the same intervals usually take a third of the games or fewer."
+        )
+
     def before(self, tables: Tables, games: Array, turns: Mapping[int, Turn], actions: dict[int, Any]) -> None:
-        if len(self._notes) != len(games):
-            self._notes = np.zeros((len(games), 3, tables.game.num_players), np.int32)
-        _note_estimates(tables.game.games, self._notes)
+        self._noted = [(a, turn, np.empty(len(turn.rows), _NOTE)) for a, turn in turns.items() if a in self.watched]
+        for agent, turn, notes in self._noted:
+            _note_estimates(tables.game.games, turn.rows, turn.seats, tables.known_views[agent] != "number", notes)
 
     def after(self, tables: Tables, games: Array) -> None:
         others = np.empty(tables.game.num_players - 1)
-        _tally_estimates(tables.game.games, tables.lineups, self._notes, others, self.tallies)
+        for agent, turn, notes in self._noted:
+            groups = self.groups_of(games[turn.rows])
+            _tally_estimates(tables.game.games, turn.rows, turn.seats, notes, groups, agent, others, self.by_group)
 
     def standings(self, tables: Tables, rows: Array) -> Array:
         positions: Array = tables.game.games["position"][rows, : tables.game.num_players]
@@ -87,11 +146,13 @@ class RecordsBehaviour(Behaviour):
 
     def forfeit(self, tables: Tables, agent: int, seat: int) -> float:
         """The hunch in the first round, which misleads nobody; in the second, the largest number that it can write."""
-        game = tables.game.games[0]
-        if game["round"] == SECOND_ROUND:
-            return {"continuous": 1.0, "discrete": REPEAT - 1, "number": LARGEST}[tables.views[agent]]
-        hunch = min(float(game["value"][HUNCH, seat]), LARGEST)
-        return {"continuous": 0.0, "discrete": KEEP, "number": hunch}[tables.views[agent]]
+        game, view = tables.game.games[0], tables.views[agent]
+        second = game["round"] == SECOND_ROUND
+        if tables.game.mask_size(view):
+            return REPEAT - 1 if second else KEEP
+        if view == "number":
+            return LARGEST if second else min(float(game["value"][HUNCH, seat]), LARGEST)
+        return 1.0 if second else 0.0
 
 
 BEHAVIOUR = RecordsBehaviour

@@ -1,4 +1,4 @@
-"""The process that an outside agent lives in. It is told the game, the table size and its observations, and no more."""
+"""The process that an outside agent lives in. It is told the game, its options and its observations, and no more."""
 
 import hashlib
 import importlib.util
@@ -7,6 +7,7 @@ import re
 import sys
 import time
 import traceback
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,7 +15,9 @@ import numpy as np
 
 from guesszoo.errors import InputError
 from guesszoo.registry import game_class
+from guesszoo.seeds import spread
 from guesszoo_baselines.factory import make_agent, split_name
+from guesszoo_baselines.outside import plays_batches
 from guesszoo_baselines.seating import view_of
 from guesszoo_evaluation.workers.file_bundle import is_installed
 
@@ -25,6 +28,25 @@ class Answer(NamedTuple):
     error: str = ""  # one line, if the call raised
     trace: str = ""
     missing: bool = False  # the error is a module or file that is not there
+
+
+class _BatchOfOne:
+    """Lets a batch agent play one game at a time."""
+
+    def __init__(self, agent: Any, seed: int) -> None:
+        self.needs, self._agent, self._seed, self._games = agent.needs, agent, seed, 0
+
+    def reset(self) -> None:
+        self._agent.reset_batch(np.zeros(1, np.int64), spread(self._seed, 1, self._games))
+        self._games += 1
+
+    def act(self, observation: Any, **told: Any) -> Any:
+        if isinstance(observation, Mapping):
+            many: Any = {name: part[None] for name, part in observation.items()}
+        else:
+            many = [observation] if isinstance(observation, str) else observation[None]
+        questions = {"questions": [told["question"]]} if told else {}
+        return self._agent.act_batch(many, np.zeros(1, np.int64), **questions)[0]
 
 
 class AgentProcess:
@@ -62,11 +84,14 @@ class AgentProcess:
         source = Path(spec.origin or "")
         return "", hashlib.sha256(source.read_bytes() if source.is_file() else b"").hexdigest()[:16]
 
-    def build(self, name: str, game: str, seats: int, seed: int) -> str:
-        """Add an agent, and say which view it needs."""
+    def build(self, name: Any, game: str, seats: int, seed: int, options: Mapping[str, Any] = {}) -> str:
+        """Add an agent from a name or a `ScriptAgent`, and say which view it needs."""
         random.seed(seed)  # so that an agent that uses the global generators repeats its games too
         np.random.seed(seed)
-        agent = make_agent(name, game, seats, seed)
+        agent = make_agent(name, game, seed=seed, **{**options, "num_players": seats})
+        # Copies of one object would all draw alike, unless each game gets a seed.
+        if not hasattr(agent, "act") or (getattr(name, "is_object", False) and plays_batches(agent)):
+            agent = _BatchOfOne(agent, seed)
         view = view_of(agent, game_class(game))
         if "torch" in sys.modules:
             sys.modules["torch"].manual_seed(seed)

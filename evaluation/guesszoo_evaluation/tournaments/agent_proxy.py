@@ -1,7 +1,7 @@
 """Keeps an outside agent in a process of its own, where nothing that it does can stop the tournament."""
 
 import queue
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from guesszoo.compiled.jit import Array
@@ -14,9 +14,11 @@ from guesszoo_baselines.factory import carried_by, carry
 from guesszoo_evaluation.behaviour import BEHAVIOURS
 from guesszoo_evaluation.tournaments.agent_process import AgentProcess, Answer
 from guesszoo_evaluation.tournaments.config import Outside
+from guesszoo_evaluation.tournaments.script_agents import ScriptAgent
 from guesszoo_evaluation.workers.process import GONE, ChildProcess
 
 MOVE_SECONDS = ByGame(lambda game: BEHAVIOURS[game].move_seconds)
+FAULTS = ("unknown", "raised", "nonsense", "late", "crashed", "startup", "withdrawn")  # saved by place: only append
 STRIKES = 3  # games forfeited in a row, after which the rest of the job is not even tried
 _GRACE_SECONDS = 1.0  # for the messages, on a busy machine; the move itself is timed in the agent's process
 _PYTHON_SECONDS = 300.0  # for our own imports there
@@ -27,7 +29,7 @@ class AgentError(RuntimeError):
 
 
 class Fault(NamedTuple):
-    kind: str  # raised, nonsense, late, crashed, startup or withdrawn
+    kind: str  # one of FAULTS
     message: str
 
 
@@ -35,7 +37,7 @@ class Trial(Settings):
     """What came of starting an outside agent once, before the tournament."""
 
     view: str
-    source: str = ""  # a hash of its module
+    source: str = ""  # a hash of its module, or of what was sent
     modules: tuple[str, ...] = ()  # that have to travel with it
     failure: str = ""
 
@@ -73,14 +75,22 @@ class _Process:
         return self._child.stop()
 
 
-def try_out(name: str, game: str, seats: int, seconds: float, strict: bool) -> Trial:
+def try_out(
+    name: str,
+    game: str,
+    seats: int,
+    seconds: float,
+    strict: bool,
+    options: Mapping[str, Any] = {},
+    sent: ScriptAgent | None = None,
+) -> Trial:
     """A name that leads nowhere is the user's mistake; an agent that is there but cannot start just loses."""
     kind, source, process = game_class(game), "", _Process()
     try:
-        mistake, source = process.call(seconds, "find", name)
+        mistake, source = ("", sent.fingerprint) if sent else process.call(seconds, "find", name)
         if mistake:
             raise InputError(mistake)
-        view = process.call(seconds, "build", name, game, seats, 0)
+        view = process.call(seconds, "build", sent or name, game, seats, 0, options)
         return Trial(view=view, source=source, modules=process.call(seconds, "modules"))
     except _FaultError as error:
         if strict:
@@ -107,12 +117,15 @@ class AgentProxy:
         seeds: Callable[[int], int],
         strict: bool,
         travelled: bool,
+        options: Mapping[str, Any] = {},
+        sent: ScriptAgent | None = None,
     ) -> None:
         self.needs: dict[str, Any] = {game_class(game).view_option: trial.view}
         carry(self, carried_by(name))
         self._name, self._table, self._view, self._read_action = name, (game, seats), trial.view, read_action
         self._move_seconds, self._startup_seconds = limits.move_seconds or MOVE_SECONDS[game], limits.startup_seconds
         self._seeds, self._strict, self._travelled = seeds, strict, travelled
+        self._options, self._factory = options, sent or name
         self._process: _Process | None = None
         self._built = self._built_here = 0
         self._places: dict[int, int] = {}  # which of the process's agents has each seat
@@ -151,8 +164,9 @@ class AgentProxy:
         while self._built_here < count:
             self._built += 1
             try:
+                seed = self._seeds(self._built) % 2**31
                 view = self._process.call(
-                    self._startup_seconds, "build", self._name, *self._table, self._seeds(self._built) % 2**31
+                    self._startup_seconds, "build", self._factory, *self._table, seed, self._options
                 )
             except _FaultError as error:
                 if self._travelled and error.answer.missing:

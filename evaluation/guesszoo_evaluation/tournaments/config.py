@@ -1,8 +1,9 @@
 """What a tournament's config may say."""
 
+import collections
 import contextlib
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,9 +12,11 @@ from pydantic import AfterValidator, Field, field_validator
 from guesszoo.files.config import Config, Settings, apply_override, read_config, validate
 from guesszoo.messages import quoted
 from guesszoo.registry import known_game
+from guesszoo_baselines.factory import split_name
 
 MAX_ENTRANTS = 200
-Agents = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
+OBJECT = "object:"  # begins the name of an agent, class or function that was passed as itself
+Agents = Any  # a name, path, class, function or agent, or a list of them for the training seeds of one config
 
 
 class Outside(Settings):
@@ -30,6 +33,7 @@ class TournamentConfig(Config):
     seed: int = Field(0, ge=0, lt=2**63)
     deals: int = Field(1000, ge=2, le=10**8)
     games: int | None = Field(default=None, ge=1, le=10**9)  # if given, as many deals as make this many games
+    replay_deals: bool = True  # false: as many games, each on a deal of its own
     max_lineups: int = Field(default=120, ge=1, le=10_000)
     games_per_job: int | None = Field(default=None, ge=1, le=2**18)
     env: dict[str, Any] = Field(default_factory=dict)
@@ -69,14 +73,32 @@ def load_config(
     config: str | os.PathLike[str] | Mapping[str, Any],
     overrides: Sequence[str] = (),
     entrants: Mapping[str, Agents] | None = None,
+    name_of: Callable[[Any], Any] = lambda agent: agent,
 ) -> TournamentConfig:
-    """A file, preset or dict, with more entrants and then the overrides."""
+    """A file, preset or dict, with more entrants and then the overrides. `name_of` turns objects into names."""
     data = _copied(config) if isinstance(config, Mapping) else read_config(Path(config))
+    data["entrants"] = _copied(data.get("entrants", {}), name_of)
+    more = _copied(entrants or {}, name_of)
     with contextlib.suppress(ValueError):  # `validate` says it again, with the file's name
-        data["entrants"] = _by_name(data.get("entrants", {})) | dict(entrants or {})
+        data["entrants"] = _by_name(data["entrants"]) | more
     for override in overrides:
-        apply_override(data, override)
+        if not _set_argument(data["entrants"], override):
+            apply_override(data, override)
     return validate(TournamentConfig, data, "the config" if isinstance(config, Mapping) else os.fspath(config))
+
+
+def _set_argument(entrants: Any, override: str) -> bool:
+    """Take `entrants.NAME.ARGUMENT=VALUE` into that entrant's agents, and say whether the override was of that kind."""
+    key, equals, value = (part.strip() for part in override.partition("="))
+    section, name, argument = [*key.split(".", 2), "", ""][:3]
+    if not (equals and section == "entrants" and argument[:1].isidentifier() and isinstance(entrants, dict)):
+        return False
+    agents = entrants.get(name)
+    agents = agents if isinstance(agents, list) else [agents]
+    if not all(isinstance(agent, str | os.PathLike) for agent in agents):
+        return False
+    entrants[name] = [f"{agent}{',' if split_name(agent)[1] else ':'}{argument}={value}" for agent in agents]
+    return True
 
 
 def _by_name(entrants: Any) -> dict[str, Any]:
@@ -85,12 +107,12 @@ def _by_name(entrants: Any) -> dict[str, Any]:
     if not isinstance(entrants, list | tuple) or not all(isinstance(each, str | os.PathLike) for each in entrants):
         raise ValueError('must be a list of agents, or a section of lines such as name = "agent"')
     names = [os.fspath(each) for each in entrants]
-    if twice := [name for name in names if names.count(name) > 1]:
+    if twice := [name for name, count in collections.Counter(names).items() if count > 1]:
         raise ValueError(f"{quoted(twice[0])} enters twice; give each a name in an [entrants] section")
-    return {name: name for name in names}
+    return {name.removeprefix(OBJECT): name for name in names}
 
 
-def _copied(value: Any) -> Any:
+def _copied(value: Any, leaf: Callable[[Any], Any] = lambda value: value) -> Any:
     if isinstance(value, Mapping):
-        return {key: _copied(item) for key, item in value.items()}
-    return [_copied(item) for item in value] if isinstance(value, list | tuple) else value
+        return {key: _copied(item, leaf) for key, item in value.items()}
+    return [_copied(item, leaf) for item in value] if isinstance(value, list | tuple) else leaf(value)

@@ -2,43 +2,56 @@
 
 import io
 import json
+import os
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from guesszoo.compiled.jit import Array
 from guesszoo.errors import InputError
 from guesszoo.files.atomic import read_versioned, write_atomic, write_versioned
+from guesszoo.files.changes import refuse_changes
 from guesszoo.files.config import validate
-from guesszoo.messages import plain, quoted
+from guesszoo.files.outputs import check_folder, remove_drafts
+from guesszoo.messages import plain
 from guesszoo.registry import game_class
+from guesszoo_baselines.factory import split_name
+from guesszoo_evaluation.behaviour import BEHAVIOURS, Measure
 from guesszoo_evaluation.tournaments.plan import Plan
 from guesszoo_evaluation.tournaments.playing import Results
 from guesszoo_evaluation.workers.file_bundle import FileBundle, write_folder
 
-VERSION = 1  # of the plan and the jobs' files together
+VERSION = 2  # of the plan and the jobs' files together
 PLAN, STANDINGS, GAMES, REPORT = "tournament.json", "standings.json", "games.csv", "report.html"
 INPUTS, JOBS = "inputs", "jobs"
+_EXTRAS = "extras/"
 
 
 def begin(folder: Path, plan: Plan, luggage: FileBundle, resume: bool) -> Plan:
     """Save the plan; or, to resume, check it against the saved one and return that."""
+    check_folder(folder, "tournament", [PLAN], resume, may_start=True)
     if not (folder / PLAN).exists():
-        if found := [name for name in (STANDINGS, GAMES, REPORT, JOBS) if (folder / name).exists()]:
-            raise InputError(f"{plain(folder)} holds {found[0]} but no {PLAN} to resume from; choose another --out")
         write_versioned(folder / PLAN, "tournament", VERSION, plan.model_dump(mode="json"))
-    elif not resume:
-        raise InputError(f"{plain(folder)} already holds a tournament: pass --resume to go on, or another --out")
     saved = read_plan(folder)
-    if changes := list(_changes(_identity(saved), _identity(plan), "")):
-        raise InputError(f"cannot resume {plain(folder)}, since the config has changed: {'; '.join(changes[:5])}")
+    refuse_changes(folder, (_settings(saved), _settings(plan)), (_contents(saved), _contents(plan)))
     write_folder(folder / INPUTS, luggage.files)
-    for draft in (*folder.glob(".*.tmp"), *(folder / JOBS).glob(".*.tmp")):  # left by a kill in mid-write
-        draft.unlink()
+    remove_drafts(folder / JOBS)
     return saved
+
+
+def find_folder(tournament: str | os.PathLike[str]) -> Path:
+    """From the folder itself, or its games.csv."""
+    path = Path(tournament).expanduser()
+    folder = path if path.is_dir() else path.parent
+    if not path.exists():
+        raise InputError(f"{plain(path)}: no such file or folder")
+    if not (folder / PLAN).exists():
+        raise InputError(f"{plain(folder)} has no {PLAN}: keep {GAMES} in the folder that the tournament wrote")
+    return folder
 
 
 def read_plan(folder: Path) -> Plan:
@@ -52,35 +65,18 @@ def read_plan(folder: Path) -> Plan:
     return plan
 
 
-def _identity(plan: Plan) -> dict[str, Any]:
-    """All that decides the games; not guesszoo's version, since released agents keep their moves.
-
-    Packed files are named by their contents.
-    """
-    names = list(plan.config.entrants)
-    files = game_class(plan.config.game).file_options
-    contents = [[each.agent, each.trial.source if each.trial else ""] for each in plan.members]
-    return {
-        **plan.config.model_dump(mode="json"),
-        "the entrants, in order": names,
-        "the contents of": {
-            **{key: value for key, value in plan.options.items() if key in files},
-            **{
-                f"entrant {name}": [contents[member] for member in np.flatnonzero(plan.entrant_of == entrant)]
-                for entrant, name in enumerate(names)
-            },
-        },
-    }
+def _settings(plan: Plan) -> dict[str, Any]:
+    """Not guesszoo's version, since released agents keep their moves."""
+    return {**plan.config.model_dump(mode="json"), "the order of the entrants": list(plan.config.entrants)}
 
 
-def _changes(old: Any, new: Any, key: str) -> Iterator[str]:
-    if isinstance(old, dict) and isinstance(new, dict):
-        for name in old | new:
-            joint = " " if " " in key else "."
-            yield from _changes(old.get(name), new.get(name), f"{key}{joint}{name}" if key else name)
-    elif old != new:
-        by_hash = key.startswith("the contents of")
-        yield f"{plain(key)} differ" if by_hash else f"{plain(key)} was {quoted(old)} and is now {quoted(new)}"
+def _contents(plan: Plan) -> dict[str, Any]:
+    """Something for each file that changes with it. Packed files are named by their contents."""
+    contents = {key: plan.options[key] for key in game_class(plan.config.game).file_options if key in plan.options}
+    for name, member in zip(plan.member_names, plan.members, strict=True):
+        own = member.trial.source if member.trial else split_name(member.agent)[0]
+        contents.setdefault(f"entrant {name}", []).append(own)
+    return contents | (plan.inputs or {})
 
 
 def _job_file(folder: Path, index: int) -> Path:
@@ -88,11 +84,13 @@ def _job_file(folder: Path, index: int) -> Path:
 
 
 def save_results(folder: Path, index: int, results: Results) -> None:
-    arrays = dict(vars(results))
-    notes = json.dumps({"job": index, "views": arrays.pop("views"), "faults": arrays.pop("faults")})
+    arrays = {name: value for name, value in vars(results).items() if isinstance(value, np.ndarray)}
+    notes = {name: value for name, value in vars(results).items() if isinstance(value, list)}
     file = io.BytesIO()
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:  # NumPy's own level is slow
-        archive.writestr("notes.json", notes)
+        archive.writestr("notes.json", json.dumps({"job": index, **notes}))
+        for name, content in results.extras.items():
+            archive.writestr(_EXTRAS + name, content)
         for name, array in arrays.items():
             with archive.open(f"{name}.npy", "w") as member:
                 np.save(member, array, allow_pickle=False)
@@ -101,13 +99,29 @@ def save_results(folder: Path, index: int, results: Results) -> None:
 
 def read_results(folder: Path, plan: Plan, index: int) -> Results | None:
     """None if the job's file is missing or damaged: it is then played again."""
+    behaviour = BEHAVIOURS[plan.config.game]
     try:
         with zipfile.ZipFile(_job_file(folder, index)) as archive:
-            notes = json.loads(archive.read("notes.json"))
-            names = [name for name in archive.namelist() if name.endswith(".npy")]
-            arrays = {name[:-4]: np.load(io.BytesIO(archive.read(name)), allow_pickle=False) for name in names}
-        results = Results(**arrays, views=notes["views"], faults=notes["faults"])
-        fits = notes["job"] == index and results.shares.shape == (len(plan.job(index)), plan.seats)
-    except (OSError, ValueError, KeyError, TypeError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error):
+            files = {name: archive.read(name) for name in archive.namelist()}
+        notes = json.loads(files.pop("notes.json"))
+        extras = {name.removeprefix(_EXTRAS): files.pop(name) for name in list(files) if name.startswith(_EXTRAS)}
+        arrays = {name[:-4]: np.load(io.BytesIO(content), allow_pickle=False) for name, content in files.items()}
+        job = notes.pop("job")
+        results = Results(**arrays, **notes, extras=extras)
+        stored = results.measures or behaviour.first_measures
+        results.tallies = _as_measured_now(results.tallies, stored, behaviour.measures)
+        if results.tallies_by_group is not None:
+            results.tallies_by_group = _as_measured_now(results.tallies_by_group, stored, behaviour.measures)
+        fits = job == index and results.shares.shape == (len(plan.job(index)), plan.seats)
+    except (OSError, ValueError, LookupError, TypeError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error):
         return None
     return results if fits else None
+
+
+def _as_measured_now(tallies: Array, stored: Sequence[str], measures: Sequence[Measure]) -> Array:
+    """A measure that came after these games were played has no cases in them."""
+    now = np.zeros((*tallies.shape[:-2], len(measures), 2))
+    for place, measure in enumerate(measures):
+        if measure.key in stored:
+            now[..., place, :] = tallies[..., stored.index(measure.key), :]
+    return now

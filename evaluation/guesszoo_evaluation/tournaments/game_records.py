@@ -2,6 +2,7 @@
 
 import os
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from guesszoo.options import whole
 from guesszoo.registry import game_class
 from guesszoo.replay import GameRecord, make_record
 from guesszoo_baselines.factory import carried_by
-from guesszoo_evaluation.tournaments.folder import GAMES, INPUTS, PLAN, read_plan, read_results
+from guesszoo_evaluation.tournaments.folder import INPUTS, find_folder, read_plan, read_results
 from guesszoo_evaluation.tournaments.plan import Plan
 from guesszoo_evaluation.tournaments.playing import Results, play_range
 from guesszoo_evaluation.workers.file_bundle import locate
@@ -22,12 +23,7 @@ def game_record(tournament: str | os.PathLike[str], game: int) -> GameRecord:
 
     Games with an outside agent come from their saved actions, so its code is never run. All others are played again.
     """
-    path = Path(tournament)
-    folder = path if path.is_dir() else path.parent
-    if not path.exists():
-        raise InputError(f"{plain(path)}: no such file or folder")
-    if not (folder / PLAN).exists():
-        raise InputError(f"{plain(folder)} has no {PLAN}: keep {GAMES} in the folder that the tournament wrote")
+    folder = find_folder(tournament)
     plan = read_plan(folder)
     number = whole("the game's number", game, 1, plan.games) - 1
     job, place = divmod(number, plan.games_per_job)
@@ -49,10 +45,18 @@ def _play_again(plan: Plan, folder: Path, saved: Results, job: int, place: int) 
     whole_job = plan.job(job)
     for games, at in ((whole_job[place : place + 1], 0), (whole_job, place)):
         again = play_range(plan, folder / INPUTS, games, replaying=True)
-        outcome = ("shares", "lengths", "standings", "illegal")
-        if all(np.array_equal(getattr(again, name)[at], getattr(saved, name)[place]) for name in outcome):
+        if end_alike(again, at, saved, place):
             return again, at
-    raise InputError(
-        f"{plain(folder)}: game {whole_job[place] + 1} ends differently when played again; "
+    raise differs_now(plan, folder, whole_job[place])
+
+
+def end_alike(again: Results, at: Any, saved: Results, places: Any) -> bool:
+    outcome = ("shares", "lengths", "standings", "illegal")
+    return all(np.array_equal(getattr(again, name)[at], getattr(saved, name)[places]) for name in outcome)
+
+
+def differs_now(plan: Plan, folder: Path, game: int, which: str = "game") -> InputError:
+    return InputError(
+        f"{plain(folder)}: {which} {game + 1} ends differently when played again; "
         f"replay it with guesszoo {plain(plan.guesszoo)}, which played the tournament"
     )

@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,12 +14,15 @@ from guesszoo.errors import InputError
 from guesszoo.messages import plain
 from guesszoo.registry import game_class
 from guesszoo_baselines.agent import BatchAgent
-from guesszoo_baselines.batching import make_batch_agent
+from guesszoo_baselines.batching import make_batch_agent, make_pooled_agent
+from guesszoo_baselines.factory import carried_by, carry
 from guesszoo_baselines.seating import Tables, Turn
-from guesszoo_evaluation.behaviour import BEHAVIOURS
-from guesszoo_evaluation.match import Watcher, play_games
-from guesszoo_evaluation.tournaments.agent_proxy import AgentProxy, Fault
+from guesszoo_evaluation.behaviour import BEHAVIOURS, GROUPS, Behaviour
+from guesszoo_evaluation.clipping import Clipping
+from guesszoo_evaluation.match import Watcher, Watchers, deciding, play_games, played_actions
+from guesszoo_evaluation.tournaments.agent_proxy import FAULTS, AgentError, AgentProxy, Fault
 from guesszoo_evaluation.tournaments.plan import Plan
+from guesszoo_evaluation.tournaments.script_agents import ScriptAgent
 from guesszoo_evaluation.workers.file_bundle import FileBundle, locate
 
 WHOLE_WIN = 60  # any number of seats can share it evenly, so sums are exact in any order
@@ -27,58 +30,63 @@ WHOLE_WIN = 60  # any number of seats can share it evenly, so sums are exact in 
 
 @dataclass
 class Results:
-    """A job's games."""
+    """A job's games. What has a default is missing from version 1 of a job's file."""
 
     shares: Array  # (games, seats), of WHOLE_WIN; all zero after truncation
     lengths: Array  # (games,)
     standings: Array  # (games, seats)
     illegal: Array  # (games, seats)
     forfeits: Array  # (games, seats): moves
-    tallies: Array  # see `Behaviour`
+    tallies: Array  # (members, measures, 2); see `Behaviour`
     move_counts: Array  # (games,): 0 unless the game's actions are kept
     moves: Array  # those actions, game after game
     views: list[str]  # by member; empty for one that did not play
     faults: list[dict[str, Any]]  # by member and kind: how many moves and games, and the first game and message
+    measures: list[str] = field(default_factory=list)  # the keys of the tallies, as they were played
+    tallies_by_group: Array | None = None
+    move_faults: Array | None = None  # for each of `moves`: its place in FAULTS, or -1
+    known_views: list[str] = field(default_factory=list)  # see `Tables`
+    clipped: list[dict[str, Any]] = field(default_factory=list)  # by member: how many moves, the first game, a message
+    extras: dict[str, bytes] = field(default_factory=dict)  # further files, by name, that are saved with the job
 
 
 class _Referee(Watcher):
     """Writes some of a job's games into its results, and plays the moves that are forfeited."""
 
-    def __init__(self, plan: Plan, results: Results, first_game: int, places: Array, keep_moves: bool) -> None:
-        self._behaviour = BEHAVIOURS[plan.config.game](len(plan.members))
-        self._behaviour.tallies = results.tallies
-        self._results, self._first_game, self._places = results, first_game, places
-        self._steps = 0
-        self.moves: list[Array] | None = [] if keep_moves else None  # rows of game, step, seat and action
+    def __init__(
+        self, behaviour: Behaviour, results: Results, first_game: int, places: Array, keep_moves: bool
+    ) -> None:
+        self._behaviour, self._results, self._first_game, self._places = behaviour, results, first_game, places
+        self._keep_moves = keep_moves
+        self.moves: list[tuple[Array, Array, Array]] = []  # for each step: its games' places, actions and faults
 
     def before(self, tables: Tables, games: Array, turns: Mapping[int, Turn], actions: dict[int, Any]) -> None:
-        self._steps += 1
+        self._turns, self._faults = turns, np.full(tables.lineups.shape, -1, np.int8)
         for member, turn in turns.items():
             if isinstance(tables.agents[member], AgentProxy):
                 moves = zip(actions[member], turn.seats.tolist(), strict=True)
                 actions[member] = [self._settle(tables, int(games[0]), member, *move) for move in moves]
-            if self.moves is not None:
-                own = tables.game.read_view_actions(actions[member], tables.views[member], len(turn.rows))
-                steps = np.full(len(own), self._steps)
-                self.moves.append(np.array([self._places[games[turn.rows]], steps, turn.seats, own], np.float64))
-        self._behaviour.before(tables, games, turns, actions)
 
     def after(self, tables: Tables, games: Array) -> None:
-        self._behaviour.after(tables, games)
+        if self._keep_moves:
+            rows, seats = deciding(tables, self._turns)
+            places = self._places[games[rows]].astype(np.min_scalar_type(len(self._results.shares)))
+            self.moves.append((places, played_actions(tables, rows, seats), self._faults[rows, seats]))
 
     def finished(self, tables: Tables, games: Array, rows: Array) -> None:
-        self._behaviour.finished(tables, games, rows)
         places = self._places[games[rows]]
         self._results.lengths[places] = self._behaviour.lengths(tables, rows)
         self._results.standings[places] = self._behaviour.standings(tables, rows)
         for member in np.flatnonzero(np.bincount(tables.lineups[rows].ravel())):
             self._results.views[member] = tables.views[member]
+            self._results.known_views[member] = tables.known_views[member]
 
     def _settle(self, tables: Tables, game: int, member: int, action: float | Fault, seat: int) -> float:
         if not isinstance(action, Fault):
             return action
         place, faults = int(self._places[game]), self._results.faults
         self._results.forfeits[place, seat] += 1
+        self._faults[0, seat] = FAULTS.index(action.kind)
         number = self._first_game + place + 1
         entry = next((each for each in faults if (each["member"], each["kind"]) == (member, action.kind)), None)
         if entry is None:
@@ -88,48 +96,81 @@ class _Referee(Watcher):
         return self._behaviour.forfeit(tables, member, seat)
 
 
-def play_job(plan: Plan, luggage: FileBundle, strict: bool, travelled: bool, index: int) -> Results:
+def play_job(
+    plan: Plan,
+    luggage: FileBundle,
+    strict: bool,
+    travelled: bool,
+    index: int,
+    *,
+    sent: Mapping[str, ScriptAgent] = {},
+    keep_moves: bool = False,
+) -> Results:
     with luggage.unpacked() as folder:
-        return play_range(plan, folder, plan.job(index), strict=strict, travelled=travelled)
+        games = plan.job(index)
+        return play_range(plan, folder, games, strict=strict, travelled=travelled, sent=sent, keep_moves=keep_moves)
 
 
 def play_range(
-    plan: Plan, folder: Path, games: range, *, strict: bool = False, travelled: bool = False, replaying: bool = False
+    plan: Plan,
+    folder: Path,
+    games: range,
+    *,
+    strict: bool = False,
+    travelled: bool = False,
+    replaying: bool = False,
+    sent: Mapping[str, ScriptAgent] = {},
+    keep_moves: bool = False,
 ) -> Results:
-    """The actions of games with an outside agent are kept, since it may not repeat them.
+    """The actions of games with an outside agent are kept, since it may not repeat them; with `keep_moves`, all are.
 
     `replaying` plays only the other games, and keeps their actions. `folder` holds the luggage.
     """
-    schedule, behaviour = plan.schedule(games), BEHAVIOURS[plan.config.game]
+    schedule, kind, count = plan.schedule(games), BEHAVIOURS[plan.config.game], len(plan.members)
     options, shape = locate(plan.options, folder), schedule.members.shape
+    by_group = np.zeros((GROUPS, count, len(kind.measures), 2))
     results = Results(
         np.zeros(shape, np.uint8), np.zeros(len(games), np.int32), np.zeros(shape, np.uint8),
-        np.zeros(shape, np.int32), np.zeros(shape, np.int32), behaviour(len(plan.members)).tallies,
-        np.zeros(len(games), np.int32), np.zeros(0), [""] * len(plan.members), [],
+        np.zeros(shape, np.int32), np.zeros(shape, np.int32), by_group[0], np.zeros(len(games), np.int32), np.zeros(0),
+        [""] * count, [], [measure.key for measure in kind.measures], by_group, np.zeros(0, np.int8), [""] * count,
     )  # fmt: skip
-    with_outside = np.array([member.trial is not None for member in plan.members])[schedule.members].any(axis=1)
-    moves: list[Array] = []
+
+    def tell_of_clipping(places: Array, member: int, game: int, message: str) -> None:
+        if strict:
+            raise AgentError(f"{plain(plan.members[member].agent)}: {message}")
+        results.clipped.append({"member": member, "first_game": games[places[game]] + 1, "message": message})
+
+    outsiders = [index for index, member in enumerate(plan.members) if member.trial]
+    with_outside = np.isin(schedule.members, outsiders).any(axis=1)
+    moves = []
     for outside in (False,) if replaying else (False, True):
         if not len(places := np.flatnonzero(with_outside == outside)):
             continue
-        lineups, referee = schedule.members[places], _Referee(plan, results, games.start, places, outside or replaying)
+        lineups, behaviour = schedule.members[places], kind(count, schedule.groups[places] % GROUPS)
+        referee = _Referee(behaviour, results, games.start, places, outside or replaying or keep_moves)
+        clipping = Clipping(count, outsiders if outside else (), partial(tell_of_clipping, places))
         with contextlib.ExitStack() as stack:
-            seat = partial(_seat, plan, folder, options, games.start, strict, travelled, stack)
+            seat = partial(_seat, plan, folder, options, games.start, strict, travelled, sent, stack)
             present = {member: seat(member) for member in np.unique(lineups).tolist()}
             # Absent members are never asked; any agent keeps their place.
-            agents = [present.get(member, present[lineups[0, 0]]) for member in range(len(plan.members))]
+            agents = [present.get(member, present[lineups[0, 0]]) for member in range(count)]
             played = play_games(
                 plan.config.game, agents, schedule.seeds[places], lineups, options,
-                agent_seeds=schedule.agent_seeds[places], watcher=referee,
+                agent_seeds=schedule.agent_seeds[places], watcher=Watchers(referee, behaviour, clipping),
                 at_once=1 if any(isinstance(agent, AgentProxy) for agent in agents) else None,
             )  # fmt: skip
         results.shares[places] = np.rint(played.shares * WHOLE_WIN)
-        results.illegal[places] = played.illegal - results.forfeits[places] * behaviour.forfeit_is_illegal
-        moves += referee.moves or []
+        results.illegal[places] = played.illegal - results.forfeits[places] * kind.forfeit_is_illegal
+        by_group += behaviour.by_group
+        for entry in results.clipped:
+            entry["moves"] = int(clipping.counts[entry["member"]])
+        moves += referee.moves
+    results.tallies = by_group.sum(axis=0)
     if moves:
-        place, step, seats, actions = np.hstack(moves)
-        results.moves = actions[np.lexsort((seats, step, place))]
-        results.move_counts[:] = np.bincount(place.astype(np.int64), minlength=len(games))
+        places, actions, faults = map(np.concatenate, zip(*moves, strict=True))
+        order = places.argsort(kind="stable")
+        results.moves, results.move_faults = actions[order].astype(np.float64, copy=False), faults[order]
+        results.move_counts[:] = np.bincount(places, minlength=len(games))
     return results
 
 
@@ -140,6 +181,7 @@ def _seat(
     first_game: int,
     strict: bool,
     travelled: bool,
+    sent: Mapping[str, ScriptAgent],
     stack: contextlib.ExitStack,
     index: int,
 ) -> BatchAgent:
@@ -147,15 +189,18 @@ def _seat(
     if member.trial is None:
         # One seed for all, so that two bots that think alike also draw alike, and luck cancels between them.
         return make_batch_agent(locate(member.agent, folder), config.game, plan.stream("bots"), **options)
-    seeds = partial(plan.stream, "outside", first_game, index)
+    seeds, script = partial(plan.stream, "outside", first_game, index), sent.get(member.agent)
     if config.outside.guard or member.trial.failure:
         kind = game_class(config.game)
         read_action = partial(kind(**{**options, kind.view_option: member.trial.view}).read_action, 0)
         guarded = AgentProxy(
-            member.agent, member.trial, config.game, read_action, plan.seats, config.outside, seeds, strict, travelled
-        )
+            member.agent, member.trial, config.game, read_action, plan.seats, config.outside, seeds, strict, travelled,
+            options, script,
+        )  # fmt: skip
         return stack.enter_context(contextlib.closing(guarded))
     try:
+        if script:
+            return carry(make_pooled_agent(script, config.game, seeds() % 2**31, options), carried_by(member.agent))
         return make_batch_agent(member.agent, config.game, seeds() % 2**31, **options)
     except (ImportError, FileNotFoundError) as error:
         raise InputError(f"{plain(member.agent)} starts on the driver but not on a worker: {plain(error)}") from None

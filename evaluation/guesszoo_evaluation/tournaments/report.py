@@ -7,7 +7,7 @@ from typing import Any
 import jinja2
 
 from guesszoo.messages import plain
-from guesszoo_evaluation.behaviour import BEHAVIOURS, Measure
+from guesszoo_evaluation.behaviour import BEHAVIOURS, Measure, show_measure
 from guesszoo_evaluation.tournaments.ratings import AVERAGE
 from guesszoo_evaluation.tournaments.resampling import RESAMPLES
 from guesszoo_evaluation.tournaments.terminal import TITLES, show_rank
@@ -44,7 +44,7 @@ def render_report(found: dict[str, Any]) -> str:
     ends = [end for row in shown for end in row["rating_ci95"]]
     seat_ends = [even, *(end for seat in found["seats"] for end in seat["win_rate_ci95"])]
     return pages.get_template("report.html").render(
-        **found,
+        **{"replay_deals": True, "notes": [], **found},  # the first release's standings have neither
         title=TITLES[found["game"]],
         length_unit=behaviour.length[1],
         even=even,
@@ -53,23 +53,24 @@ def render_report(found: dict[str, Any]) -> str:
         rating_axis=Axis(min(ends), max(ends)),
         seat_axis=Axis(min(seat_ends), max(seat_ends)),
         measures=behaviour.measures,
-        bars={
-            measure.key: _bars(measure, [row["style"][measure.key] for row in rows]) for measure in behaviour.measures
-        },
+        bars={measure.key: _bars(measure, rows) for measure in behaviour.measures},
         heat=_heat,
     )
 
 
-def _bars(measure: Measure, values: list[float | None]) -> list[tuple[str, str]]:
-    """Each entrant's text and bar length. Factors are drawn in logs, the two errors on one scale."""
-    if measure.unit == "factor":
-        form, lengths = "\u00d7{:.2f}", [math.log10(value or 1) for value in values]
-        top = 1.0 if measure.key.startswith("error") else max(1.0, *lengths)
-    else:
-        form, lengths = "{:.0%}" if measure.unit == "share" else "{:.2f}", [value or 0 for value in values]
-        top = max(1.0, *lengths)
-    texts = ["\u2013" if value is None else form.format(value) for value in values]
-    return [(text, f"{100 * min(length / top, 1):.1f}%") for text, length in zip(texts, lengths, strict=True)]
+def _bars(measure: Measure, rows: list[dict[str, Any]]) -> list[tuple[str, str, str]]:
+    """Each entrant's value, interval and bar length. Factors are drawn in logs, the two errors on one scale."""
+    values = [row["style"].get(measure.key) for row in rows]
+    factor = measure.unit == "factor"
+    lengths = [abs(math.log10(value or 1)) if factor else value or 0 for value in values]
+    top = 1.0 if factor and measure.key.startswith("error") else max(1.0, *lengths)
+    cells = []
+    for row, value, length in zip(rows, values, lengths, strict=True):
+        ends = row.get("behaviour", {}).get(measure.key, {}).get("ci95") or ()
+        text = "\u2013" if value is None else "\u00d7" * factor + show_measure(measure, value)
+        interval = "\u2013".join(show_measure(measure, end, 1).removesuffix("%") for end in ends)
+        cells.append((text, interval, f"{100 * min(length / top, 1):.1f}%"))
+    return cells
 
 
 def _heat(share: float) -> str:

@@ -18,9 +18,10 @@ class Wins(NamedTuple):
     """All that the figures rest on, by group of deals."""
 
     lineups: Array  # (lineups, seats): entrants
-    deals: Array  # (groups,)
+    deals: Array  # (groups,): each is played by every line-up from every rotation
     by_place: Array  # (groups, lineups, seats): the wins of each place in a line-up, over its rotations
     by_seat: Array  # (groups, seats)
+    fresh_games: Array | None = None  # (groups, lineups): in place of `deals`, where each game has a deal of its own
 
 
 class Figure(NamedTuple):
@@ -38,10 +39,11 @@ def estimate(wins: Wins, seed: int, training_seeds: Sequence[Array] = ()) -> dic
     # win and loss for each entrant and seat (Jeffreys' prior), and about one deal that some entrant sweeps (Perks').
     entrants = int(wins.lineups.max()) + 1
     prior = np.maximum(rng.gamma(0.5, size=(RESAMPLES, max(entrants, wins.lineups.shape[1]), 2)), 1e-4)
-    weights = np.hstack([weights, rng.gamma(1 / entrants, size=(RESAMPLES, entrants))])
+    if replayed := wins.fresh_games is None:  # otherwise a deal is one game, and the first prior is enough
+        weights = np.hstack([weights, rng.gamma(1 / entrants, size=(RESAMPLES, entrants))])
     # Plain percentiles are too narrow for few deals, by as much as the normal interval is narrower than Student's.
     widening = np.sqrt(groups / (groups - 1)) * stdtrit(groups - 1, 0.975) / Z95
-    errors = figures(_with_sweeps(wins, entrants), weights, prior)
+    errors = figures(_with_sweeps(wins, entrants) if replayed else wins, weights, prior)
     for key, draws in errors.items():
         draws -= values[key]
         draws *= widening
@@ -66,7 +68,7 @@ def _with_sweeps(wins: Wins, entrants: int) -> Wins:
         seats * winning / winning.sum(axis=2, keepdims=True),
         np.full((entrants, seats), lineups),
     )
-    return Wins(wins.lineups, *(np.concatenate(parts) for parts in zip(wins[1:], sweeps, strict=True)))
+    return Wins(wins.lineups, *(np.concatenate(parts) for parts in zip(wins[1:4], sweeps, strict=True)))
 
 
 def by_training_seed(played: Array) -> Array:
@@ -92,7 +94,10 @@ def figures(wins: Wins, weights: Array, prior: Array | None = None) -> dict[str,
     (lineups, seats), entrants = wins.lineups.shape, int(wins.lineups.max()) + 1
     places = np.eye(entrants)[wins.lineups]  # (lineups, seats, entrants)
     seated, present = places.sum(axis=1), places.max(axis=1)
-    games = (weights @ wins.deals * seats)[:, None]  # of each line-up
+    if wins.fresh_games is None:
+        games = np.outer(weights @ wins.deals, np.full(lineups, seats))  # (rows, lineups)
+    else:
+        games = weights @ wins.fresh_games
     for_ratings = np.full((len(weights), entrants, 2), 0.5) if prior is None else prior[:, :entrants]
     made_up = np.full((len(weights), max(entrants, seats), 2), 1e-12) if prior is None else prior
     extra_wins, extra_games = made_up[:, :, 0], made_up.sum(axis=2)
@@ -103,16 +108,15 @@ def figures(wins: Wins, weights: Array, prior: Array | None = None) -> dict[str,
         by_place = (weights[at : at + step] @ wins.by_place.reshape(len(wins.deals), -1)).reshape(-1, lineups, seats)
         by_entrant = (by_place.transpose(1, 0, 2) @ places).transpose(1, 2, 0)  # (rows, entrants, lineups)
         won[at : at + step], decided[at : at + step] = by_entrant.sum(axis=2), by_place.sum(axis=2)
-        beside[at : at + step] = by_entrant @ present
-    # Each one's wins a seat at the tables that it shared with each other.
-    beside += extra_wins[:, :entrants, None]
-    beside /= np.maximum(seated.T @ present, 1)
+        # Each one's wins a seat at the tables that it shared with each other.
+        shared = np.maximum((games[at : at + step, None] * seated.T) @ present, 1)
+        beside[at : at + step] = (by_entrant @ present + extra_wins[at : at + step, :entrants, None]) / shared
     beside /= beside + beside.transpose(0, 2, 1)
-    ratings = fit_ratings(seated, won, decided, for_ratings)
+    ratings, total = fit_ratings(seated, won, decided, for_ratings), games.sum(axis=1, keepdims=True)
     return {
-        "win_rate": (won + extra_wins[:, :entrants]) / (games * seated.sum(axis=0) + extra_games[:, :entrants]),
+        "win_rate": (won + extra_wins[:, :entrants]) / (games @ seated + extra_games[:, :entrants]),
         "rating": ratings,
         "rating_gap": ratings[:, :, None] - ratings[:, None, :],
         "head_to_head": beside,
-        "seat_win_rate": (weights @ wins.by_seat + extra_wins[:, :seats]) / (games * lineups + extra_games[:, :seats]),
+        "seat_win_rate": (weights @ wins.by_seat + extra_wins[:, :seats]) / (total + extra_games[:, :seats]),
     }

@@ -3,7 +3,8 @@
 import contextlib
 import os
 import tempfile
-from collections.abc import Mapping, Sequence
+import warnings
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -12,19 +13,22 @@ from typing import Any
 from rich.console import RenderableType
 
 from guesszoo.errors import InputError
-from guesszoo.files.atomic import write_atomic, write_versioned
-from guesszoo.files.lock import locked
+from guesszoo.files.atomic import open_atomic, write_atomic, write_versioned
+from guesszoo.files.outputs import check_folder, claimed
 from guesszoo.messages import plain
-from guesszoo.options import whole
+from guesszoo.options import flag, whole
+from guesszoo_evaluation.decisions.files import check_decisions_file
+from guesszoo_evaluation.design import advise
 from guesszoo_evaluation.progress import progress_bar
 from guesszoo_evaluation.tournaments import folder as files
 from guesszoo_evaluation.tournaments import games_csv, standings
 from guesszoo_evaluation.tournaments.config import Agents, load_config
+from guesszoo_evaluation.tournaments.decisions import write_decisions
 from guesszoo_evaluation.tournaments.plan import Plan, make_plan
-from guesszoo_evaluation.tournaments.playing import play_job
+from guesszoo_evaluation.tournaments.playing import Results, play_job
 from guesszoo_evaluation.tournaments.report import render_report
+from guesszoo_evaluation.tournaments.script_agents import ScriptAgents
 from guesszoo_evaluation.tournaments.terminal import standings_table
-from guesszoo_evaluation.workers.file_bundle import FileBundle
 from guesszoo_evaluation.workers.jobs import MAX_WORKERS, run_jobs
 
 
@@ -53,38 +57,87 @@ def run_tournament(
     resume: bool = False,
     strict: bool = False,
     progress: bool = False,
+    decisions: str | os.PathLike[str] | None = None,
+    observations: bool = False,
 ) -> Tournament:
-    """Play a config, preset or dict, with any further `entrants`. Without `out`, only the standings are kept."""
+    """Play a config, preset or dict, with any further `entrants`. Without `out`, only the standings are kept.
+
+    An entrant may be a class, function or object as well as a name. `decisions` names a .parquet or .csv file for a
+    row a decision, with `observations` and masks if asked.
+    """
     whole("workers", workers, 1, MAX_WORKERS)
     if resume and out is None:
         raise InputError("resume needs the folder to go on in, as out")
-    fresh, bundle = make_plan(load_config(config, overrides, entrants), strict)
+    check_decisions_file(decisions, flag("observations", observations))
+    if out is not None:
+        out = check_folder(out, "tournament", [files.PLAN], resume, may_start=True)
+        if decisions is not None and Path(decisions).expanduser().resolve() == (out / files.GAMES).resolve():
+            raise InputError(f"the tournament writes its games to {plain(decisions)}; give the decisions another name")
+        overrides = [*_as_begun(config, out), *overrides]
+    scripts = ScriptAgents()
+    checked = load_config(config, overrides, entrants, scripts.name_of)
+    sent = scripts.pack_all(checked)
+    fresh, bundle = make_plan(checked, strict, sent)
+    _warn_before(fresh)
+    if progress:
+        advise(checked.game, fresh.seats, fresh.games_a_deal)
     with contextlib.ExitStack() as stack:
-        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()) if out is None else out)
-        stack.enter_context(locked(folder))
+        place = stack.enter_context(tempfile.TemporaryDirectory()) if out is None else out
+        folder = stack.enter_context(claimed(place, "tournament", [files.PLAN], resume, may_start=True))
         plan = files.begin(folder, fresh, bundle, resume)
         if ray is not None:
             bundle.pack_games()
         for member in fresh.members if ray is not None else ():
             for module in member.trial.modules if member.trial else ():
                 bundle.pack_module(module)
-        found = _play(plan, bundle, folder, workers, ray, strict, progress).standings()
+        work = partial(play_job, plan, bundle, strict, ray is not None, sent=sent, keep_moves=decisions is not None)
+        found = _play(plan, work, folder, workers, ray, progress).standings()
         write_atomic(folder / files.REPORT, render_report(found))
         write_versioned(folder / files.STANDINGS, "standings", standings.VERSION, found)  # last: it marks the end
+        if decisions is not None:
+            write_decisions(folder, decisions, observations=observations, progress=progress)
     head = {"format": "guesszoo-standings", "version": standings.VERSION}
     return Tournament(head | found, None if out is None else folder)
 
 
+def _as_begun(config: Any, folder: Path) -> list[str]:
+    """A preset that was begun when every preset replayed its deals goes on that way."""
+    if isinstance(config, Mapping) or Path(config).expanduser().is_file() or not (folder / files.PLAN).exists():
+        return []
+    return ["replay_deals=true"] if files.read_plan(folder).inputs is None else []
+
+
+def _warn_before(plan: Plan) -> None:
+    if plan.warning:
+        warnings.warn(plan.warning, stacklevel=3)
+    for name, member in zip(plan.member_names, plan.members, strict=True):
+        if member.trial and member.trial.failure:
+            message = f"{plain(name)} cannot start, and will forfeit every move: {member.trial.failure}"
+            warnings.warn(message, stacklevel=3)
+
+
+def _warn_of_faults(plan: Plan, results: Results, told: set[tuple[int, str]]) -> None:
+    """Once for each entrant and kind, as soon as a job shows it."""
+    for entry in (*results.faults, *results.clipped):
+        member, kind = plan.members[entry["member"]], entry.get("kind", "clipped")
+        if (member.entrant, kind) in told or (member.trial and member.trial.failure):
+            continue
+        told.add((member.entrant, kind))
+        name = plan.member_names[entry["member"]]
+        forfeit = f"In game {entry['first_game']}, {plain(name)} forfeited a move ({kind}): {entry['message']}"
+        warnings.warn(standings.clipping_note(name, entry) if kind == "clipped" else forfeit, stacklevel=4)
+
+
 def _play(
-    plan: Plan, bundle: FileBundle, folder: Path, workers: int, ray: str | None, strict: bool, progress: bool
+    plan: Plan, work: Callable[[int], Results], folder: Path, workers: int, ray: str | None, progress: bool
 ) -> standings.Totals:
     """Jobs are saved in the order that they end, and added up from the disk in the order of their games."""
     saved = {index for index in range(plan.jobs) if files.read_results(folder, plan, index)}
     missing = [index for index in range(plan.jobs) if index not in saved]
     totals, done = standings.Totals(plan), sum(len(plan.job(index)) for index in saved)
-    work = partial(play_job, plan, bundle, strict, ray is not None)
+    told: set[tuple[int, str]] = set()
     with (
-        (folder / files.GAMES).open("w", encoding="utf-8", newline="") as table,
+        open_atomic(folder / files.GAMES, text=True) as table,
         progress_bar(f"{plan.config.game}: games", plan.games, progress, done) as advance,
         contextlib.closing(run_jobs(work, missing, workers, ray)) as coming,
     ):
@@ -95,10 +148,10 @@ def _play(
                 files.save_results(folder, missing[place], arrived)
                 saved.add(missing[place])
                 advance(len(arrived.shares))
+                _warn_of_faults(plan, arrived, told)
             if (results := files.read_results(folder, plan, index)) is None:
                 raise InputError(f"{plain(folder)}: the results of job {index} have gone; run again with --resume")
             schedule = plan.schedule(plan.job(index))
             totals.add(schedule, results)
             table.write(games_csv.rows(plan, plan.job(index), schedule, results))
-            table.flush()
     return totals

@@ -5,7 +5,9 @@ from typing import Any
 import numpy as np
 
 from guesszoo.compiled.jit import Array
-from guesszoo_evaluation.behaviour import BEHAVIOURS
+from guesszoo.messages import plain
+from guesszoo_evaluation.behaviour import BEHAVIOURS, GROUPS, summarise
+from guesszoo_evaluation.design import design_notes, replay_worth
 from guesszoo_evaluation.tournaments.plan import Plan, Schedule
 from guesszoo_evaluation.tournaments.playing import WHOLE_WIN, Results
 from guesszoo_evaluation.tournaments.resampling import Figure, Wins, by_training_seed, estimate, figures
@@ -22,20 +24,33 @@ class Totals:
         self._by_place = np.zeros((plan.groups, len(plan.lineups), plan.seats), np.int64)
         self._by_seat = np.zeros((plan.groups, plan.seats), np.int64)
         self._counts = np.zeros((len(_COUNTS), len(plan.config.entrants)), np.int64)
-        self._tallies = self._behaviour(len(plan.members)).tallies
+        self._games = np.zeros((plan.groups, len(plan.lineups)), np.int64)
+        self._moments = np.zeros((2, plan.games_a_round, plan.seats))  # sums of shares, and of their squares
+        self._tallies = np.zeros((len(plan.members), len(self._behaviour.measures), 2))
+        self._tallies_by_group = np.zeros((GROUPS, *self._tallies.shape))
+        self._clipped: dict[int, dict[str, Any]] = {}
         self._faults: dict[tuple[int, str], dict[str, Any]] = {}
         self._truncated = self._length = 0
 
     def add(self, schedule: Schedule, results: Results) -> None:
-        plan, groups = self._plan, schedule.deals[:, None] % self._plan.groups
+        plan, groups = self._plan, schedule.groups[:, None]
         shares, truncated = results.shares.astype(np.int64), ~results.shares.any(axis=1)
         np.add.at(self._by_place, (groups, schedule.lineups[:, None], plan.places(schedule.rotations)), shares)
         np.add.at(self._by_seat, (groups, np.arange(plan.seats)), shares)
+        np.add.at(self._games, (schedule.groups, schedule.lineups), 1)
+        cells = (schedule.lineups * plan.seats + schedule.rotations)[:, None] * plan.seats + np.arange(plan.seats)
+        for power, sums in enumerate(self._moments, 1):
+            sums += np.bincount(cells.ravel(), shares.ravel() ** power, sums.size).reshape(sums.shape)
         entrants = plan.entrant_of[schedule.members].ravel()
         counted = (None, np.repeat(truncated, plan.seats), results.illegal.ravel(), results.forfeits.ravel())
         for counts, weights in zip(self._counts, counted, strict=True):
             counts += np.bincount(entrants, weights, len(counts)).astype(np.int64)
         self._tallies += results.tallies
+        if results.tallies_by_group is not None:
+            self._tallies_by_group += results.tallies_by_group
+        for clipped in results.clipped:
+            entry = self._clipped.setdefault(plan.members[clipped["member"]].entrant, clipped | {"moves": 0})
+            entry["moves"] += clipped["moves"]
         self._truncated += int(truncated.sum())
         self._length += int(results.lengths.sum())
         for fault in results.faults:
@@ -46,13 +61,17 @@ class Totals:
     def standings(self) -> dict[str, Any]:
         """Nothing in it depends on when, where or in how many parts the games were played."""
         plan, names = self._plan, list(self._plan.config.entrants)
-        deals = plan.deals // plan.groups + (np.arange(plan.groups) < plan.deals % plan.groups)
-        wins = Wins(np.array(plan.lineups), deals, self._by_place / WHOLE_WIN, self._by_seat / WHOLE_WIN)
+        deals, fresh = self._games.sum(axis=1) // plan.games_a_deal, None if plan.config.replay_deals else self._games
+        wins = Wins(np.array(plan.lineups), deals, self._by_place / WHOLE_WIN, self._by_seat / WHOLE_WIN, fresh)
         several = [played for played in plan.member_by_group if played.min() < played.max()]
         found = estimate(wins, plan.stream("resampling"), several)
         ratings = found["rating"].value.round(3)
         order = np.argsort(-ratings, kind="stable").tolist()
         ahead = found["rating_gap"].low > 0  # [i, j]: i is surely better than j
+        # The rating of an entrant that never wins is vague however many games it loses, but its win rate is not.
+        ahead |= (found["win_rate"].low[:, None] > found["win_rate"].high) & (ratings[:, None] > ratings)
+        behaviours = [self._summarise(entrant) for entrant in range(len(names))]
+        worth = self._replay_worth(deals) if plan.config.replay_deals else None
         rows = [
             {
                 "rank": 1 + int((ratings > ratings[entrant]).sum()),
@@ -63,9 +82,11 @@ class Totals:
                 "rank_ci95": [1 + int(ahead[:, entrant].sum()), len(names) - int(ahead[entrant].sum())],
                 "tied_with": [names[j] for j in order if j != entrant and not (ahead[entrant, j] or ahead[j, entrant])],
                 **dict(zip(_COUNTS, self._counts[:, entrant].tolist(), strict=True)),
+                "clipped": self._clipped.get(entrant, {}).get("moves", 0),
                 "faults": [{"kind": kind, **entry} for (who, kind), entry in self._faults.items() if who == entrant],
                 "training_seeds": self._training_seeds(wins, entrant),
-                "style": self._measures(entrant),
+                "style": {key: measure["value"] for key, measure in behaviours[entrant].items()},
+                "behaviour": behaviours[entrant],
             }
             for entrant in order
         ]
@@ -76,11 +97,19 @@ class Totals:
             "options": plan.config.model_dump(mode="json")["env"],
             "guesszoo": plan.guesszoo,
             "games": plan.games,
-            "deals": plan.deals,
+            "deals": plan.games // plan.games_a_deal,
+            "replay_deals": plan.config.replay_deals,
+            "replay_worth": worth,
             "lineups": len(plan.lineups),
             "possible_lineups": plan.possible_lineups,
             "truncated": self._truncated,
             **{key: int(self._counts[_COUNTS.index(key)].sum()) for key in ("illegal", "forfeits")},
+            "clipped": sum(entry["moves"] for entry in self._clipped.values()),
+            "notes": [
+                *filter(None, [plan.warning]),
+                *(clipping_note(names[entrant], entry) for entrant, entry in self._clipped.items()),
+                *design_notes(plan.config.game, plan.seats, plan.games_a_deal, worth),
+            ],
             "mean_length": round(self._length / plan.games, 3),
             "standings": rows,
             "head_to_head": _head_to_head(wins, found["head_to_head"], names, order),
@@ -95,14 +124,23 @@ class Totals:
         rates, ratings = each["win_rate"][:, entrant].round(6).tolist(), each["rating"][:, entrant].round(2).tolist()
         return [{"agent": a, "win_rate": w, "rating": r} for a, w, r in zip(agents, rates, ratings, strict=True)]
 
-    def _measures(self, entrant: int) -> dict[str, float | None]:
-        tallies = self._tallies[self._plan.entrant_of == entrant].sum(axis=0).tolist()
-        return {
-            measure.key: round(10 ** (total / count) if measure.unit == "factor" else total / count, 5)
-            if count
-            else None
-            for measure, (total, count) in zip(self._behaviour.measures, tallies, strict=True)
-        }
+    def _summarise(self, entrant: int) -> dict[str, dict[str, Any]]:
+        own = self._plan.entrant_of == entrant
+        by_group, by_training_seed = self._tallies_by_group[:, own].sum(axis=1), self._tallies[own]
+        return summarise(self._behaviour.measures, by_training_seed.sum(axis=0), by_group, by_training_seed)
+
+    def _replay_worth(self, deals: Array) -> float | None:
+        plan, lineups = self._plan, np.array(self._plan.lineups)
+        sums, squares = self._moments
+        seated = lineups[:, plan.places(np.arange(plan.seats))]
+        fresh = np.bincount(seated.ravel(), (squares - sums**2 / plan.deals).ravel())
+        won = self._by_place.reshape(plan.groups, -1) @ np.eye(len(fresh))[lineups.ravel()]
+        replayed = np.square(won - np.outer(deals / plan.deals, won.sum(axis=0))).sum(axis=0)
+        return replay_worth(fresh, replayed, plan.deals)
+
+
+def clipping_note(name: str, entry: dict[str, Any]) -> str:
+    return f"In game {entry['first_game']}, {plain(name)} {entry['message']}; such actions are clipped."
 
 
 def _with_interval(key: str, figure: Figure, at: Any, digits: int = 6) -> dict[str, Any]:

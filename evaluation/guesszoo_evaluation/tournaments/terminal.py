@@ -21,7 +21,7 @@ def show_rank(row: dict[str, Any]) -> str:
 
 def standings_table(found: dict[str, Any]) -> RenderableType:
     rows = found["standings"]
-    counts = [key for key in ("illegal", "forfeits") if found[key]]
+    counts = [key for key in ("illegal", "forfeits", "clipped") if found.get(key)]
     numbers = ("Win rate", "95%", "Rating", "95%", *(key.capitalize() for key in counts))
     table = Table(
         Column("Rank", justify="right", no_wrap=True),
@@ -50,12 +50,13 @@ def standings_table(found: dict[str, Any]) -> RenderableType:
     ]
     for place, row in enumerate(rows):
         if below := [other["name"] for other in rows[place + 1 :] if other["name"] in row["tied_with"]]:
-            notes.append(f"{row['name']} cannot be told apart from {', '.join(below)}.")
+            notes.append(f"These games are too few to rank {row['name']} above {', '.join(below)}.")
     notes += [
         f"{row['name']} forfeited {fault['moves']:,} moves in {fault['games']:,} games ({fault['kind']}), "
         f"first in game {fault['first_game']}: {fault['message']}"
         for row in rows
         for fault in row["faults"]
     ]
+    notes += found.get("notes", [])
     heading = Text.assemble((title, "bold"), f" on {found['deals']:,} deals, seed {found['seed']}")
     return Group(heading, table, *(Text(plain(note)) for note in notes))

@@ -5,36 +5,39 @@ from typing import Any
 
 import numpy as np
 
-from guesszoo.compiled.hints import widened
+from guesszoo.compiled.hints import natural
 from guesszoo.compiled.jit import Array, kernel
 from guesszoo.wild_guess.state import COLOR_CALLS, NO_CALL, SUIT_CALLS
 from guesszoo_baselines.seating import Tables, Turn
 from guesszoo_evaluation.behaviour import Behaviour, Measure
+from guesszoo_evaluation.wild_guess.terms import WildGuessTerms, has_seen
+
+__all__: list[str] = []
 
 _SEEN, _UNSEEN, _ON_PURPOSE = range(3)
+_NOT_A_CALL, _NEVER_SEEN, _ONCE_SEEN, _IN_SIGHT = range(4)  # the last: the seat's observation shows the card
 
 
 @kernel
-def _note_calls(games: Array, lineups: Array, remembers: Array, notes: Array) -> None:
-    for row in range(len(games)):
-        game = games[row]
-        seat = widened(game.to_move)
-        seen = (game.bottom[seat] == 0) | (game.guess_size[seat] == 1)
-        notes[row, 0] = -1 if game.over or game.choosing else seat
-        notes[row, 1] = seen
-        notes[row, 2] = seen & (remembers[lineups[row, seat]] | (game.peek[seat] != 0))
+def _note_calls(games: Array, rows: Array, seats: Array, remembers: bool, notes: Array) -> None:
+    for i in range(len(rows)):
+        game, seat = games[natural(rows[i])], natural(seats[i])
+        seen = has_seen(game, seat)
+        notes[i] = (not game.choosing) * (_NEVER_SEEN + seen + (seen & (remembers | (game.peek[seat] != 0))))
 
 
 @kernel
-def _tally_calls(games: Array, rules: Array, lineups: Array, notes: Array, tallies: Array) -> None:
-    for row in range(len(games)):
-        game, seat = games[row], notes[row, 0]
-        if seat < 0 or rules[0].right_calls[game.card[seat]] == COLOR_CALLS | SUIT_CALLS:
+def _tally_calls(
+    games: Array, rules: Array, rows: Array, seats: Array, notes: Array, groups: Array, agent: int, by_group: Array
+) -> None:
+    for i in range(len(rows)):
+        game, seat = games[natural(rows[i])], natural(seats[i])
+        if notes[i] == _NOT_A_CALL or rules[0].right_calls[game.card[seat]] == COLOR_CALLS | SUIT_CALLS:
             continue
-        agent, measure = lineups[row, seat], _SEEN if notes[row, 1] else _UNSEEN
-        tallies[agent, measure, 0] += game.hit[seat]
-        tallies[agent, measure, 1] += 1
-        tallies[agent, _ON_PURPOSE, 0] += (notes[row, 2] != 0) & (game.hit[seat] == 0) & (game.call[seat] != NO_CALL)
+        tallies, measure = by_group[natural(groups[i]), agent], natural(_UNSEEN if notes[i] == _NEVER_SEEN else _SEEN)
+        tallies[measure, 0] += game.hit[seat]
+        tallies[measure, 1] += 1
+        tallies[_ON_PURPOSE, 0] += (notes[i] == _IN_SIGHT) & (game.hit[seat] == 0) & (game.call[seat] != NO_CALL)
 
 
 class WildGuessBehaviour(Behaviour):
@@ -49,6 +52,8 @@ class WildGuessBehaviour(Behaviour):
             "that ignores its observation has many.",
         ),
     )
+    first_measures = ("hit_rate_seen", "hit_rate_unseen", "misses_on_purpose")
+    terms = WildGuessTerms()
     length = ("turns", "turns")
     standing = "cards_left"
     move_seconds = 2.0  # as the rules say
@@ -58,18 +63,27 @@ class WildGuessBehaviour(Behaviour):
     def replays_pay(cls, num_players: int) -> bool:
         return True
 
-    def before(self, tables: Tables, games: Array, turns: Mapping[int, Turn], actions: dict[int, Any]) -> None:
-        if len(self._notes) != len(games):
-            self._notes = np.zeros((len(games), 3), np.int8)
-        _note_calls(
-            tables.game.games, tables.lineups, np.array([view != "table" for view in tables.views]), self._notes
+    @classmethod
+    def design_advice(cls, num_players: int, games_a_deal: int) -> str:
+        if games_a_deal > 1 or num_players > 2:
+            return ""
+        return (
+            "In Wild Guess for two, playing each deal from both seats cancels the luck of the cards. With "
+            "replay_deals=true, close rivals are told apart in less than half the games."
         )
 
+    def before(self, tables: Tables, games: Array, turns: Mapping[int, Turn], actions: dict[int, Any]) -> None:
+        self._noted = [(a, turn, np.empty(len(turn.rows), np.uint8)) for a, turn in turns.items() if a in self.watched]
+        for agent, turn, notes in self._noted:
+            _note_calls(tables.game.games, turn.rows, turn.seats, tables.known_views[agent] != "table", notes)
+
     def after(self, tables: Tables, games: Array) -> None:
-        _tally_calls(tables.game.games, tables.game.rules, tables.lineups, self._notes, self.tallies)
+        for agent, turn, notes in self._noted:
+            groups = self.groups_of(games[turn.rows])
+            _tally_calls(tables.game.games, tables.game.rules, *turn[:2], notes, groups, agent, self.by_group)
 
     def finished(self, tables: Tables, games: Array, rows: Array) -> None:
-        self.tallies[:, _ON_PURPOSE, 1] += np.bincount(tables.lineups[rows].ravel(), minlength=len(self.tallies))
+        np.add.at(self.by_group[:, :, _ON_PURPOSE, 1], (self.groups_of(games[rows])[:, None], tables.lineups[rows]), 1)
 
     def standings(self, tables: Tables, rows: Array) -> Array:
         games = tables.game.games

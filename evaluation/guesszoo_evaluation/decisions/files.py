@@ -1,0 +1,235 @@
+"""A table of decisions on disk, as Parquet or CSV, written a part at a time."""
+
+import contextlib
+import csv
+import importlib.metadata
+import importlib.util
+import io
+import json
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+from gymnasium import spaces
+
+from guesszoo.compiled.jit import Array
+from guesszoo.errors import InputError, require
+from guesszoo.files.atomic import check_version, open_atomic, write_versioned
+from guesszoo.files.outputs import check_output_file
+from guesszoo.game import Game
+from guesszoo.messages import plain, spreadsheet_text
+from guesszoo_evaluation.behaviour import BEHAVIOURS
+
+__all__: list[str] = []
+
+VERSION = 1
+_KIND = "decisions"
+_ABOUT = b"PANDAS_ATTRS"  # the key of a Parquet file's metadata that pandas reads into `attrs`
+_FIRST = ("game", "deal", "step", "seat", "agent")
+_CSV_ROWS = 2**14  # turned into text at once
+
+
+def check_decisions_file(path: Any, observations: bool) -> None:
+    """Refuse, before any game is played, what could not be written afterwards. `path` may be None."""
+    if path is None:
+        if observations:
+            raise InputError("observations go into a table of decisions, so name a file for the decisions too")
+        return
+    if not isinstance(path, str | os.PathLike) or Path(path).suffix.lower() not in (".parquet", ".csv"):
+        raise InputError(f"a file of decisions must end in .parquet or .csv; got {plain(path)}")
+    if _is_parquet(path):
+        require("pyarrow", "parquet")
+        check_output_file(path, "a table of decisions", _holds_decisions)
+    else:
+        check_output_file(path, "a table of decisions", ",".join(_FIRST).encode())
+        check_output_file(_companion(path), "the description of a table of decisions", f"guesszoo-{_KIND}".encode())
+
+
+def open_parquet(path: str | os.PathLike[str]) -> tuple[Any, dict[str, Any]]:
+    """A table of decisions as a `ParquetFile`, and what it says about itself."""
+    arrow, parquet = require("pyarrow", "parquet"), require("pyarrow.parquet", "parquet")
+    try:
+        # As a local file: pyarrow would take a name such as s3://... for an address.
+        file = parquet.ParquetFile(arrow.OSFile(os.fspath(Path(path).expanduser())), page_checksum_verification=True)
+        about = json.loads((file.schema_arrow.metadata or {}).get(_ABOUT, "{}"))
+    except (OSError, ValueError, RecursionError, arrow.ArrowException) as error:
+        raise InputError(f"{plain(path)}: cannot be read as a Parquet file of decisions: {plain(error)}") from None
+    return file, check_version(about, _KIND, VERSION, os.fspath(path))
+
+
+@contextlib.contextmanager
+def writing_decisions(
+    path: str | os.PathLike[str],
+    setting: Game,
+    config: Mapping[str, Any],
+    agents: Mapping[str, Sequence[Any]],
+    observations: bool,
+    labels: Mapping[str, Sequence[str]] = {},
+) -> Iterator["DecisionsFile"]:
+    """The file appears only if the block ends well.
+
+    `agents` holds columns with a value for each agent; among them are `agent` and the game's view option.
+    """
+    about = {
+        "format": f"guesszoo-{_KIND}",
+        "version": VERSION,
+        "guesszoo": importlib.metadata.version("guesszoo"),
+        "game": setting.name,
+        "num_players": setting.num_players,
+        "config": _as_json(config),
+        "view_column": setting.view_option,
+        "views": {view: _describe(setting, view) for view in agents[setting.view_option] if observations},
+    }
+    with open_atomic(Path(path)) as raw:
+        kind = _ParquetFile if _is_parquet(path) else _CsvFile
+        with contextlib.closing(kind(raw, setting, about, agents, observations, labels)) as file:
+            yield file
+    if not _is_parquet(path):
+        write_versioned(_companion(path), _KIND, VERSION, about)
+
+
+class DecisionsFile:
+    """Takes columns of numbers, and gives those that stand for text their words."""
+
+    def __init__(
+        self,
+        raw: IO[bytes],
+        setting: Game,
+        about: Mapping[str, Any],
+        agents: Mapping[str, Sequence[Any]],
+        observations: bool,
+        labels: Mapping[str, Sequence[str]],
+    ) -> None:
+        self._raw, self._about, self.observations = raw, about, observations
+        self.terms = BEHAVIOURS[setting.name].terms
+        self._labels = {**self.terms.labels, **labels}
+        self._by_agent = {name: np.array(values) for name, values in agents.items()}
+        for name, values in agents.items():
+            if isinstance(values[0], str):
+                self._labels[name] = words = list(dict.fromkeys(values))
+                self._by_agent[name] = np.array([words.index(value) for value in values], np.int32)
+        views = agents[setting.view_option]
+        self.observation_dtype = np.result_type(*{setting.layouts[view].dtype for view in views})
+        self.observation_sizes = np.array([setting.layouts[view].size for view in views])
+        self.mask_sizes = np.array([setting.mask_size(view) for view in views])
+
+    def write(self, columns: dict[str, Array]) -> None:
+        """`agent` holds the agents' numbers. A column with two dimensions is padded to the longest view."""
+        agents = columns["agent"]
+        own = {name: values[agents] for name, values in self._by_agent.items()}
+        flat = {name: values for name, values in columns.items() if values.ndim == 1}
+        ragged = {}
+        for name, values in columns.items():
+            if values.ndim == 2:
+                sizes = (self.observation_sizes if name.endswith("observation") else self.mask_sizes)[agents]
+                ragged[name] = values, sizes * columns["last"] if name.startswith("final_") else sizes
+        self._write({name: flat[name] for name in _FIRST} | own | flat | own, ragged)
+
+    def close(self) -> None:
+        pass
+
+    def _write(self, flat: dict[str, Array], ragged: dict[str, tuple[Array, Array]]) -> None:
+        raise NotImplementedError
+
+
+class _ParquetFile(DecisionsFile):
+    _writer: Any = None
+
+    def close(self) -> None:
+        if self._writer:
+            self._writer.close()
+
+    def _write(self, flat: dict[str, Array], ragged: dict[str, tuple[Array, Array]]) -> None:
+        import pyarrow.parquet
+
+        words = {name: [plain(word) for word in words] for name, words in self._labels.items()}
+        columns = {name: _as_arrow(values, words.get(name)) for name, values in flat.items()}
+        for name, (values, sizes) in ragged.items():
+            starts, used = np.append(0, sizes.cumsum()), np.arange(values.shape[1]) < sizes[:, None]
+            columns[name] = pyarrow.LargeListArray.from_arrays(starts, values[used], mask=pyarrow.array(sizes == 0))
+        table = pyarrow.table(columns, metadata={_ABOUT: json.dumps(self._about)})
+        self._writer = self._writer or pyarrow.parquet.ParquetWriter(
+            self._raw, table.schema, use_dictionary=list(words), write_statistics=["game"], write_page_checksum=True
+        )
+        self._writer.write_table(table)
+
+
+class _CsvFile(DecisionsFile):
+    """An observation gets a column for each value. pyarrow, where it is installed, writes several times faster."""
+
+    _begun = False
+
+    def _write(self, flat: dict[str, Array], ragged: dict[str, tuple[Array, Array]]) -> None:
+        for name, (values, sizes) in ragged.items():
+            for place in range(0 if name.startswith("final_") else values.shape[1]):
+                flat[f"{name}_{place}"] = np.where(place < sizes, values[:, place], np.float32("nan"))
+        if not self._begun:
+            self._raw.write(f"{','.join(flat)}\n".encode())
+            self._begun = True
+        words = {name: [spreadsheet_text(word) for word in words] for name, words in self._labels.items()}
+        if importlib.util.find_spec("pyarrow"):
+            import pyarrow.csv
+
+            columns = {name: _as_arrow(values, words.get(name)) for name, values in flat.items()}
+            how = pyarrow.csv.WriteOptions(include_header=False, batch_size=_CSV_ROWS)
+            pyarrow.csv.write_csv(pyarrow.table(columns), self._raw, how)
+            return
+        for first in range(0, len(flat["game"]), _CSV_ROWS):
+            cells = [_cells(values[first : first + _CSV_ROWS], words.get(name)) for name, values in flat.items()]
+            text = io.StringIO()
+            csv.writer(text, lineterminator="\n").writerows(zip(*cells, strict=True))
+            self._raw.write(text.getvalue().encode())
+
+
+def _as_arrow(values: Array, words: Sequence[str] | None) -> Any:
+    import pyarrow
+
+    if words is None:
+        return pyarrow.array(values, from_pandas=True)  # NaN is a missing value
+    return pyarrow.DictionaryArray.from_arrays(pyarrow.array(values, mask=values < 0), list(words))
+
+
+def _cells(values: Array, words: Sequence[str] | None) -> list[str]:
+    if words is None:
+        distinct, values = np.unique(values, return_inverse=True)
+        words = [str(value).lower().removesuffix(".0").replace("nan", "") for value in distinct]
+    cells: list[str] = np.array([*words, ""], object)[values].tolist()
+    return cells
+
+
+def _describe(setting: Game, view: str) -> dict[str, Any]:
+    """Enough to build a seat's spaces again without the table's deck or questions."""
+    layout, actions = setting.layouts[view], setting.action_space(view)
+    return {
+        "layout": {name: [part.start, part.stop] for name, part in layout.slices.items()},
+        "observation": _describe_box(layout.space()),
+        "action": _describe_box(actions) if isinstance(actions, spaces.Box) else setting.mask_size(view),
+    }
+
+
+def _describe_box(box: spaces.Box) -> dict[str, Any]:
+    low, high = (np.nan_to_num(end).tolist() for end in (box.low, box.high))  # JSON has no infinity
+    return {"low": low, "high": high, "dtype": str(box.dtype)}
+
+
+def _as_json(config: Mapping[str, Any]) -> Any:
+    text = json.dumps(config, default=lambda value: value.tolist() if hasattr(value, "tolist") else str(value))
+    return json.loads(text, parse_constant=str)
+
+
+def _is_parquet(path: str | os.PathLike[str]) -> bool:
+    return Path(path).suffix.lower() == ".parquet"
+
+
+def _companion(path: str | os.PathLike[str]) -> Path:
+    """A CSV file has no room for its version and config."""
+    return Path(f"{os.fspath(path)}.json")
+
+
+def _holds_decisions(path: Path) -> bool:
+    with contextlib.suppress(InputError):
+        open_parquet(path)[0].close(force=True)
+        return True
+    return False

@@ -1,0 +1,41 @@
+"""Records' own columns in a table of decisions."""
+
+from typing import Any, ClassVar
+
+import numpy as np
+
+from guesszoo.compiled.jit import Array
+from guesszoo.records.spectating import SURENESS
+from guesszoo.records.state import FIRST, HUNCH, SECOND_ROUND
+from guesszoo_baselines.seating import Tables
+from guesszoo_evaluation.behaviour import Terms
+
+__all__: list[str] = []
+
+
+class RecordsTerms(Terms):
+    labels: ClassVar = {"sureness": SURENESS}
+
+    def before(self, tables: Tables, rows: Array, seats: Array) -> dict[str, Array]:
+        records: Any = tables.game
+        games, count = records.games, records.num_players
+        second = games["round"][rows] == SECOND_ROUND
+        has_hunch = np.array([view != "number" for view in tables.known_views])[tables.lineups[rows, seats]]
+        heard = games["value"][:, FIRST, :count].T[:, rows]
+        heard[:, ~second] = np.nan
+        return {
+            "card": games["cards_used"][rows].astype(np.int16) + 1,
+            "round": second.astype(np.int16) + 1,
+            "question": records.bank_rows[games["question"][rows]].astype(np.int32) + 1,
+            "position": games["position"][rows, seats].astype(np.int16),
+            "hunch": np.where(has_hunch, games["value"][rows, HUNCH, seats], np.nan),
+            "sureness": np.where(has_hunch, games["sureness"][rows, seats].astype(np.int8), np.int8(-1)),
+            **{f"heard_{seat}": heard[seat] for seat in range(count)},
+            "advice": (heard * (np.arange(count)[:, None] != seats)).sum(axis=0) / (count - 1),
+            "answer": games["answer"][rows],
+        }
+
+    def after(self, tables: Tables, rows: Array, seats: Array, before: dict[str, Array]) -> dict[str, Array]:
+        games, rounds = tables.game.games, before["round"]
+        estimates = games["value"][rows, FIRST + rounds - 1, seats]
+        return before | {"estimate": estimates, "points": games["points"][rows, seats] * (rounds - 1)}

@@ -1,0 +1,143 @@
+"""Entrants from a script or notebook, which another process cannot import and so has to be sent.
+
+They go to the workers in memory. They are never saved, so opening a tournament's folder runs no code.
+"""
+
+import contextlib
+import hashlib
+import importlib.machinery
+import io
+import os
+import pickle
+import sys
+import types
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+import cloudpickle
+
+from guesszoo.errors import InputError
+from guesszoo.files.sources import is_installed
+from guesszoo.messages import plain, quoted
+from guesszoo.registry import game_class
+from guesszoo_baselines.factory import carried_by, split_name
+from guesszoo_baselines.outside import build_outside, check_agent, find_factory, is_factory, title_of
+from guesszoo_evaluation.tournaments.config import OBJECT, TournamentConfig
+
+__all__: list[str] = []
+
+
+class ScriptAgent(NamedTuple):
+    """A factory for whatever was sent. An object comes out as a fresh copy of itself."""
+
+    name: str
+    pickled: bytes
+    is_object: bool
+    fingerprint: str
+
+    def __call__(self, game: str, seed: int, options: Mapping[str, Any]) -> Any:
+        sent, (head, arguments) = pickle.loads(self.pickled), split_name(self.name)
+        own = {key: value for key, value in arguments.items() if "." not in key}
+        return sent if self.is_object else build_outside(sent, head, game_class(game)(**options), seed, own)
+
+
+class ScriptAgents:
+    def __init__(self) -> None:
+        self._given: dict[str, Any] = {}  # by the name without its arguments
+
+    def name_of(self, given: Any) -> Any:
+        """A name for an agent, class or function, which says what it carries. All else is left as it is."""
+        if isinstance(given, str | os.PathLike) or not any(hasattr(given, a) for a in ("__call__", "act", "act_batch")):
+            return given
+        head, number = OBJECT + title_of(given), 1
+        while self._given.setdefault(head, given) is not given:
+            head = f"{OBJECT}{title_of(given)} {(number := number + 1)}"
+        carried = [f"{key}.{part}={value}" for key, own in carried_by(given).items() for part, value in own.items()]
+        return f"{head}:{','.join(carried)}" if carried else head
+
+    def pack_all(self, config: TournamentConfig) -> dict[str, ScriptAgent]:
+        """By name, the config's agents that have to be sent."""
+        packed = {}
+        for entrant, names in config.entrants.items():
+            try:
+                packed |= {name: sent for name in names if (sent := self._pack(name))}
+            except InputError as error:
+                raise InputError(f"entrant {quoted(entrant)}: {error}") from None
+        return packed
+
+    def _pack(self, name: str) -> ScriptAgent | None:
+        """None for a name that any process can follow."""
+        head, arguments = split_name(name)
+        if head.startswith("python:") and not _importable(head.split(":")[1]):
+            given = find_factory(head)
+        elif (given := self._given.get(head)) is None:
+            return None
+        if not (factory := is_factory(given)):
+            check_agent(given, f"{quoted(head)} is an object")
+            if any("." not in key for key in arguments):
+                raise InputError(f"{quoted(head)} is already built, so it takes no arguments; pass its class")
+        try:
+            with _by_value(getattr(getattr(given, "func", given), "__module__", "")):
+                _Fingerprinter(stable := io.BytesIO()).dump(given)
+                return ScriptAgent(name, cloudpickle.dumps(given), not factory, _hash(stable.getbuffer()))
+        except Exception as error:
+            raise InputError(
+                f"it cannot be sent to the process that plays it: {plain(error)}. Pass a class or function that "
+                "opens such things itself"
+            ) from None
+
+
+def _hash(data: Any) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def _importable(module: str) -> bool:
+    """False for a module that is loaded here, but that a new process would not find."""
+    loaded = sys.modules.get(module)
+    if (
+        loaded is None
+        or module in sys.builtin_module_names
+        or module.startswith("guesszoo")
+        or is_installed(str(getattr(loaded, "__file__", "")))
+    ):
+        return module != "__main__"
+    return module != "__main__" and importlib.machinery.PathFinder.find_spec(module.partition(".")[0]) is not None
+
+
+@contextlib.contextmanager
+def _by_value(module: str) -> Iterator[None]:
+    ours = not _importable(module) and module not in cloudpickle.list_registry_pickle_by_value()
+    if ours:
+        cloudpickle.register_pickle_by_value(sys.modules[module])
+    try:
+        yield
+    finally:
+        if ours:
+            cloudpickle.unregister_pickle_by_value(sys.modules[module])
+
+
+class _Fingerprinter(cloudpickle.Pickler):  # type: ignore[misc]
+    """Pickles without what differs between two runs of one script: addresses, line numbers and the order of sets."""
+
+    def __init__(self, file: io.BytesIO) -> None:
+        super().__init__(file)
+        self._classes: set[type] = set()
+
+    def persistent_id(self, value: Any) -> Any:
+        if isinstance(value, types.CodeType):
+            return value.co_code, value.co_consts, value.co_names
+        if isinstance(value, set | frozenset):
+            return sorted(map(repr, value))
+        if "torch" in sys.modules and isinstance(value, sys.modules["torch"].Tensor):
+            return _hash(value.detach().cpu().double().numpy().tobytes())
+        if not isinstance(value, type) or _importable(value.__module__):
+            return None
+        if value in self._classes:
+            return value.__name__
+        self._classes.add(value)
+        own = vars(value).items()
+        return value.__bases__, [
+            (key, each)
+            for key, each in own
+            if isinstance(each, types.FunctionType) or not key.startswith(("__", "_abc"))
+        ]
