@@ -96,3 +96,29 @@ def test_a_mistake_names_the_file_and_the_cause(check, name, text, cause):
 def test_a_missing_file_is_reported(command):
     assert "absent.csv: no such file" in command("check", "absent.csv")[2]
     assert "did you mean records_ppo" in command("check", "records_pop")[2]
+
+
+TRAINING, TOURNAMENT = 'game = "wild_guess"\n', 'game = "wild_guess"\nentrants = ["random", "counter"]\n'
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        TRAINING + "sb3.n_steps = 1000000",
+        TRAINING + "evaluation.games = 1000000000",
+        TRAINING + "env.max_turns = 2000000000",
+        TRAINING + 'init = "runs/absent"',
+        TRAINING + 'scenarios = ["absent"]',
+        TRAINING + 'opponents = ["python:only_a_module"]',
+        TRAINING + "env" + ".a" * 1500 + " = 1",
+        TOURNAMENT + "deals = 100000000\ngames_per_job = 1",
+        TOURNAMENT + "env.max_turns = 2000000000",
+        TOURNAMENT.replace('"random"', ", ".join(f'"forgetful:forget={n}e-9"' for n in range(20_000))),
+    ],
+    ids=range(10),
+)
+def test_check_refuses_what_the_command_would_and_neither_writes(check, command, tmp_path, text):
+    name = "tournament" if "entrants" in text else "train"
+    assert check("big.toml", text)[:2] == (2, "")
+    assert command(name, tmp_path / "big.toml", "--out", tmp_path / "out")[:2] == (2, "")
+    assert not (tmp_path / "out").exists()
