@@ -24,7 +24,6 @@ FOR_ONE_GAME = (
     "guesszoo_evaluation.humans.",
     "guesszoo_training.recipes.",
     "guesszoo_cli.highscores",
-    "guesszoo_cli.checking",
     "guesszoo_training.nn.layers.",
 )
 

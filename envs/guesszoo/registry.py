@@ -18,7 +18,18 @@ if TYPE_CHECKING:
 
 GAMES = ("records", "wild_guess")  # those that ship
 GAMES_VARIABLE = "GUESSZOO_GAMES"  # names, with commas between them, the modules that register other games
-_PARTS = ("roster", "behaviour", "scenarios", "recorder", "describe", "picture", "prompts", "selfplay", "screen")
+_PARTS = (
+    "roster",
+    "behaviour",
+    "scenarios",
+    "recorder",
+    "describe",
+    "picture",
+    "prompts",
+    "selfplay",
+    "screen",
+    "checker",
+)
 _T = TypeVar("_T")
 
 _outside: dict[str, "tuple[type[Game], dict[str, Any]]"] = {}

@@ -7,8 +7,10 @@ from guesszoo_evaluation.evaluation import Evaluation, evaluate, paired_differen
 from guesszoo_evaluation.humans.margin import HumansResult, against_humans
 
 if TYPE_CHECKING:
+    from guesszoo_evaluation.decisions.episodes import to_minari
     from guesszoo_evaluation.scenarios import SuiteResult, run_scenarios
     from guesszoo_evaluation.tournaments.agent_proxy import AgentError
+    from guesszoo_evaluation.tournaments.decisions import write_decisions
     from guesszoo_evaluation.tournaments.game_records import game_record
     from guesszoo_evaluation.tournaments.running import Tournament, run_tournament
 
@@ -24,6 +26,8 @@ __all__ = [
     "paired_difference",
     "run_scenarios",
     "run_tournament",
+    "to_minari",
+    "write_decisions",
 ]
 
 # Imported on first use, so that worker processes start quickly.
@@ -34,6 +38,8 @@ _LATER = {
     "game_record": "tournaments.game_records",
     "Tournament": "tournaments.running",
     "run_tournament": "tournaments.running",
+    "to_minari": "decisions.episodes",
+    "write_decisions": "tournaments.decisions",
 }
 
 

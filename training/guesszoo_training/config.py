@@ -40,6 +40,7 @@ class Evaluation(Settings):
     against: tuple[str, ...] | None = None  # a table of each in turn; by default, each opponent or scenario
     games: int = Field(default=20_000, ge=0, le=MAX_GAMES)  # against each; 0 skips the evaluation
     seed: Seed = 0
+    replay_deals: bool = True
 
     @field_validator("against", mode="before")
     @classmethod

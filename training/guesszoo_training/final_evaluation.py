@@ -1,6 +1,5 @@
 """The games that a finished policy plays."""
 
-import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -20,23 +19,19 @@ def rivals_of(config: TrainConfig) -> Sequence[str]:
 
 def evaluate_run(config: TrainConfig, folder: Path) -> dict[str, dict[str, Any]]:
     """By opponent or scenario."""
-    matches: dict[str, tuple[Any, Mapping[str, Any], Mapping[str, Any]]] = {
-        rival: (rival, config.table_options, config.learner or {}) for rival in rivals_of(config)
-    }
-    for table in (
-        config.tables if config.scenarios and config.evaluation.games and config.evaluation.against is None else ()
-    ):
-        tables = (
-            {table.name: list(table.rivals)} if table.rivals else {f"{table.name}: {n}": n for n in table.opponents}
-        )
-        matches |= {name: (against, table.options, table.learner) for name, against in tables.items()}
-    sizes: dict[str, Any] = {"games": config.evaluation.games, "seed": config.evaluation.seed}
-    return {
-        name: evaluate(_carrying(folder, carried), config.game, against=against, **sizes, **options).to_dict()
-        for name, (against, options, carried) in matches.items()
-    }
+    asked, results = config.evaluation, {}
 
+    def play(against: str | list[str], carried: Mapping[str, Any] | None, options: Mapping[str, Any]) -> dict[str, Any]:
+        return evaluate(
+            folder, config.game, against=against, games=asked.games, seed=asked.seed, replay_deals=asked.replay_deals,
+            shuffle_rivals=isinstance(against, list), carried=carried or None, **options,
+        ).to_dict()  # fmt: skip
 
-def _carrying(folder: Path, carried: Mapping[str, Any]) -> str | Path:
-    arguments = [f"{option}.{key}={value}" for option, parts in carried.items() for key, value in parts.items()]
-    return f"{os.fspath(folder.absolute())}:{','.join(arguments)}" if arguments else folder
+    for rival in rivals_of(config):
+        results[rival] = play(rival, config.learner, config.table_options)
+    for table in config.tables if config.scenarios and asked.games and asked.against is None else ():
+        if table.rivals:
+            results[table.name] = play(list(table.rivals), table.learner, table.options)
+        for opponent in table.opponents:
+            results[f"{table.name}: {opponent}"] = play(opponent, table.learner, table.options)
+    return results
