@@ -10,6 +10,8 @@ ROSTER = Roster(
         "forgetful": "bots:Forgetful",
         "counter": "bots:Counter",
         "planner": "planner:Planner",
+        "solver": "solver:Solver",
     },
     default_opponent="counter",
+    searchers=("planner", "solver"),
 )

@@ -13,7 +13,7 @@ from guesszoo.wild_guess.state import BLACK, CLUBS, HEARTS, RED, SEND
 HORIZON = 40  # in the searcher's own decisions; a line that is still open by then counts as lost
 
 # The lowest action in each set of actions.
-_LOWEST = np.array([max((bits & -bits).bit_length() - 1, 0) for bits in range(1 << (SEND + 4))], np.uint8)
+LOWEST = np.array([max((bits & -bits).bit_length() - 1, 0) for bits in range(1 << (SEND + 4))], np.uint8)
 
 
 @inline
@@ -34,7 +34,7 @@ def usual_action(game: Record, rules: Record) -> Any:
         return SEND + target
     legal = legal_actions(game, rules, seat)
     if knows_next(game, seat):
-        return widened(_LOWEST[legal & rules.right_calls[guess_card(game, seat, 0)]])
+        return widened(LOWEST[legal & rules.right_calls[guess_card(game, seat, 0)]])
     unseen = game.unseen - rules.tally[game.bottom[seat]]
     hearts, diamonds, spades, clubs = unseen & 255, unseen >> 8 & 255, unseen >> 16 & 255, unseen >> 24 & 255
     color = RED if hearts + diamonds >= spades + clubs else BLACK
@@ -86,7 +86,7 @@ def quickest_win(games: Array, untried: Array, rules: Record, action: int, detou
             action = usual_action(game, rules)
             untried[level, 0], untried[level, 1] = depth, _detours(game, rules, action) if level < detours else 0
         if untried[level, 1]:
-            action = widened(_LOWEST[untried[level, 1]])
+            action = widened(LOWEST[untried[level, 1]])
             untried[level, 1] ^= 1 << action
             games[level + 1] = game
             level += 1
