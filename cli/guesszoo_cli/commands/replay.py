@@ -16,10 +16,12 @@ def replay(
     spectator: Annotated[bool, Option("--spectator", help="Show what is hidden from the players too.")] = False,
     as_json: Annotated[bool, Option("--json", help="Print the last snapshot as one JSON document.")] = False,
 ) -> None:
-    """Play a recorded game again, move by move."""
+    """Play a recorded game again, move by move. Where the endgame can be solved, the losing move is marked."""
     from guesszoo import replay as records
     from guesszoo.errors import InputError, require
+    from guesszoo.files.outputs import check_output_file
     from guesszoo.messages import plain
+    from guesszoo_evaluation.grading import losing_move
 
     if file.is_dir() or file.suffix.lower() == ".csv":
         if game is None:
@@ -35,17 +37,26 @@ def replay(
         if out and out.resolve() == file.resolve():
             raise InputError(f"{plain(out)} is the file being replayed; write to another")
     if save:
+        check_output_file(save, "a game's record", b"guesszoo-replay")
+    if gif:
+        check_output_file(gif, "a GIF", b"GIF8")
+    if save:
         records.save_record(save, record)
     if gif:
         save_gif = require("guesszoo.pictures.gif", "render").save_gif
         save_gif(record.game, records.snapshots(record), gif, spectator, names=record.players)
     if as_json:
-        print_json(list(records.snapshots(record))[-1])
+        lost = losing_move(record)
+        print_json({**list(records.snapshots(record))[-1], "losing_move": lost and vars(lost)})
     elif save or gif:
         print("Wrote", " and ".join(plain(out) for out in (save, gif) if out))
     else:
         for seat, name in enumerate(record.players or ()):
             print(f"player_{seat} is {plain(name)}")
-        for env in records.replay(record, "ansi", spectator):
+        lost = losing_move(record)
+        for played, env in enumerate(records.replay(record, "ansi", spectator)):
             if not (env.game.simultaneous and env.snapshot()["to_move"]):  # a round shows only once all have written
                 print(env.render(), end="\n\n")
+            if lost and played == lost.step + 1:
+                held = "a win" if lost.had_win else "a draw"
+                print(f">>> The losing move: until this one, player_{lost.seat} could force {held}.", end="\n\n")
