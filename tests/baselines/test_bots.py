@@ -16,6 +16,7 @@ from guesszoo_evaluation import evaluate
 ENVS = {"records": records_v0, "wild_guess": wild_guess_v0}
 SHORT = {"records": {}, "wild_guess": {"hand_size": 4, "max_turns": 60}}
 ALL = [(game, name) for game, names in BOTS.items() for name in names] + [("wild_guess", "pretrained")]
+ALL.remove(("wild_guess", "solver"))  # it is for two players; test_endgames.py holds it to the same promises
 STEPS = 16
 
 
