@@ -35,7 +35,7 @@ def _font_file() -> Path:
 
 @lru_cache(maxsize=128)
 def _font(pixels: int) -> ImageFont.FreeTypeFont:
-    return ImageFont.truetype(_font_file(), pixels, layout_engine=ImageFont.Layout.BASIC)
+    return ImageFont.truetype(str(_font_file()), pixels, layout_engine=ImageFont.Layout.BASIC)
 
 
 @lru_cache(maxsize=512)
