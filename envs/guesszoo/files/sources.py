@@ -4,6 +4,7 @@ import ast
 import importlib.machinery
 import importlib.util
 import os
+import re
 import site
 import sys
 from collections.abc import Iterable, Iterator
@@ -22,29 +23,62 @@ class Sources(NamedTuple):
     written: set[str]  # the variables, arguments and texts that name files which the code writes to
 
 
-def find_sources(module: str) -> Sources:
-    """A module, all that it imports but for installed libraries, and the files that these name in plain strings."""
+def find_sources(module: str, tree: ast.Module | None = None) -> Sources:
+    """A module, all that it imports but for installed libraries, and the files that these name in plain strings.
+
+    A `tree` stands in for the module's own file.
+    """
     found, names = Sources({}, {}, set()), [module]
-    trees = []
+    trees = [] if tree is None else [(Path(getattr(sys.modules[module], "__file__", module)), tree)]
+    names += () if tree is None else dict.fromkeys(_imports(tree, ""))
+    folders: list[Path] = []  # that the code may put on `sys.path` itself
     for name in names:
-        file = _find(name)
+        file = _find(name, folders)
         if file is None or (is_installed(str(file)) and name.partition(".")[0] != module.partition(".")[0]):
             continue
         found.modules[name] = file
-        try:
-            tree = ast.parse(file.read_bytes())
-        except (OSError, SyntaxError, ValueError, RecursionError):  # an extension, or a mistake that importing reports
-            tree = ast.Module([], [])
-        package = name if file.stem == "__init__" else name.rpartition(".")[0]
+        tree = _parse(file)
+        if "sys" in (imported := list(_imports(tree, name if file.stem == "__init__" else name.rpartition(".")[0]))):
+            places = (above / text for text in ("", *_texts(tree)) for above in (file.parent, file.parent.parent))
+            folders += filter(os.path.isdir, places)
         parents = [name[:end] for end, letter in enumerate(name) if letter == "."]
-        names += [other for other in dict.fromkeys([*parents, *_imports(tree, package)]) if other not in names]
+        names += [other for other in dict.fromkeys([*parents, *imported]) if other not in names]
         trees.append((file, tree))
     found.written.update(_written([node for _, tree in trees for node in ast.walk(tree)]))
     for file, tree in trees:
         for text in dict.fromkeys(_texts(tree)):
-            if not {text, Path(text).name} & found.written and (path := existing_file(text, (file.parent, Path()))):
-                found.data[text] = path
+            whole = file.stem + text if re.fullmatch(r"\.\w+", text) and text != ".py" else text  # as by `with_suffix`
+            if not {text, Path(text).name} & found.written and (path := existing_file(whole, (file.parent, Path()))):
+                found.data[whole] = path
     return found
+
+
+def script_part(name: str) -> ast.Module:
+    """The statements of the running script that `name` rests on. The rest may change, as to add `resume=True`."""
+    file = existing_file(getattr(sys.modules["__main__"], "__file__", ""))
+    body, needed, size = _parse(file).body if file else [], {name}, 0
+    while size < len(needed):
+        size, kept = len(needed), [statement for statement in body if _defined(statement) & needed]
+        needed |= {node.id for statement in kept for node in ast.walk(statement) if isinstance(node, ast.Name)}
+    return ast.Module(kept, [])
+
+
+def _defined(statement: ast.stmt) -> set[str]:
+    if isinstance(statement, ast.FunctionDef | ast.ClassDef):
+        return {statement.name}
+    nodes = list(ast.walk(statement))
+    stored = {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
+    imported = {(node.asname or node.name).partition(".")[0] for node in nodes if isinstance(node, ast.alias)}
+    return imported | (stored if isinstance(statement, ast.Assign | ast.AnnAssign | ast.AugAssign) else set())
+
+
+def _parse(file: Path) -> ast.Module:
+    """Without its `if __name__ == "__main__"` block, which an import does not run."""
+    try:
+        body = ast.parse(file.read_bytes()).body
+    except (OSError, SyntaxError, ValueError, RecursionError):  # an extension, or a mistake that importing reports
+        body = []
+    return ast.Module([each for each in body if not (isinstance(each, ast.If) and "__main__" in _texts(each.test))], [])
 
 
 def existing_file(text: str, folders: Iterable[Path] = (Path(),)) -> Path | None:
@@ -62,13 +96,13 @@ def is_installed(path: str) -> bool:
     return any(Path(path).is_relative_to(home) for home in homes)
 
 
-def _find(name: str) -> Path | None:
+def _find(name: str, folders: list[Path]) -> Path | None:
     """`find_spec` runs a module's parent packages, so it is asked only about the top one."""
     top, *parts = name.split(".")
     if top in OWN_PACKAGES or top == "__main__" or not all(part.isidentifier() for part in (top, *parts)):
         return None
     try:
-        spec = importlib.util.find_spec(top)
+        spec = importlib.util.find_spec(top) or importlib.machinery.PathFinder.find_spec(top, [*map(str, folders)])
     except (ImportError, ValueError):
         return existing_file(getattr(sys.modules.get(name), "__file__", None) or "")
     if spec is None:
