@@ -1,4 +1,4 @@
-"""What Records adds to self-play: credit that stays within a card, hindsight, and a network of its own."""
+"""What Records adds to self-play: credit that stays within a card, hindsight, secrecy, and networks of its own."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING
@@ -7,6 +7,7 @@ import numpy as np
 
 from guesszoo.compiled.jit import Array
 from guesszoo.errors import InputError
+from guesszoo.records.modes import GRID, REPEAT
 from guesszoo_baselines.records.bots import SECOND_ROUND_AT
 from guesszoo_training.algorithms.selfplay.hook import Hook, Seats
 from guesszoo_training.records.hindsight import Hindsight
@@ -19,9 +20,12 @@ if TYPE_CHECKING:
 
 __all__: list[str] = []
 
+# Log chances of the factors that spread a first estimate evenly over all that it can reach, so that it hides the hunch.
+_LOG_NOISE = np.log(np.gradient(GRID) / np.gradient(GRID).sum())[:, None]
+
 
 class RecordsHook(Hook):
-    keys = ("card_gamma", "hindsight", "records_network")
+    keys = ("card_gamma", "hindsight", "records_network", "secrecy")
 
     def check(self) -> None:
         discrete = self.setting.views[0] == "discrete"
@@ -29,14 +33,26 @@ class RecordsHook(Hook):
             raise ValueError('selfplay.records_network is for records with env.action_mode = "discrete"')
         if self.settings.hindsight and not (self.setting.margin and discrete):
             raise ValueError('selfplay.hindsight needs env.action_mode = "discrete" and env.reward = "margin"')
+        if self.settings.records_network == "trust" and self.settings.memory_size:
+            raise ValueError('selfplay.memory_size does not go with selfplay.records_network = "trust"')
+        if self.settings.secrecy and not discrete:
+            raise ValueError('selfplay.secrecy needs env.action_mode = "discrete"')
 
     def network(self, run: "Run") -> "PolicyNetwork | None":
         from guesszoo_training.records.network import RecordsNetwork
+        from guesszoo_training.records.trust_network import TrustNetwork
 
-        if not self.settings.records_network or run.start:
+        if not self.settings.records_network:
+            return None
+        if run.start:
+            if not run.config.network and (network := TrustNetwork.like(run.start.checkpoint)):
+                run.starting_checkpoint()
+                return network
             return None
         if run.config.network:
             raise InputError("network and selfplay.records_network are two networks; set the second to false")
+        if self.settings.records_network == "trust":
+            return TrustNetwork(self.setting.num_players, self.settings.net_arch)
         return RecordsNetwork(self.setting.layouts[run.view], self.setting.num_players, self.settings)
 
     def columns(self, observations: Array, masks: Array) -> dict[str, Array]:
@@ -64,10 +80,13 @@ class RecordsHook(Hook):
         return score
 
     def gains(self, gains: "Tensor", chances: "Tensor", column: "Callable[[str], Tensor]", spread: float) -> "Tensor":
-        """A revision's expected margin is known exactly, and replaces the estimate."""
-        if not self.settings.hindsight:
-            return gains
-        return ((chances * column("margins").T).sum(0) / spread).where(column("revising"), gains)
+        if self.settings.secrecy:
+            factors = chances[:REPEAT]
+            told = (factors * (factors.add(1e-9).log() - chances.new_tensor(_LOG_NOISE))).sum(0)
+            gains = gains.where(column("mask")[:, REPEAT] != 0, gains - self.settings.secrecy * told)
+        if self.settings.hindsight:  # a revision's expected margin is known exactly, and replaces the estimate
+            gains = ((chances * column("margins").T).sum(0) / spread).where(column("revising"), gains)
+        return gains
 
 
 HOOK = RecordsHook
