@@ -1,8 +1,12 @@
 import json
 
+import pandas as pd
 import pytest
 
 from guesszoo_evaluation import AgentError, game_record, run_tournament
+from guesszoo_evaluation.tournaments.decisions import write_decisions
+
+pytestmark = pytest.mark.filterwarnings("ignore:In game")
 
 
 def duel(out, game, agent, deals=2, **more):
@@ -32,7 +36,11 @@ def test_nonsense_forfeits_each_move(tmp_path, rogues, read_games, game, view):
 
 
 def test_raising_forfeits_one_move_and_is_reported_as_text(tmp_path, rogues):
-    bad, faults = duel(tmp_path, "wild_guess", f"{rogues}:fault=raise,at=1")
+    with pytest.warns(UserWarning, match="In game 1, bad forfeited a move"):
+        bad, faults = duel(tmp_path, "wild_guess", f"{rogues}:fault=raise,at=1")
+    write_decisions(tmp_path, tmp_path / "d.csv")
+    moves = pd.read_csv(tmp_path / "d.csv").query("agent == 'bad'")
+    assert (moves.fault == "raised").tolist() == (moves.groupby("game").cumcount() == 1).tolist()
     assert bad["forfeits"] == faults["raised"]["games"] == 4
     assert "&lt;b&gt;" in (tmp_path / "report.html").read_text("utf-8")
 
@@ -60,7 +68,8 @@ def test_an_agent_that_keeps_killing_its_process_is_withdrawn(tmp_path, rogues):
 
 
 def test_an_agent_that_cannot_start_loses_every_game(tmp_path, rogues):
-    bad, faults = duel(tmp_path, "wild_guess", f"{rogues}:fault=factory")
+    with pytest.warns(UserWarning, match="bad cannot start, and will forfeit every move"):
+        bad, faults = duel(tmp_path, "wild_guess", f"{rogues}:fault=factory")
     assert (bad["win_rate"], faults["startup"]["games"]) == (0, 4)
     assert faults["startup"]["message"] == "RuntimeError: no weights"
 

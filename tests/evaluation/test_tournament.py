@@ -9,7 +9,9 @@ from guesszoo.errors import InputError
 from guesszoo.replay import snapshots
 from guesszoo_evaluation import game_record, run_tournament
 from guesszoo_evaluation.records.behaviour import RecordsBehaviour
+from guesszoo_evaluation.tournaments import games_csv
 from guesszoo_evaluation.tournaments.config import load_config
+from guesszoo_evaluation.tournaments.folder import begin
 from guesszoo_evaluation.tournaments.plan import make_plan
 
 WILD_GUESS = {"game": "wild_guess", "deals": 30, "entrants": ["random", "forgetful", "counter"]}
@@ -136,6 +138,9 @@ def test_presets_are_sound(game):
         ({"entrants": {"a": "counter", "b": 3}}, "must name an agent"),
         ({"entrants": ["counter", "randon"]}, "did you mean 'random'"),
         ({"entrants": ["counter", "python:nowhere:make"]}, "no module 'nowhere'"),
+        ({"entrants": [f"human:keep={n}" for n in range(20_000)]}, "2 to 200 entrants"),
+        ({"deals": 10**8, "games_per_job": 1}, "limit of 100,000 jobs"),
+        ({"env": {"max_turns": 2 * 10**9}}, "max_turns"),
         ({"env": {"num_players": 9}}, "num_players must be"),
     ],
 )
@@ -143,3 +148,36 @@ def test_mistakes_are_refused_before_anything_is_written(tmp_path, change, messa
     with pytest.raises(InputError, match=message):
         run_tournament(WILD_GUESS | change, tmp_path / "out")
     assert not (tmp_path / "out").exists()
+
+
+def test_a_folder_with_other_things_in_it_is_left_alone(tmp_path):
+    (tmp_path / ".notes.tmp").write_text("mine")
+    with pytest.raises(InputError, match="holds no tournament"):
+        run_tournament(WILD_GUESS, tmp_path, resume=True)
+    assert [path.name for path in tmp_path.iterdir()] == [".notes.tmp"]
+
+
+def test_a_failed_write_leaves_the_games_whole(tmp_path, monkeypatch):
+    run_tournament(WILD_GUESS, tmp_path)
+    before = (tmp_path / "games.csv").read_text()
+    monkeypatch.setattr(games_csv, "rows", lambda *given: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        run_tournament(WILD_GUESS, tmp_path, resume=True)
+    assert (tmp_path / "games.csv").read_text() == before
+
+
+def test_an_edit_to_a_module_that_an_agent_imports_stops_a_resume(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    (tmp_path / "my_entrant.py").write_text("import my_helper")
+    (tmp_path / "my_helper.py").write_text("SHIFT = 1")
+    config = load_config(WILD_GUESS, entrants={"mine": "python:my_entrant:Mine"})
+    begin(tmp_path / "out", *make_plan(config, run_code=False), resume=False)
+    (tmp_path / "my_helper.py").write_text("SHIFT = 2")
+    with pytest.raises(InputError, match="my_helper"):
+        begin(tmp_path / "out", *make_plan(config, run_code=False), resume=True)
+
+
+def test_knowledge_that_differs_by_seat_is_warned_of():
+    with pytest.warns(UserWarning, match="each gets the average"):
+        found = run_tournament(RECORDS | {"deals": 2, "env": {"num_players": 2, "knowledge": {"scale": [0.1, 1]}}})
+    assert "each gets the average" in found.standings["notes"][0]

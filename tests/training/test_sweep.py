@@ -52,6 +52,8 @@ def test_the_table_has_every_run_and_the_interval_over_seeds(config, overrides, 
     alone = train(config, tmp_path, overrides=[*overrides, "sb3.net_arch=[4, 4]"], seed=1)
     np.testing.assert_equal(load_checkpoint(folder / rows[3]["run"]).weights, load_checkpoint(alone.folder).weights)
     assert rows[3]["win_rate"] == alone.evaluation["counter"]["win_rate"]
+    assert rows[3]["hit_rate_seen"] == alone.evaluation["counter"]["behaviour"]["hit_rate_seen"]["value"]
+    assert rows[3]["hit_rate_seen_ci95_low"] < rows[3]["hit_rate_seen"] < rows[3]["hit_rate_seen_ci95_high"]
     for setting in (rows[:2], rows[2:]):
         rates = [row["win_rate"] for row in setting]
         interval = np.clip(np.mean(rates) + stats.sem(rates) * np.array(stats.t.interval(0.95, 1)), 0, 1)
@@ -87,6 +89,11 @@ def test_resuming_keeps_finished_runs_and_refuses_another_grid(config, overrides
         sweep(config, tmp_path, 1, GRID, overrides=overrides)
     with pytest.raises(InputError, match="another config or grid"):
         sweep(config, tmp_path, 1, ["sb3.net_arch=[4], [5]"], overrides=overrides, resume=True)
+    deck = Path(overrides[1].partition("=")[2])
+    deck.write_text((cards := deck.read_text()) + "\n# edited\n")
+    with pytest.raises(InputError, match=r"contents of deck .* differ"):
+        sweep(config, tmp_path, 2, GRID, overrides=overrides, resume=True)
+    deck.write_text(cards)
     assert sweep(config, tmp_path, 2, GRID, overrides=overrides, resume=True) == swept[1]
     assert contents(tmp_path / "setting0-seed0") == first
 

@@ -1,12 +1,7 @@
 """A grid of settings, each trained from several seeds, in local processes or on Ray."""
 
 import contextlib
-import csv
-import io
-import itertools
 import json
-import math
-import re
 import statistics
 from collections.abc import Mapping, Sequence
 from functools import partial
@@ -16,21 +11,29 @@ from typing import Any, NamedTuple
 from scipy.special import stdtrit
 
 from guesszoo.errors import InputError
-from guesszoo.files.atomic import read_versioned, write_atomic, write_versioned
+from guesszoo.files.atomic import read_versioned, write_versioned
 from guesszoo.files.config import dump_config, validate
-from guesszoo.files.lock import locked
-from guesszoo.messages import plain, quoted, spreadsheet_text
+from guesszoo.files.outputs import check_folder
+from guesszoo.messages import plain
 from guesszoo.options import whole
 from guesszoo_baselines.networks.checkpoint import FILE_NAME
+from guesszoo_evaluation import grids
+from guesszoo_evaluation.grids import MAX_RUNS as MAX_RUNS
+from guesszoo_evaluation.grids import PLAN as PLAN
+from guesszoo_evaluation.grids import RESULTS as RESULTS
+from guesszoo_evaluation.inputs import fingerprints
 from guesszoo_evaluation.progress import progress_bar
+from guesszoo_evaluation.tournaments.sweeps import is_tournament, sweep_tournaments
 from guesszoo_evaluation.workers.file_bundle import FileBundle, locate, read_folder, write_folder
 from guesszoo_evaluation.workers.jobs import MAX_WORKERS, run_jobs
 from guesszoo_training.config import TrainConfig, load_config
-from guesszoo_training.run import CONFIG, EVALUATION, STATE, VERSION
-from guesszoo_training.trainer import check_agents, rivals_of, train
+from guesszoo_training.final_evaluation import rivals_of
+from guesszoo_training.inputs import packed_config, run_fingerprints
+from guesszoo_training.run import ABOUT, CONFIG, EVALUATION, STATE, VERSION
+from guesszoo_training.trainer import check_config, train
 
-PLAN, RESULTS = "sweep.json", "results.csv"
-MAX_RUNS = 10_000
+_TRAINING_SEEDS = 3
+_PLACE = ""  # among the files that come home: where the worker had the bundle
 _FIGURES = ("steps_trained", "against", "games", "truncated", "win_rate", "ci95_low", "ci95_high")
 _OVER_SEEDS = ("seeds", "mean_win_rate", "mean_ci95_low", "mean_ci95_high")
 
@@ -44,9 +47,9 @@ class _Cell(NamedTuple):
 
 
 def sweep(
-    config: str | Path,
+    config: str | Path | Mapping[str, Any],
     out: str | Path,
-    seeds: int,
+    seeds: int | None = None,
     grid: Sequence[str] = (),
     *,
     overrides: Sequence[str] = (),
@@ -55,89 +58,57 @@ def sweep(
     resume: bool = False,
     progress: bool = False,
 ) -> list[dict[str, Any]]:
-    """Train every combination of the `KEY=A,B` in `grid`, from the config's seed and those after it.
+    """Train, or hold a tournament, for every combination of the `KEY=A,B` in `grid`.
 
-    Returns the rows of `results.csv`. A run that fails, by diverging for example, has an `error` in its row.
+    Each starts from the config's seed and those after it: by default 3 seeds for training, and 1 for tournaments.
+    Returns the rows of `results.csv`. A training run that fails, by diverging for example, has an `error` in its row.
     """
-    folder, seeds = Path(out).expanduser().absolute(), whole("seeds", seeds, 1, MAX_RUNS)
-    workers = whole("workers", workers, 1, MAX_WORKERS)
-    cells = _lay_out(config, _read_grid(grid), seeds, overrides)
-    plan = {"configs": [cell.config.model_dump(mode="json", exclude_none=True) for cell in cells[::seeds]]}
-    _check_folder(folder, plan, resume)
-    with locked(folder):
-        _check_folder(folder, plan, resume)  # again, now that nobody else can start here
-        write_versioned(folder / PLAN, "sweep", VERSION, plan)
-        done = {cell.name: _rows_of(cell, folder) for cell in cells if (folder / cell.name / EVALUATION).exists()}
-        waiting = [cell for cell in cells if cell.name not in done]
-        if ray is None:
-            results = run_jobs(_train_here, [(cell.config, folder / cell.name) for cell in waiting], workers)
-        else:
-            bundle = FileBundle()
-            bundle.pack_games()
-            jobs = [(_packed(cell.config, bundle), _saved_state(folder / cell.name)) for cell in waiting]
-            results = run_jobs(partial(_train_elsewhere, bundle), jobs, workers, ray)
-        with contextlib.closing(results), progress_bar("runs", len(cells), progress, len(done)) as advance:
-            for index, (error, files) in results:
-                cell = waiting[index]
-                if files:
-                    _bring_home(files, cell.config, jobs[index][0], folder / cell.name)
-                done[cell.name] = _rows_of(cell, folder, error)
-                _write_table(folder, cells, done)
-                advance(1)
-        return _write_table(folder, cells, done)
+    tournament = is_tournament(config, [*overrides, *grid])
+    seeds = whole("seeds", (1 if tournament else _TRAINING_SEEDS) if seeds is None else seeds, 1, MAX_RUNS)
+    workers, settings = whole("workers", workers, 1, MAX_WORKERS), grids.read_grid(grid, seeds)
+    folder = check_folder(out, "sweep", [PLAN], resume).absolute()
+    if tournament:
+        return sweep_tournaments(config, folder, settings, seeds, overrides, resume, progress, workers=workers, ray=ray)
+    if isinstance(config, Mapping):
+        raise InputError("a sweep takes a training config as a file or preset; only a tournament's may be a dict")
+    configs = [load_config(config, [*overrides, *grids.as_overrides(setting)]) for setting in settings]
+    inputs: dict[str, str] = {}
+    for each in configs:
+        check_config(each)
+        inputs |= run_fingerprints(each) | fingerprints(each.game, {}, rivals_of(each))
+    cells = [
+        _Cell(grids.run_name(number, seed), settings[number], each.model_copy(update={"seed": seed}))
+        for number, each in enumerate(configs)
+        for seed in range(each.seed, each.seed + seeds)
+    ]
+    with grids.sweep_folder(folder, configs, inputs, resume):
+        return _train_all(cells, folder, workers, ray, progress)
 
 
-def _read_grid(grid: Sequence[str]) -> dict[str, list[str]]:
-    axes: dict[str, list[str]] = {}
-    for axis in grid:
-        key, _, text = (part.strip() for part in axis.partition("="))
-        values, depth = [""], 0
-        for token in re.findall(r""""[^"]*"|'[^']*'|.""", text):
-            depth += (token in ("[", "{")) - (token in ("]", "}"))
-            if token == "," and not depth:
-                values.append("")
-            else:
-                values[-1] += token
-        values = [value.strip() for value in values]
-        if not key or not all(values):
-            raise InputError(f"--grid {quoted(axis)}: write KEY=A,B, such as sb3.gamma=0.9,0.99")
-        if key == "seed":
-            raise InputError("--grid seed: seeds are set by --seeds, counting up from the config's")
-        if key in axes or len(set(values)) < len(values):
-            raise InputError(f"--grid {quoted(axis)}: give each key once, and each of its values once")
-        axes[key] = values
-    return axes
+def _train_all(cells: list[_Cell], folder: Path, workers: int, ray: str | None, progress: bool) -> list[dict[str, Any]]:
+    done = {cell.name: _rows_of(cell, folder) for cell in cells if (folder / cell.name / EVALUATION).exists()}
+    waiting, bundle = [cell for cell in cells if cell.name not in done], FileBundle()
+    if ray is None:
+        results = run_jobs(_train_here, [(cell.config, folder / cell.name) for cell in waiting], workers)
+    else:
+        bundle.pack_games()
+        jobs = [(_packed(cell.config, bundle), _saved_state(folder / cell.name)) for cell in waiting]
+        on_gpu = [index for index, cell in enumerate(waiting) if _needs_gpu(cell.config)]
+        results = run_jobs(partial(_train_elsewhere, bundle), jobs, workers, ray, on_gpu=on_gpu)
+    with contextlib.closing(results), progress_bar("runs", len(cells), progress, len(done)) as advance:
+        for index, (error, files) in results:
+            cell = waiting[index]
+            if files:
+                _bring_home(files, cell.config, bundle, folder / cell.name)
+            done[cell.name] = _rows_of(cell, folder, error)
+            grids.write_results(folder, _table(cells, done), final=False)
+            advance(1)
+    grids.write_results(folder, rows := _table(cells, done))
+    return rows
 
 
-def _lay_out(config: str | Path, axes: dict[str, list[str]], seeds: int, overrides: Sequence[str]) -> list[_Cell]:
-    """Every run, checked before the first one starts."""
-    if (count := math.prod(map(len, axes.values())) * seeds) > MAX_RUNS:
-        raise InputError(f"this sweep has {count:,} runs; the limit is {MAX_RUNS:,}")
-    cells = []
-    for number, values in enumerate(itertools.product(*axes.values())):
-        setting = dict(zip(axes, values, strict=True))
-        first = load_config(config, [*overrides, *(f"{key}={value}" for key, value in setting.items())])
-        check_agents(first)
-        for seed in range(first.seed, first.seed + seeds):
-            cells.append(_Cell(f"setting{number}-seed{seed}", setting, first.model_copy(update={"seed": seed})))
-    return cells
-
-
-def _check_folder(folder: Path, plan: Mapping[str, Any], resume: bool) -> None:
-    where = plain(folder)
-    if (folder / PLAN).is_file():
-        if not resume:
-            raise InputError(f"{where} already holds a sweep: go on with it with --resume, or choose another --out")
-        before = read_versioned(folder / PLAN, "sweep", VERSION).get("configs")
-        if not isinstance(before, list) or not all(isinstance(each, dict) for each in before):
-            raise InputError(f"{plain(folder / PLAN)} is damaged: it has no list of configs")
-        old, new = ([validate(TrainConfig, each, folder / PLAN) for each in side] for side in (before, plan["configs"]))
-        if old != new:
-            raise InputError(f"{where} was started with another config or grid; only --seeds may change")
-    elif folder.is_file() or any(not path.name.startswith(".") for path in folder.glob("*")):
-        raise InputError(f"{where} is in use and holds no sweep; choose another --out")
-    elif resume and not folder.exists():
-        raise InputError(f"{where} holds no sweep to resume; leave out --resume to start one")
+def _needs_gpu(config: TrainConfig) -> bool:
+    return str(dict(config.section).get("device")).startswith("cuda")
 
 
 def _train_here(job: tuple[TrainConfig, Path]) -> tuple[str, dict[str, bytes]]:
@@ -150,13 +121,9 @@ def _train_here(job: tuple[TrainConfig, Path]) -> tuple[str, dict[str, bytes]]:
 
 
 def _packed(config: TrainConfig, bundle: FileBundle) -> dict[str, Any]:
-    data = config.model_dump(exclude_none=True)
-    data["env"] = bundle.pack_options(config.env, config.game)
-    data["opponents"] = {}
-    for name, weight in config.opponents.items():
-        packed = bundle.pack_agent(name, config.game)  # two copies of one file get one name
-        data["opponents"][packed] = data["opponents"].get(packed, 0) + weight
-    data["evaluation"]["against"] = [bundle.pack_agent(name, config.game) for name in rivals_of(config)]
+    data = packed_config(config, bundle)
+    if rivals := rivals_of(config):
+        data["evaluation"]["against"] = [bundle.pack_agent(name, config.game) for name in rivals]
     return data
 
 
@@ -173,18 +140,23 @@ def _train_elsewhere(bundle: FileBundle, job: tuple[dict[str, Any], dict[str, by
         if state:
             write_folder(folder, {CONFIG: dump_config(config).encode(), **state})
         error, _ = _train_here((config, folder))
-        return error, {} if error else read_folder(folder)
+        return error, {} if error else {**read_folder(folder), _PLACE: str(place).encode()}
 
 
-def _bring_home(files: dict[str, bytes], config: TrainConfig, packed: Mapping[str, Any], folder: Path) -> None:
+def _bring_home(files: dict[str, bytes], config: TrainConfig, bundle: FileBundle, folder: Path) -> None:
     """Write a remote run's folder, with the driver's paths in it. The evaluation marks it finished, so it is last."""
-    evaluation = json.loads(files.pop(EVALUATION))
-    results = dict(zip(dict.fromkeys(packed["evaluation"]["against"]), evaluation["against"].values(), strict=True))
-    names = zip(rivals_of(config), packed["evaluation"]["against"], strict=True)
-    evaluation["against"] = {name: results[travelled] for name, travelled in names}
-    del files[CONFIG]
-    state = files.pop(STATE)
-    write_folder(folder, {CONFIG: dump_config(config).encode(), **files, STATE: state})
+    about, evaluation = json.loads(files.pop(ABOUT)), json.loads(files.pop(EVALUATION))
+    place, results = Path(files.pop(_PLACE).decode()), evaluation["against"]
+    rivals = rivals_of(config) or [name for table in config.tables for name in table.opponents]
+    there = {name: locate(bundle.pack_agent(name, config.game), place) for name in rivals}
+    if rivals_of(config):
+        evaluation["against"] = {name: results[there[name]] for name in rivals}
+    else:
+        here = {f"{table.name}: {there[n]}": f"{table.name}: {n}" for table in config.tables for n in table.opponents}
+        evaluation["against"] = {here.get(match, match): result for match, result in results.items()}
+    write_versioned(folder / ABOUT, "run", VERSION, about | {"inputs": run_fingerprints(config)})
+    state = files.pop(STATE, None)  # a user's own algorithm need not save one
+    write_folder(folder, files | {CONFIG: dump_config(config).encode()} | ({STATE: state} if state else {}))
     write_versioned(folder / EVALUATION, "run-evaluation", VERSION, evaluation)
 
 
@@ -196,6 +168,7 @@ def _rows_of(cell: _Cell, folder: Path, error: str = "") -> list[dict[str, Any]]
         **dict.fromkeys(_FIGURES + _OVER_SEEDS),
         "run": cell.name,
         "error": error,
+        **grids.behaviour_columns(cell.config.game, {}),
     }
     if error:
         return [row]
@@ -206,14 +179,16 @@ def _rows_of(cell: _Cell, folder: Path, error: str = "") -> list[dict[str, Any]]
             (document["steps"], rival, each["games"], each["truncated"], float(each["win_rate"]), *each["ci95"])
             for rival, each in document["against"].items()
         ]
-        return [row | dict(zip(_FIGURES, each, strict=True)) for each in figures] or [row]
+        behaviours = [each.get("behaviour", {}) for each in document["against"].values()]
+        return [
+            row | dict(zip(_FIGURES, own, strict=True)) | grids.behaviour_columns(cell.config.game, behaviour)
+            for own, behaviour in zip(figures, behaviours, strict=True)
+        ] or [row]
     except (KeyError, TypeError, ValueError, AttributeError):
         raise InputError(f"{plain(path)} is damaged; delete it, and the run is evaluated again") from None
 
 
-def _write_table(
-    folder: Path, cells: Sequence[_Cell], done: Mapping[str, list[dict[str, Any]]]
-) -> list[dict[str, Any]]:
+def _table(cells: Sequence[_Cell], done: Mapping[str, list[dict[str, Any]]]) -> list[dict[str, Any]]:
     rows = [row for cell in cells for row in done.get(cell.name, ())]
     groups: dict[tuple[Any, ...], list[dict[str, Any]]] = {}
     for row in rows:
@@ -223,9 +198,6 @@ def _write_table(
         summary = _over_seeds([row["win_rate"] for row in group])
         for row in group:
             row.update(zip(_OVER_SEEDS, summary, strict=True))
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(map(_as_cell, line) for line in [rows[0], *map(dict.values, rows)])
-    write_atomic(folder / RESULTS, text.getvalue())
     return rows
 
 
@@ -236,8 +208,3 @@ def _over_seeds(rates: Sequence[float]) -> tuple[int, float, float | None, float
         return count, mean, None, None
     reach = float(stdtrit(count - 1, 0.975)) * statistics.stdev(rates) / count**0.5
     return count, mean, max(mean - reach, 0.0), min(mean + reach, 1.0)
-
-
-def _as_cell(value: Any) -> Any:
-    is_text = isinstance(value, str) and not re.fullmatch(r"-?[\d.]+(e-?\d+)?", value)
-    return spreadsheet_text(value) if is_text else value

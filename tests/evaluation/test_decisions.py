@@ -1,0 +1,179 @@
+import importlib.util
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from guesszoo.errors import InputError
+from guesszoo.registry import game_module
+from guesszoo.seeds import spread
+from guesszoo_evaluation import evaluate, match, run_tournament, to_minari, write_decisions
+from guesszoo_evaluation.decisions import recorder
+
+STORED = Path(__file__).parents[1] / "stored"
+RECORDS = {"game": "records", "deals": 2, "entrants": ["random", "median", "stubborn:knowledge.scale=0.01"]}
+
+
+def in_order(table):
+    return table.sort_values(["game", "step", "seat"], ignore_index=True)
+
+
+def replay(rows, game, seed, **options):
+    """Plays one game's rows in the PettingZoo env, and yields each with the table before and after its action."""
+    env, latest, earned = game_module(game).env(**options), {}, {}
+    env.reset(seed=seed)
+    for row in rows.itertuples():
+        assert env.agent_selection == f"player_{row.seat}"
+        seen = env.observe(env.agent_selection)
+        np.testing.assert_array_equal(row.observation, seen["observation"] if isinstance(seen, dict) else seen)
+        if isinstance(seen, dict):
+            np.testing.assert_array_equal(row.action_mask, seen["action_mask"])
+        earned[row.Index] = earned.pop(f"before {row.seat}", 0)
+        latest[row.seat], before = row.Index, env.game.snapshot(0)
+        env.step(int(row.action) if isinstance(seen, dict) else np.array([row.action]))
+        for seat, reward in enumerate(env.rewards.values()):
+            key = latest.get(seat, f"before {seat}")
+            earned[key] = earned.get(key, 0) + reward
+        yield row, before, env.game.snapshot(0)
+    assert rows.reward.to_dict() == pytest.approx(earned)
+    assert sorted(rows.index[rows["last"]]) == sorted(latest.values())
+    for row in rows[rows["last"]].itertuples():
+        seen = env.observe(f"player_{row.seat}")
+        np.testing.assert_array_equal(row.final_observation, seen["observation"] if isinstance(seen, dict) else seen)
+        assert row.share == env.game.shares(np.array([0]))[0, row.seat]
+
+
+def test_records_rows_are_what_the_env_gives(tmp_path):
+    options, file = {"num_players": 3, "reward": "margin", "finish": 12}, tmp_path / "d.parquet"
+    result = evaluate(
+        "median", "records", against=["bluffer", "human"], games=3, decisions=file, observations=True, **options
+    )
+    table = pd.read_parquet(file)
+    assert (len(table), table.attrs["version"], table.attrs["config"]["env"]) == (result.decisions, 1, options)
+    assert set(table.agent[table.tested]) == {"median"}
+    for _, rows in table.groupby("game"):
+        cards = {}
+        for row, before, after in replay(rows, "records", int(spread(0, 1)[0]), **options):
+            assert (row.card, row.round) == (before["cards_used"] + 1, 1 + (before["phase"] == "second"))
+            assert (row.hunch, row.sureness) == (before["hunches"][row.seat], before["sureness"][row.seat])
+            assert (row.answer, row.position) == (before["answer"], before["positions"][row.seat])
+            heard = before["first"] or [np.nan] * 3
+            np.testing.assert_equal([row.heard_0, row.heard_1, row.heard_2], heard)
+            np.testing.assert_allclose(row.advice, np.delete(heard, row.seat).mean())
+            cards[after["cards_used"]] = after["last"]
+        for row in rows.itertuples():
+            assert row.estimate == cards[row.card][("first", "second")[row.round - 1]][row.seat]
+            assert row.points == cards[row.card]["points"][row.seat] * (row.round == 2)
+
+
+def test_wild_guess_rows_are_what_the_env_gives(tmp_path):
+    options = {"num_players": 3, "reward": "margin", "hand_size": 6}
+    file = tmp_path / "d.parquet"
+    evaluate("counter", "wild_guess", against="random", games=9, decisions=file, observations=True, **options)
+    table = pd.read_parquet(file)
+    for (_, deal), rows in table.groupby(["game", "deal"]):
+        views = rows.groupby("seat").view.first().tolist()
+        assert len(list(replay(rows, "wild_guess", int(spread(0, deal)[-1]), view=views, **options))) == len(rows)
+        calls = rows[rows.ask != "target"]
+        assert calls.turn.tolist() == list(range(1, len(calls) + 1))
+        assert (calls.seen == (calls.groupby("seat").cumcount() >= 5)).all()
+    calls, targets = table[table.ask != "target"], table[table.ask == "target"]
+    colors = calls.card.astype(str).map({"hearts": "red", "diamonds": "red", "spades": "black", "clubs": "black"})
+    right = calls.card.astype(str).where(calls.ask == "suit", colors)
+    assert (calls.hit == (calls.wild | (calls.call.astype(str) == right))).all()
+    assert calls.hit[calls.seen & calls.tested].all()
+    assert set(targets.card) == {"wild"}
+    assert (targets.target == (targets.seat + targets.action - 5) % 3).all()
+
+
+def test_behaviour_is_what_the_rows_say(tmp_path):
+    found = evaluate("random", "records", games=40, decisions=tmp_path / "d.csv").behaviour
+    rows = pd.read_csv(tmp_path / "d.csv").query("tested")
+    first, second = rows[rows["round"] == 1], rows[rows["round"] == 2]
+    bluffs = np.log10(first.estimate / first.hunch)
+    expected = {
+        "weight_on_advice": ((second.estimate - second.hunch) / (second.advice - second.hunch)).clip(0, 1).mean(),
+        "keep_rate": (second.estimate == second.hunch).mean(),
+        "bluff_size": 10 ** bluffs.abs().mean(),
+        "bluff_lean": 10 ** bluffs.mean(),
+        "large_bluff_rate": (bluffs.abs() > np.log10(2.02)).mean(),
+    }
+    assert {key: found[key]["value"] for key in expected} == pytest.approx(expected, abs=2e-3)
+
+
+def test_the_rows_depend_neither_on_the_parts_nor_on_the_writer(tmp_path, monkeypatch):
+    def write(name):
+        evaluate("forgetful", "wild_guess", 3, games=30, decisions=tmp_path / name, reward="margin", max_turns=70)
+        return in_order((pd.read_csv if name.endswith("csv") else pd.read_parquet)(tmp_path / name))
+
+    whole, text = write("whole.parquet"), write("arrow.csv")
+    assert 0 < whole.truncated.mean() < 1
+    monkeypatch.setattr(recorder, "_BYTES", 1000)
+    monkeypatch.setattr(match, "_ROWS", 4)
+    pd.testing.assert_frame_equal(write("parts.parquet"), whole)
+    monkeypatch.setattr(importlib.util, "find_spec", lambda name: None)
+    pd.testing.assert_frame_equal(write("plain.csv"), text)
+    pd.testing.assert_frame_equal(text, whole, check_dtype=False, check_categorical=False)
+    assert json.loads((tmp_path / "plain.csv.json").read_text())["config"] == whole.attrs["config"]
+
+
+def test_a_finished_tournament_gives_the_same_rows_afterwards(cli, tmp_path):
+    run_tournament(RECORDS | {"games_per_job": 50}, tmp_path / "a", decisions=tmp_path / "a.parquet")
+    run_tournament(RECORDS, tmp_path / "b")
+    assert cli("decisions", tmp_path / "b", tmp_path / "b.parquet")[0] == 0
+    at_once, afterwards = (in_order(pd.read_parquet(tmp_path / f"{name}.parquet")) for name in "ab")
+    pd.testing.assert_frame_equal(at_once, afterwards)
+    games, own = pd.read_csv(tmp_path / "a" / "games.csv"), at_once[at_once.seat == 1].groupby("game")
+    assert own.points.sum().tolist() == games.position_1.tolist()
+    assert own.agent.first().tolist() == games.player_1.tolist()
+
+
+def test_a_tournament_of_the_first_release_gives_its_rows(tmp_path):
+    folder = shutil.copytree(STORED / "tournament_v1", tmp_path / "old")
+    write_decisions(folder, tmp_path / "d.parquet")
+    assert pd.read_parquet(tmp_path / "d.parquet").game.nunique() == len(pd.read_csv(folder / "games.csv"))
+    with pytest.raises(InputError, match="not finished"):
+        write_decisions(STORED / "release_0.1.0" / "half_records", tmp_path / "half.csv")
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [("d.txt", ".parquet or .csv"), ("mine.csv", "left alone"), ("mine.parquet", "left alone"), (None, "name a file")],
+)
+def test_a_bad_file_is_refused_before_any_game(tmp_path, name, message):
+    (tmp_path / "mine.csv").write_text("question,answer\n")
+    pd.DataFrame({"game": [1]}).to_parquet(tmp_path / "mine.parquet")
+    with pytest.raises(InputError, match=message):
+        evaluate("planner", "wild_guess", games=10**8, decisions=name and tmp_path / name, observations=True)
+
+
+def test_a_failure_leaves_the_old_file(tmp_path):
+    class Broken:
+        needs, reset, act = {}, lambda self: None, lambda self, observation: 1 / 0
+
+    evaluate("counter", "wild_guess", games=2, decisions=(file := tmp_path / "d.parquet"))
+    before = file.read_bytes()
+    with pytest.raises(ZeroDivisionError):
+        evaluate(Broken, "wild_guess", games=2, decisions=file)
+    assert (list(tmp_path.iterdir()), file.read_bytes()) == ([file], before)
+
+
+def test_minari_gets_an_episode_for_each_seat(tmp_path, monkeypatch):
+    monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path))
+    file = STORED / "decisions_v1.parquet"
+    with pytest.raises(InputError, match="share their view"):
+        to_minari(file, "all-v0")
+    dataset, rows = to_minari(file, "wild/counter-v0", "counter"), pd.read_parquet(file).query("agent == 'counter'")
+    assert dataset.total_episodes == 4
+    for episode, (_, own) in zip(dataset.iterate_episodes(), rows.groupby(["game", "seat"]), strict=True):
+        expected = np.stack([*own.observation, own.final_observation.iloc[-1]])
+        np.testing.assert_array_equal(episode.observations["observation"], expected)
+        assert (episode.actions.tolist(), episode.rewards.tolist()) == (own.action.tolist(), own.reward.tolist())
+        assert episode.terminations.tolist() == [False] * (len(own) - 1) + [True]
+        assert dataset.observation_space.contains({key: part[-1] for key, part in episode.observations.items()})
+    with pytest.raises(InputError, match="already exists"):
+        to_minari(file, "wild/counter-v0", "counter")
+    assert to_minari(file, "wild/random-v0", "random").total_steps == len(pd.read_parquet(file)) - len(rows)
