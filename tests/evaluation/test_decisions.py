@@ -1,4 +1,4 @@
-import importlib.util
+import io
 import json
 import shutil
 from pathlib import Path
@@ -12,6 +12,7 @@ from guesszoo.registry import game_module
 from guesszoo.seeds import spread
 from guesszoo_evaluation import evaluate, match, run_tournament, to_minari, write_decisions
 from guesszoo_evaluation.decisions import recorder
+from guesszoo_evaluation.decisions.csv_text import csv_lines
 
 STORED = Path(__file__).parents[1] / "stored"
 RECORDS = {"game": "records", "deals": 2, "entrants": ["random", "median", "stubborn:knowledge.scale=0.01"]}
@@ -104,20 +105,33 @@ def test_behaviour_is_what_the_rows_say(tmp_path):
     assert {key: found[key]["value"] for key in expected} == pytest.approx(expected, abs=2e-3)
 
 
-def test_the_rows_depend_neither_on_the_parts_nor_on_the_writer(tmp_path, monkeypatch):
+def test_the_rows_depend_neither_on_the_parts_nor_on_the_format(tmp_path, monkeypatch):
     def write(name):
         evaluate("forgetful", "wild_guess", 3, games=30, decisions=tmp_path / name, reward="margin", max_turns=70)
         return in_order((pd.read_csv if name.endswith("csv") else pd.read_parquet)(tmp_path / name))
 
-    whole, text = write("whole.parquet"), write("arrow.csv")
+    whole, text = write("whole.parquet"), write("whole.csv")
     assert 0 < whole.truncated.mean() < 1
     monkeypatch.setattr(recorder, "_BYTES", 1000)
     monkeypatch.setattr(match, "_ROWS", 4)
     pd.testing.assert_frame_equal(write("parts.parquet"), whole)
-    monkeypatch.setattr(importlib.util, "find_spec", lambda name: None)
-    pd.testing.assert_frame_equal(write("plain.csv"), text)
+    pd.testing.assert_frame_equal(write("parts.csv"), text)
     pd.testing.assert_frame_equal(text, whole, check_dtype=False, check_categorical=False)
-    assert json.loads((tmp_path / "plain.csv.json").read_text())["config"] == whole.attrs["config"]
+    assert json.loads((tmp_path / "parts.csv.json").read_text())["config"] == whole.attrs["config"]
+
+
+def test_csv_keeps_fifteen_digits_of_any_number_and_text_stays_text():
+    rng = np.random.default_rng(0)
+    rough = rng.normal(size=70_000) * 10.0 ** rng.integers(-40, 40, 70_000)
+    short = np.array([float(f"{value:.3g}") for value in rough])
+    short[:8] = 0, np.nan, 1e15, 0.001, 999999999999999.9, -7, 1e-18, 1e22
+    names = ['=1+2,"x"', "ü\n"]
+    columns = {"rough": rough, "short": short, "name": np.arange(len(rough)) % 3 - 1}
+    text = b"".join(bytes(part) for part in csv_lines(columns, {"name": names}))
+    table = pd.read_csv(io.BytesIO(text), names=list(columns), converters={"short": lambda cell: float(cell or "nan")})
+    np.testing.assert_allclose(table.rough, rough, rtol=1e-14)
+    np.testing.assert_array_equal(table.short, np.where(short == short[4], 1e15, short))
+    assert table.name[:3].fillna("").tolist() == ["", "'" + names[0], "ü\\n"]
 
 
 def test_a_finished_tournament_gives_the_same_rows_afterwards(cli, tmp_path):

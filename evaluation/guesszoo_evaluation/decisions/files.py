@@ -1,10 +1,7 @@
 """A table of decisions on disk, as Parquet or CSV, written a part at a time."""
 
 import contextlib
-import csv
 import importlib.metadata
-import importlib.util
-import io
 import json
 import os
 from collections.abc import Iterator, Mapping, Sequence
@@ -19,8 +16,9 @@ from guesszoo.errors import InputError, require
 from guesszoo.files.atomic import check_version, open_atomic, write_versioned
 from guesszoo.files.outputs import check_output_file
 from guesszoo.game import Game
-from guesszoo.messages import plain, spreadsheet_text
+from guesszoo.messages import plain
 from guesszoo_evaluation.behaviour import BEHAVIOURS
+from guesszoo_evaluation.decisions.csv_text import csv_lines
 
 __all__: list[str] = []
 
@@ -28,7 +26,6 @@ VERSION = 1
 _KIND = "decisions"
 _ABOUT = b"PANDAS_ATTRS"  # the key of a Parquet file's metadata that pandas reads into `attrs`
 _FIRST = ("game", "deal", "step", "seat", "agent")
-_CSV_ROWS = 2**14  # turned into text at once
 
 
 def check_decisions_file(path: Any, observations: bool) -> None:
@@ -157,7 +154,7 @@ class _ParquetFile(DecisionsFile):
 
 
 class _CsvFile(DecisionsFile):
-    """An observation gets a column for each value. pyarrow, where it is installed, writes several times faster."""
+    """An observation gets a column for each value."""
 
     _begun = False
 
@@ -168,35 +165,16 @@ class _CsvFile(DecisionsFile):
         if not self._begun:
             self._raw.write(f"{','.join(flat)}\n".encode())
             self._begun = True
-        words = {name: [spreadsheet_text(word) for word in words] for name, words in self._labels.items()}
-        if importlib.util.find_spec("pyarrow"):
-            import pyarrow.csv
-
-            columns = {name: _as_arrow(values, words.get(name)) for name, values in flat.items()}
-            how = pyarrow.csv.WriteOptions(include_header=False, batch_size=_CSV_ROWS)
-            pyarrow.csv.write_csv(pyarrow.table(columns), self._raw, how)
-            return
-        for first in range(0, len(flat["game"]), _CSV_ROWS):
-            cells = [_cells(values[first : first + _CSV_ROWS], words.get(name)) for name, values in flat.items()]
-            text = io.StringIO()
-            csv.writer(text, lineterminator="\n").writerows(zip(*cells, strict=True))
-            self._raw.write(text.getvalue().encode())
+        for lines in csv_lines(flat, self._labels):
+            self._raw.write(lines)
 
 
 def _as_arrow(values: Array, words: Sequence[str] | None) -> Any:
     import pyarrow
 
     if words is None:
-        return pyarrow.array(values, from_pandas=True)  # NaN is a missing value
-    return pyarrow.DictionaryArray.from_arrays(pyarrow.array(values, mask=values < 0), list(words))
-
-
-def _cells(values: Array, words: Sequence[str] | None) -> list[str]:
-    if words is None:
-        distinct, values = np.unique(values, return_inverse=True)
-        words = [str(value).lower().removesuffix(".0").replace("nan", "") for value in distinct]
-    cells: list[str] = np.array([*words, ""], object)[values].tolist()
-    return cells
+        return pyarrow.array(values)
+    return pyarrow.DictionaryArray.from_arrays(pyarrow.array(values, mask=values < 0), list(words), safe=False)
 
 
 def _describe(setting: Game, view: str) -> dict[str, Any]:

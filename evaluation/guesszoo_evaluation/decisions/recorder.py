@@ -14,7 +14,7 @@ from guesszoo_evaluation.match import Watcher, deciding, played_actions
 
 __all__: list[str] = []
 
-_BYTES = 2**25  # of rows that are written together
+_BYTES = 2**26  # of rows that are held before the ended games among them are written
 
 
 class Recorder(Watcher):
