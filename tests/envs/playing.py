@@ -14,7 +14,7 @@ from guesszoo.registry import game_module
 
 SMALL_DECK = Path(__file__).parents[1] / "stored" / "deck_v1.toml"
 VIEWS = ("table", "recall", "full")
-MODES = ("continuous", "discrete", "number")
+MODES = ("continuous", "discrete", "number", "spread")
 
 
 def each(settings):
@@ -38,7 +38,7 @@ SOME_TABLES = [
     ("records", {"num_players": 3, "action_mode": "discrete", "reward": "margin"}),
     ("records", {"num_players": 2, "action_mode": "number"}),
     ("records", {"num_players": 2, "action_mode": "discrete", "honest": True}),
-    ("records", {"num_players": 3, "action_mode": list(MODES)}),
+    ("records", {"num_players": 4, "action_mode": list(MODES)}),
 ]
 BOTH_GAMES = [("wild_guess", {"num_players": 3}), ("records", {"num_players": 3, "action_mode": "discrete"})]
 

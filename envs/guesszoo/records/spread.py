@@ -21,7 +21,7 @@ _UNITS_IN_SPREAD = 4  # at least
 
 
 @inline
-def _middle_two(logs: Array, count: int, origin: int, by_distance: bool) -> tuple[int, int]:
+def _middle_two(logs: Array, count: int, origin: int, by_distance: Any) -> tuple[int, int]:
     """The two middle logs, or distances from `origin` that are not zero. An odd number has the same one twice."""
     low = high = 0
     for seat in range(count):
