@@ -3,7 +3,7 @@
 import math
 import os
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from statistics import fmean
 from typing import Any
 
@@ -79,10 +79,12 @@ def run_scenarios(
     seed: int = 0,
     only: Sequence[str] = (),
     progress: bool = False,
+    references: bool = True,
 ) -> SuiteResult:
     """Play `games` games in each scenario of the suite, or of `only`, that the agent fits.
 
     The agent is named as for `make_agent`. It is told a scenario's rules, but not whom it meets or what they know.
+    Without `references`, only the agent plays.
     """
     suite, seed = SUITES[known_game(game)], read_seed(seed)
     whole("games", games, 1, MAX_GAMES)
@@ -97,7 +99,9 @@ def run_scenarios(
     scores = []
     with progress_bar(f"{game}: scenarios", len(seated), progress) as advance:
         for scenario, built in seated:
-            scores.append(_score(built, game, scenario, games, seed))
+            scores.append(
+                _score(built, game, scenario if references else replace(scenario, references={}), games, seed)
+            )
             advance(1)
     tests, version = [score for score in scores if score.test], max(scenario.version for scenario in suite)
     return SuiteResult(
