@@ -30,6 +30,11 @@ class Exchange(NamedTuple):
     def forfeited(self) -> bool:
         return bool(self.reason) and (self.second_try or getattr(self.reply, "late", False))
 
+    @property
+    def usage(self) -> dict[str, int]:
+        tokens = {key: getattr(self.reply, key, 0) for key in ("prompt_tokens", "completion_tokens")}
+        return {"replies": 1, "unreadable": int(bool(self.reason)), "forfeits": int(self.forfeited), **tokens}
+
 
 def text_style(needs: Any, game: str) -> str | None:
     """What an agent with `needs` such as `{"text": True, "show": "hunch"}` is shown; None if it reads no text."""

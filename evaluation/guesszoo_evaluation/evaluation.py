@@ -19,8 +19,10 @@ from guesszoo.seeds import hashed, read_seed, spread
 from guesszoo_baselines.agent import Agent, BatchAgent, Bot
 from guesszoo_baselines.batching import make_pooled_agent
 from guesszoo_baselines.factory import DEFAULT_OPPONENT, carried_by, carry
+from guesszoo_baselines.llm.names import short_name
 from guesszoo_baselines.outside import title_of
 from guesszoo_baselines.seating import view_of
+from guesszoo_baselines.text_seats import text_style
 from guesszoo_evaluation.behaviour import BEHAVIOURS, GROUPS, summarise
 from guesszoo_evaluation.clipping import Clipping
 from guesszoo_evaluation.decisions.files import DecisionsFile, check_decisions_file, writing_decisions
@@ -29,6 +31,14 @@ from guesszoo_evaluation.design import advise, design_notes, replay_worth
 from guesszoo_evaluation.intervals import mean_interval
 from guesszoo_evaluation.match import Watcher, Watchers, play_games
 from guesszoo_evaluation.progress import progress_bar
+from guesszoo_evaluation.transcripts import (
+    Line,
+    Transcript,
+    announce_requests,
+    describe_usage,
+    typical_moves,
+    writing_transcripts,
+)
 
 MAX_GAMES = 10**8
 MAX_RIVALS = 200
@@ -58,6 +68,7 @@ class Evaluation:
     # By measure: its `value`, `ci95` and the number of `cases` that it rests on.
     behaviour: dict[str, dict[str, Any]] = field(default_factory=dict, repr=False, compare=False)
     notes: list[str] = field(default_factory=list)  # what a reader of these figures should know
+    text: dict[str, int] | None = None  # a text agent's replies, unreadable, forfeits, prompt_ and completion_tokens
 
     def to_dict(self) -> dict[str, Any]:
         """All but the scores, ready for JSON."""
@@ -83,6 +94,7 @@ def evaluate(
     shuffle_rivals: bool = False,
     decisions: str | os.PathLike[str] | None = None,
     observations: bool = False,
+    transcripts: str | os.PathLike[str] | None = None,
     carried: Carried | None = None,
     agent_options: Mapping[str, Any] | None = None,
     watcher: Watcher | None = None,
@@ -95,6 +107,7 @@ def evaluate(
     `seed` alone, and `games` is rounded up to a multiple of the seats.
 
     `decisions` names a .parquet or .csv file for a row a decision, with `observations` and masks if asked.
+    `transcripts` names a JSON Lines file for every prompt and reply of the agents that play in text.
     `carried`, such as `{"knowledge": {"scale": 0.1}}`, replaces what the agent's name carries. `agent_options` are the
     env options that the agent is built for, where it must not be told the table's own. A `watcher` looks on, and
     knows the agent as number 0.
@@ -120,9 +133,13 @@ def evaluate(
         warnings.warn(warning, stacklevel=2)
     if progress:
         advise(game, seats, schedule.replays)
+        seated = schedule.games * np.array([1, *np.bincount(order)[1:] / len(order) * (seats - 1)])
+        announce_requests((each, n * typical_moves(setting, each)) for each, n in zip(agents, seated, strict=True))
+    if transcripts is not None and not any(text_style(each.needs, game) for each in agents):
+        raise InputError("transcripts need an agent that plays in text, such as llm; for others, write decisions")
     with contextlib.ExitStack() as stack:
         stack.enter_context(_carrying(agents[0], carried))
-        file = None
+        keep, file = stack.enter_context(writing_transcripts(transcripts)), None
         if decisions is not None:
             config = {
                 "agent": names[0], "against": [names[rival] for rival in order], "games": schedule.games, "seed": seed,
@@ -133,7 +150,7 @@ def evaluate(
             by_agent = {"agent": names, "tested": [True] + [False] * len(rivals), setting.view_option: views}
             file = stack.enter_context(writing_decisions(decisions, setting, config, by_agent, observations))
         advance = stack.enter_context(progress_bar(f"{game}: games", schedule.games, progress))
-        return _play(game, agents, names, schedule, options, file, watcher, advance, notes)
+        return _play(game, agents, names, schedule, options, file, keep, watcher, advance, notes)
 
 
 class _Schedule(NamedTuple):
@@ -176,6 +193,7 @@ def _play(
     schedule: _Schedule,
     options: Mapping[str, Any],
     file: DecisionsFile | None,
+    keep: Callable[[list[Line]], Any],
     onlooker: Watcher | None,
     advance: Callable[[int], None],
     notes: list[str],
@@ -188,11 +206,12 @@ def _play(
     clipping = Clipping(len(agents), [i for i, each in enumerate(agents) if not _is_ours(each)], tell_of_clipping)
     shares, counts = np.empty(schedule.games), np.zeros(3, np.int64)
     tallies = np.zeros((GROUPS, len(kind.measures), 2))
+    transcript = Transcript(names, lambda place: int(numbers[place]) + 1, keep)
     for games in schedule.parts():
         lineups, numbers = schedule.lineups(games), np.arange(games.start, games.stop)
         behaviour = kind(len(agents), schedule.groups(games), [0])
         recorder = Recorder(file, numbers + 1, numbers // schedule.replays + 1) if file else None
-        watcher = Watchers(onlooker, behaviour if kind.measures else None, clipping, recorder)
+        watcher = Watchers(onlooker, behaviour if kind.measures else None, clipping, recorder, transcript)
         played = play_games(game, agents, schedule.seeds(games), lineups, options, watcher=watcher, advance=advance)
         if recorder:
             recorder.flush()
@@ -203,11 +222,14 @@ def _play(
     scores, by_seat = shares.reshape(-1, schedule.replays).mean(axis=1), shares.reshape(-1, seats)
     variances = by_seat.var(axis=0).sum(keepdims=True), np.array([by_seat.sum(axis=1).var()])
     worth = replay_worth(*variances, len(scores)) if schedule.replays > 1 else None
+    usage = dict(transcript.usage)
+    text = dict(usage.pop(0)) if 0 in usage else None
+    notes += [f"Replies of {plain(short_name(names[rival]))}: {describe_usage(usage[rival])}." for rival in usage]
     return Evaluation(
         game, seats, schedule.seed, schedule.games, float(scores.mean()), mean_interval(scores),
         truncated, illegal, by_seat.mean(axis=0).tolist(), decisions, scores, schedule.replays > 1,
         int(clipping.counts[0]), summarise(kind.measures, tallies.sum(axis=0), tallies),
-        notes + design_notes(game, seats, schedule.replays, worth),
+        notes + design_notes(game, seats, schedule.replays, worth), text,
     )  # fmt: skip
 
 

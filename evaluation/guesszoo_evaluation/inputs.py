@@ -34,7 +34,7 @@ def fingerprints(
         if head.startswith("python:"):
             module, _, attribute = head.removeprefix("python:").partition(":")
             files.update(_code(module, attribute, {**arguments, "": settings}))
-        elif head not in BOTS[game] and head.partition(":")[0] not in ("pretrained", ""):
+        elif head not in BOTS[game] and head.partition(":")[0] not in ("pretrained", "llm", ""):
             place = Path(head).expanduser()
             found = [place / FILE_NAME, *sorted(place.glob("*.onnx"))] if place.is_dir() else [place]
             files.update({file.as_posix(): file for file in found if file.is_file()})

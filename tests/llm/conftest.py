@@ -1,6 +1,11 @@
+from pathlib import Path
+
 import pytest
 
+from cli.conftest import command, scores_file  # noqa: F401
 from llm.fake_server import MODEL, FakeServer
+
+STORED = Path(__file__).parents[1] / "stored" / "llm"
 
 
 @pytest.fixture

@@ -18,7 +18,7 @@ def sensible(prompt):
 
 
 class FakeServer(ThreadingHTTPServer):
-    """`fault(number)` may spoil a request: with a status, "hang", "drop", "html", or a dict that edits the choice."""
+    """`fault(number)` may spoil a request: "hang", "drop", "html", a status (and message), or edits of a choice."""
 
     daemon_threads = True
     request_queue_size = 128
@@ -62,6 +62,8 @@ class _Handler(BaseHTTPRequestHandler):
             self.close_connection = True
         elif fault == "html":
             self._send(200, "<html>Welcome</html>")
+        elif isinstance(fault, tuple):
+            self._send(fault[0], {"error": {"message": fault[1]}})
         elif isinstance(fault, int):
             self._send(fault, {"error": {"message": f"trouble {fault} for {given}"}})
         elif server.key and given != f"Bearer {server.key}":

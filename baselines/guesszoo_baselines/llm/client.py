@@ -7,7 +7,7 @@ import random
 import re
 import threading
 import time
-from functools import cached_property
+from functools import lru_cache
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -52,6 +52,13 @@ def check_address(base_url: Any) -> str:
     return str(base_url).rstrip("/")
 
 
+@lru_cache(maxsize=32)
+def _connect(base_url: str, key: str, timeout: float) -> Any:
+    """Shared, since a tournament builds its agents for each job, and each client keeps connections open."""
+    client = require("openai", "llm").OpenAI(base_url=base_url, api_key=key, timeout=timeout, max_retries=0)
+    return client.chat.completions.with_raw_response
+
+
 class Client:
     def __init__(self, base_url: str, model: str, key_variable: str, timeout: float, patience: float) -> None:
         self._openai = require("openai", "llm")
@@ -85,14 +92,11 @@ class Client:
     def _key(self) -> str:
         return os.environ.get(self._key_variable, "").strip()
 
-    @cached_property
+    @property
     def _completions(self) -> Any:
         if not re.fullmatch(r"[!-~]*", self._key):  # the HTTP library would quote it in its refusal
             raise ServerError(f"{self._key_variable} holds a character that no key has")
-        client = self._openai.OpenAI(
-            base_url=self._base_url, api_key=self._key or "none", timeout=self._timeout, max_retries=0
-        )
-        return client.chat.completions.with_raw_response
+        return _connect(self._base_url, self._key or "none", self._timeout)
 
     def _request(self, prompt: str, max_tokens: int, sampling: dict[str, Any]) -> Completion:
         openai, completions, length = self._openai, self._completions, self._length_parameter

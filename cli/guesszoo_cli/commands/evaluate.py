@@ -32,6 +32,9 @@ def evaluate(
         Path | None, Option(metavar="FILE", help="Write a row for each decision to this .parquet or .csv file.")
     ] = None,
     observations: Annotated[bool, Option("--observations", help="Add observations and masks to those rows.")] = False,
+    transcripts: Annotated[
+        Path | None, Option(metavar="FILE", help="Write text agents' prompts and replies to this JSON Lines file.")
+    ] = None,
 ) -> None:
     """Play one agent against a table of others, equally often from every seat."""
     import guesszoo_evaluation
@@ -49,7 +52,7 @@ def evaluate(
     with stdout_kept_clean():
         result = guesszoo_evaluation.evaluate(
             agent, game, against=rivals, games=games, seed=seed, progress=True,
-            decisions=decisions, observations=observations, **design, **options,
+            decisions=decisions, observations=observations, transcripts=transcripts, **design, **options,
         )  # fmt: skip
     if as_json:
         against_as_given = rivals if len(rivals) > 1 else rivals[0]
@@ -60,6 +63,8 @@ def evaluate(
     _print_figures(result)
     if decisions:
         print(f"Decisions: {plain(decisions)}")
+    if transcripts:
+        print(f"Transcripts: {plain(transcripts)}")
 
 
 def _read_list(text: str) -> list[str]:
@@ -75,6 +80,7 @@ def _read_list(text: str) -> list[str]:
 
 def _print_figures(result: "Evaluation") -> None:
     from guesszoo_evaluation.behaviour import BEHAVIOURS, show_measure
+    from guesszoo_evaluation.transcripts import describe_usage
 
     seats, deals = result.num_players, len(result.scores)
     design = f"{deals:,} deals from each of {seats} seats" if result.replay_deals else "each on a deal of its own"
@@ -83,6 +89,8 @@ def _print_figures(result: "Evaluation") -> None:
     print(f"  games      {result.games:,}: {design}, seed {result.seed}")
     print(f"  truncated  {result.truncated:,} games, which nobody wins")
     print(f"  illegal    {result.illegal:,} moves")
+    if result.text:
+        print(f"  replies    {describe_usage(result.text)}")
     if result.clipped:
         print(f"  clipped    {result.clipped:,} actions")
     measures = [each for each in BEHAVIOURS[result.game].measures if result.behaviour[each.key]["cases"]]

@@ -1,5 +1,6 @@
 """Records at the terminal."""
 
+from importlib.util import find_spec
 from typing import Any
 
 from rich.table import Table
@@ -19,7 +20,7 @@ _RULES = (
     f"Records: the first to space {FINISH} wins. Ctrl-C leaves the game.\n"
     "Write an estimate, hear the others, then write the one that counts.\n"
     "The closest moves 3 spaces, the next 2, the rest 1; exactly right moves 2 more.\n"
-    "Type numbers as you like: 1,200 or 1.2k or 3 million or 2 km."
+    "Type numbers as you like: 1,200 or 1.2k or 3 million"
 )
 # One message for every mistake, since the parser's own would tell the others what was typed.
 _UNCLEAR = "That is not one clear number (a range, the wrong kind of unit, or a form with two readings); try digits."
@@ -27,7 +28,7 @@ _UNCLEAR = "That is not one clear number (a range, the wrong kind of unit, or a 
 
 def play_records(terminal: Terminal, seating: Seating) -> None:
     env, seats = seating.env, seating.seats
-    terminal.say(*seating.notes, _RULES)
+    terminal.say(*seating.notes, _RULES + (" or 2 km." if find_spec("pint") else "."))
     if seating.shared:
         terminal.say("What you type stays invisible until everyone has written.")
     try:
@@ -61,8 +62,8 @@ def _round(terminal: Terminal, seating: Seating, first: list[float] | None) -> N
     for seat in seating.seats:
         if seat.agent is None:
             seating.env.step([_ask(terminal, seating, seat, None if first is None else first[seat.number])])
-        else:
-            seating.env.step(seating.agents_move(seat))
+        elif seating.let_move(seat):
+            terminal.say(Text.assemble(seat.label, " gave no readable estimate, so a stand-in is written for it."))
 
 
 def _ask(terminal: Terminal, seating: Seating, seat: Seat, first: float | None) -> float:

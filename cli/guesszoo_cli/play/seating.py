@@ -8,12 +8,17 @@ from typing import Any, NamedTuple
 from rich.text import Text
 
 from guesszoo.errors import InputError
+from guesszoo.interfaces.text import TextEnv
 from guesszoo.messages import plain, quoted
 from guesszoo.options import whole
+from guesszoo.prompts import prompts_of
 from guesszoo.registry import declared, game_class, game_module
 from guesszoo.seeds import spread
 from guesszoo_baselines import make_agent
+from guesszoo_baselines.factory import carried_by
+from guesszoo_baselines.llm.names import short_name
 from guesszoo_baselines.seating import view_of
+from guesszoo_baselines.text_seats import served_view, text_style
 from guesszoo_cli.play.terminal import Terminal
 
 MAX_NAME = 24
@@ -44,9 +49,18 @@ class Seating:
         return sum(seat.agent is None for seat in self.seats) > 1
 
     def agents_move(self, seat: Seat) -> Any:
-        game = self.env.game
-        told = {"question": self.env.question} if game.views[seat.number] in game.question_views else {}
-        return seat.agent.act(self.env.observe(self.env.possible_agents[seat.number]), **told)
+        game, seen = self.env.game, self.env.observe(self.env.possible_agents[seat.number])
+        is_read_to = game.views[seat.number] in game.question_views and not isinstance(seen, str)
+        return seat.agent.act(seen, **({"question": self.env.question} if is_read_to else {}))
+
+    def let_move(self, seat: Seat) -> bool:
+        """Play an agent's move. Returns whether it was forfeited, as it is after two unreadable replies."""
+        env, name = self.env, self.env.possible_agents[seat.number]
+        forfeits = env.infos[name].get("forfeits")
+        env.step(self.agents_move(seat))
+        if env.infos[name].get("unreadable") and env.infos[name]["forfeits"] == forfeits:
+            env.step(self.agents_move(seat))
+        return bool(env.infos[name].get("unreadable"))
 
 
 class Screen(NamedTuple):
@@ -110,17 +124,28 @@ def seat_players(
             name = screen.stand_in
             agent = make_agent(name, game, seed=agent_seed % 2**31, **options)
             notes.append(f"The bot {name} stands in for the pretrained agent: {plain(error)}")
-        if readers_only and view_of(agent, kind) not in kind.question_views:
+        if readers_only and (served_view(agent.needs, game) or view_of(agent, kind)) not in kind.question_views:
             raise InputError(readers_only.replace("{agent}", name))
-        label = name.split(":")[1] if name.startswith("python:") else Path(name).name or name
+        label = name.split(":")[1] if name.startswith("python:") else Path(short_name(name)).name or name
         seats.append(Seat(len(seats), plain(label[:MAX_NAME]), agent))
-    views = [screen.view if seat.agent is None else view_of(seat.agent, kind) for seat in seats]
-    env = game_module(game).env(**{**options, kind.view_option: views})
+    env = _make_env(game, screen.view, [seat.agent for seat in seats], options)
     env.warn_illegal = False  # a late or wrong call is part of the game
     env.reset(seed=seed)
     for seat in seats[people:]:
         seat.agent.reset()
     return Seating(env, _told_apart(seats), list(dict.fromkeys(notes)))
+
+
+def _make_env(game: str, persons_view: str, agents: Sequence[Any], options: dict[str, Any]) -> Any:
+    """With each agent's view and what it carries in its seat. A person's agent is None."""
+    kind = game_class(game)
+    options = options | kind(**options).with_carried([{} if each is None else carried_by(each) for each in agents])
+    options[kind.view_option] = views = [persons_view if each is None else view_of(each, kind) for each in agents]
+    styles = [None if each is None else text_style(each.needs, game) for each in agents]
+    if not any(styles):
+        return game_module(game).env(**options)
+    options[prompts_of(game).option] = [style or view for style, view in zip(styles, views, strict=True)]
+    return TextEnv(kind, text=list(map(bool, styles)), **options)
 
 
 def _told_apart(seats: list[Seat]) -> list[Seat]:

@@ -49,15 +49,16 @@ class WildGuessGame:
             terminal.say(Text.assemble(self._seats[self._table["winner"]].label, " has no cards left, and wins."))
 
     def _turn(self, seat: Seat) -> None:
+        late = False
         if seat.agent is not None:
-            action = self._seating.agents_move(seat)
+            self._seating.let_move(seat)
         else:
             action = self._choose_target(seat) if self._table["choosing"] else self._call(seat)
-        self._seating.env.step(action)
+            self._seating.env.step(action)
+            late = action == _NO_CALL and self._seconds > 0
         self._table = self._seating.env.snapshot()
         if self._table["choosing"]:
             return
-        late = seat.agent is None and action == _NO_CALL and self._seconds > 0
         self._events.append(self._tell(self._table["last_turn"], late))
         if self._terminal.can_erase:
             self._show()

@@ -115,6 +115,10 @@ class RecordsPrompts(Prompts):
         self._stories[row].forfeits.add((int(game["round"]), seat))
         return LARGEST if game["round"] == SECOND_ROUND else min(float(game["value"][HUNCH, seat]), LARGEST)
 
+    def has_forfeited(self, row: int, seat: int) -> bool:
+        """On the open card, so that one of its two numbers is not its own."""
+        return any(who == seat for _, who in self._stories[row].forfeits)
+
     def typical_moves(self) -> float:
         return max(self.game.finish / _SPACES_A_CARD, 1) * (1 if self.game.honest else 2)
 

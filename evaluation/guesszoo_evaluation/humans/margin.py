@@ -72,7 +72,9 @@ def against_humans(agent: Any, path: str | os.PathLike[str], players: int = 5, s
         hasattr(agent, f"act{kind}") and hasattr(agent, f"reset{kind}") for kind in ("", "_batch")
     ):
         raise InputError(f"an agent is a name, a path, or an object with needs, reset and act; got {agent!r}")
-    revised = revise(agent, seating.first, [seating.questions[place][1] for place in seating.question], seed)
+    revised = revise(
+        agent, seating.first, [seating.questions[place][1] for place in seating.question], seed, seating.notes
+    )
     tables = np.bincount(seating.question)
     margins = np.bincount(seating.question, seat_margins(revised, seating.second, seating.truth).mean(axis=1)) / tables
     lone = ["with a single question the interval spans every possible margin"] * (len(margins) == 1)

@@ -1,5 +1,6 @@
 """Puts an agent in real people's seats. Revising and scoring are apart, so that no answer can reach the agent."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -15,6 +16,8 @@ from guesszoo.records.state import FIRST, HUNCH, SECOND, UNKNOWN
 from guesszoo.seeds import spread
 from guesszoo_baselines.batching import one_row
 from guesszoo_baselines.seating import view_of
+from guesszoo_baselines.text_seats import TextSeats, text_style
+from guesszoo_evaluation.transcripts import announce_requests, describe_usage
 
 _AT_ONCE = 2048  # tables
 
@@ -51,10 +54,13 @@ def _score_each(revised: Array, second: Array, truth: Array, table: Array, point
             margins[row, seat] = points[seat] - (total - points[seat]) / (count - 1)
 
 
-def revise(agent: Any, first: Array, questions: Sequence[str] = (), seed: int | None = 0) -> Array:
+def revise(
+    agent: Any, first: Array, questions: Sequence[str] = (), seed: int | None = 0, notes: list[str] | None = None
+) -> Array:
     """The agent's second estimate in each seat of each table of first estimates, `(tables, players)`.
 
     Each seat is the first card of a game of its own. A `"number"` agent is read its table's entry in `questions`.
+    A text agent plays by hunch, and what came of its replies is added to `notes`.
     """
     first = np.require(first, np.float64, READY)
     players, view = first.shape[1], view_of(agent, Records)
@@ -62,16 +68,50 @@ def revise(agent: Any, first: Array, questions: Sequence[str] = (), seed: int | 
     every = np.arange(len(game.games))
     game.kernels.start(game.games, game.rules, game.deck, every, every.astype(np.uint64))
     seeds, revised = spread(seed, first.size), np.empty_like(first)
+    text = _ByHunch(game, agent, first.size) if text_style(agent.needs, game.name) else None
     for start in range(0, len(first), _AT_ONCE):
         part = first[start : start + _AT_ONCE]
         _announce(game.games, part)
         rows, seats = np.divmod(np.arange(part.size), players)
-        observations, masks = game.observe(rows, seats, view)
-        seen = {"observation": observations, "action_mask": masks} if game.mask_size(view) else observations
-        read = [Question(questions[start + row], "", "") for row in rows] if view == "number" else None
-        actions = _ask(agent, game, seen, read, seeds[start * players :][: part.size])
+        own_seeds = seeds[start * players :][: part.size]
+        if text:
+            actions = text.ask(rows, seats, own_seeds)
+        else:
+            observations, masks = game.observe(rows, seats, view)
+            seen = {"observation": observations, "action_mask": masks} if game.mask_size(view) else observations
+            read = [Question(questions[start + row], "", "") for row in rows] if view == "number" else None
+            actions = _ask(agent, game, seen, read, own_seeds)
         _write(game.games, game.rules, actions.reshape(part.shape), revised[start : start + _AT_ONCE])
+    if text and notes is not None:
+        notes.append(f"it played by hunch. Its replies: {describe_usage(text.usage)}")
     return revised
+
+
+class _ByHunch:
+    """Asks a text agent, which is shown each person's first estimate as its hunch."""
+
+    def __init__(self, game: Records, agent: Any, seats: int) -> None:
+        self.needs, self.usage = {"text": True, "show": "hunch"}, Counter[str]()
+        self._agent, self._seats = agent, TextSeats(game, [self])
+        self._batched = hasattr(agent, "act_batch") and hasattr(agent, "reset_batch")
+        announce_requests([(agent, seats)])
+
+    def ask(self, rows: Array, seats: Array, seeds: Array) -> Array:
+        tables, ids, actions = np.unique(rows), np.arange(len(rows)), []
+        self._seats.begin(tables, np.zeros((len(tables), 1), np.int64))
+        for part in [ids] if self._batched else ids[:, None]:
+            if self._batched:
+                self._agent.reset_batch(ids.copy(), seeds.copy())
+            else:
+                self._agent.reset()
+            actions += self._seats.ask(0, rows[part], seats[part], part)
+        for exchange in self._seats.exchanges:
+            self.usage.update(exchange.usage)
+        self._seats.follow()
+        return np.array(actions, np.float64)
+
+    def act_batch(self, prompts: list[str], ids: Array) -> Any:
+        return self._agent.act_batch(prompts, ids) if self._batched else [self._agent.act(*prompts)]
 
 
 def _ask(agent: Any, game: Records, seen: Any, read: list[Question] | None, seeds: Array) -> Array:

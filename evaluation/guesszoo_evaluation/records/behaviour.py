@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from guesszoo.compiled.jit import Array, inline, kernel
 from guesszoo.records.history import log_ratio
 from guesszoo.records.modes import KEEP, REPEAT
 from guesszoo.records.numbers import NO_LOG
+from guesszoo.records.prompts import RecordsPrompts
 from guesszoo.records.state import FIRST, HUNCH, LARGEST, MAX_PLAYERS, SECOND, SECOND_ROUND
 from guesszoo_baselines.records.bots import median
 from guesszoo_baselines.seating import Tables, Turn
@@ -87,6 +88,14 @@ def _tally_estimates(
         _add(tallies, _AFTER, abs(log_ratio(second_log, note.answer_log)))
 
 
+def forfeited(tables: Tables, agent: int, rows: Array, seats: Array) -> Array:
+    """Which of a text agent's seats have forfeited an estimate on the open card. It says nothing of how they play."""
+    if not (tables.text and agent in tables.text.styles):
+        return np.zeros(len(rows), bool)
+    prompts = cast(RecordsPrompts, tables.text.prompts)
+    return np.array(list(map(prompts.has_forfeited, rows.tolist(), seats.tolist())), bool)
+
+
 class RecordsBehaviour(Behaviour):
     measures = (
         Measure(
@@ -133,6 +142,8 @@ class RecordsBehaviour(Behaviour):
         self._noted = [(a, turn, np.empty(len(turn.rows), _NOTE)) for a, turn in turns.items() if a in self.watched]
         for agent, turn, notes in self._noted:
             _note_estimates(tables.game.games, turn.rows, turn.seats, tables.known_views[agent] != "number", notes)
+            if tables.text:
+                notes["scoring"] &= ~forfeited(tables, agent, turn.rows, turn.seats)
 
     def after(self, tables: Tables, games: Array) -> None:
         others = np.empty(tables.game.num_players - 1)

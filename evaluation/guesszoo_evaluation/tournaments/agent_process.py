@@ -14,11 +14,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from guesszoo.errors import InputError
+from guesszoo.prompts import prompts_of
 from guesszoo.registry import game_class
+from guesszoo.replies import Reply
 from guesszoo.seeds import spread
 from guesszoo_baselines.factory import make_agent, split_name
 from guesszoo_baselines.outside import plays_batches
 from guesszoo_baselines.seating import view_of
+from guesszoo_baselines.text_seats import text_style
 from guesszoo_evaluation.workers.file_bundle import is_installed
 
 
@@ -98,6 +101,11 @@ class AgentProcess:
         self._agents.append(agent)
         return view
 
+    def text_needs(self, game: str) -> dict[str, Any] | None:
+        """The needs of the last agent built, if it plays in text."""
+        style = text_style(self._agents[-1].needs, game)
+        return None if style is None else {"text": True, prompts_of(game).option: str(style)}
+
     def modules(self) -> list[str]:
         """Those in use that pip did not install."""
         files = {name: getattr(module, "__dict__", {}).get("__file__") for name, module in list(sys.modules.items())}
@@ -106,6 +114,13 @@ class AgentProcess:
 
     def reset(self, which: int) -> None:
         self._agents[which].reset()
+
+    def reply(self, which: int, prompt: str) -> Reply | None:
+        """A text agent's, as one of our own objects; None if it is not text."""
+        reply = self._agents[which].act(prompt)
+        tokens = [int(getattr(reply, key, 0)) for key in ("prompt_tokens", "completion_tokens")]
+        flags = {key: bool(getattr(reply, key, False)) for key in ("cut_off", "late")}
+        return Reply(reply, tokens[0], tokens[1], **flags) if isinstance(reply, str) else None
 
     def act(self, which: int, observation: Any, told: dict[str, Any]) -> Any:
         """A plain number or array. Anything else comes back as text, so none of the agent's objects leave here."""

@@ -18,9 +18,11 @@ from guesszoo_evaluation.tournaments.script_agents import ScriptAgent
 from guesszoo_evaluation.workers.process import GONE, ChildProcess
 
 MOVE_SECONDS = ByGame(lambda game: BEHAVIOURS[game].move_seconds)
-FAULTS = ("unknown", "raised", "nonsense", "late", "crashed", "startup", "withdrawn")  # saved by place: only append
+# Saved by place, so only append.
+FAULTS = ("unknown", "raised", "nonsense", "late", "crashed", "startup", "withdrawn", "unreadable")
 STRIKES = 3  # games forfeited in a row, after which the rest of the job is not even tried
 _GRACE_SECONDS = 1.0  # for the messages, on a busy machine; the move itself is timed in the agent's process
+_TEXT_SECONDS = 600.0  # the rules' clock is not for text agents unless it is asked for, but a hang must end
 _PYTHON_SECONDS = 300.0  # for our own imports there
 
 
@@ -40,6 +42,7 @@ class Trial(Settings):
     source: str = ""  # a hash of its module, or of what was sent
     modules: tuple[str, ...] = ()  # that have to travel with it
     failure: str = ""
+    text: dict[str, Any] | None = None  # its needs, if it plays in text
 
 
 class _FaultError(Exception):
@@ -91,7 +94,8 @@ def try_out(
         if mistake:
             raise InputError(mistake)
         view = process.call(seconds, "build", sent or name, game, seats, 0, options)
-        return Trial(view=view, source=source, modules=process.call(seconds, "modules"))
+        text = process.call(seconds, "text_needs", game)
+        return Trial(view=view, source=source, modules=process.call(seconds, "modules"), text=text)
     except _FaultError as error:
         if strict:
             raise error.strictly(name) from None
@@ -105,6 +109,8 @@ class AgentProxy:
 
     Raising or nonsense costs the move. Being late, crashing, or failing to start or reset costs the rest of the game.
     """
+
+    _faults = (Fault,)  # `TextSeats` hands these on to the referee
 
     def __init__(
         self,
@@ -120,10 +126,11 @@ class AgentProxy:
         options: Mapping[str, Any] = {},
         sent: ScriptAgent | None = None,
     ) -> None:
-        self.needs: dict[str, Any] = {game_class(game).view_option: trial.view}
+        self.needs: dict[str, Any] = trial.text or {game_class(game).view_option: trial.view}
         carry(self, carried_by(name))
         self._name, self._table, self._view, self._read_action = name, (game, seats), trial.view, read_action
-        self._move_seconds, self._startup_seconds = limits.move_seconds or MOVE_SECONDS[game], limits.startup_seconds
+        self._move_seconds = limits.move_seconds or (_TEXT_SECONDS if trial.text else MOVE_SECONDS[game])
+        self._startup_seconds = limits.startup_seconds
         self._seeds, self._strict, self._travelled = seeds, strict, travelled
         self._options, self._factory = options, sent or name
         self._process: _Process | None = None
@@ -148,7 +155,7 @@ class AgentProxy:
         except _FaultError as error:
             self._out = self._fault(error)._replace(kind="startup")
 
-    def act_batch(self, observations: Any, ids: Array, questions: Sequence[Any] | None = None) -> list[float | Fault]:
+    def act_batch(self, observations: Any, ids: Array, questions: Sequence[Any] | None = None) -> list[Any]:
         return [
             self._act(seat, one_row(observations, row), {} if questions is None else {"question": questions[row]})
             for row, seat in enumerate(ids.tolist())
@@ -181,11 +188,13 @@ class AgentProxy:
             self._built_here += 1
         return self._process
 
-    def _act(self, seat: int, observation: Any, told: dict[str, Any]) -> float | Fault:
+    def _act(self, seat: int, observation: Any, told: dict[str, Any]) -> Any:
         if self._out:
             return self._out
         assert self._process
         try:
+            if isinstance(observation, str):
+                return self._process.call(self._move_seconds, "reply", self._places[seat], observation)
             action = self._process.call(self._move_seconds, "act", self._places[seat], observation, told)
             if isinstance(action, str):
                 raise _FaultError("nonsense", f"returned {action}")

@@ -20,6 +20,7 @@ from guesszoo.files.outputs import check_folder, remove_drafts
 from guesszoo.messages import plain
 from guesszoo.registry import game_class
 from guesszoo_baselines.factory import split_name
+from guesszoo_baselines.llm.names import identity, is_llm
 from guesszoo_evaluation.behaviour import BEHAVIOURS, Measure
 from guesszoo_evaluation.tournaments.plan import Plan
 from guesszoo_evaluation.tournaments.playing import Results
@@ -40,7 +41,9 @@ def begin(folder: Path, plan: Plan, luggage: FileBundle, resume: bool) -> Plan:
     refuse_changes(folder, (_settings(saved), _settings(plan)), (_contents(saved), _contents(plan)))
     write_folder(folder / INPUTS, luggage.files)
     remove_drafts(folder / JOBS)
-    return saved
+    # A model's budget and the like may have changed.
+    members = [new if is_llm(new.agent) else old for old, new in zip(saved.members, plan.members, strict=True)]
+    return saved.model_copy(update={"members": members})
 
 
 def find_folder(tournament: str | os.PathLike[str]) -> Path:
@@ -67,7 +70,9 @@ def read_plan(folder: Path) -> Plan:
 
 def _settings(plan: Plan) -> dict[str, Any]:
     """Not guesszoo's version, since released agents keep their moves."""
-    return {**plan.config.model_dump(mode="json"), "the order of the entrants": list(plan.config.entrants)}
+    entrants = {identity(name): list(map(identity, agents)) for name, agents in plan.config.entrants.items()}
+    order = list(map(identity, plan.config.entrants))
+    return {**plan.config.model_dump(mode="json"), "entrants": entrants, "the order of the entrants": order}
 
 
 def _contents(plan: Plan) -> dict[str, Any]:
@@ -75,7 +80,7 @@ def _contents(plan: Plan) -> dict[str, Any]:
     contents = {key: plan.options[key] for key in game_class(plan.config.game).file_options if key in plan.options}
     for name, member in zip(plan.member_names, plan.members, strict=True):
         own = member.trial.source if member.trial else split_name(member.agent)[0]
-        contents.setdefault(f"entrant {name}", []).append(own)
+        contents.setdefault(f"entrant {identity(name)}", []).append(own)
     return contents | (plan.inputs or {})
 
 

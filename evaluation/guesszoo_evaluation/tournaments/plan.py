@@ -15,6 +15,7 @@ from guesszoo.messages import quoted
 from guesszoo.registry import game_class
 from guesszoo.seeds import hashed, spread
 from guesszoo_baselines.factory import carried_by, make_agent
+from guesszoo_baselines.llm.names import is_llm, short_name
 from guesszoo_evaluation.inputs import fingerprints
 from guesszoo_evaluation.tournaments.agent_proxy import Trial, try_out
 from guesszoo_evaluation.tournaments.config import TournamentConfig
@@ -26,6 +27,7 @@ MAX_GAMES = 10**9
 MAX_JOBS = 100_000
 _GROUPS = 2000
 _FEW_ROUNDS, _GROUPS_FROM_FEW = 50, 200
+_TEXT_GAMES = 256  # in a job, whose transcripts are held in memory
 _SEED_BITS = 48  # a spreadsheet keeps 15 digits
 
 
@@ -112,6 +114,11 @@ class Plan(Settings):
         names = list(self.config.entrants)
         return [names[member.entrant] for member in self.members]
 
+    @property
+    def models(self) -> list[int]:
+        """The members that are `llm` agents."""
+        return [index for index, member in enumerate(self.members) if is_llm(member.agent)]
+
     @cached_property
     def member_by_group(self) -> Array:
         """(entrants, groups): an entrant's training seeds share out the rounds evenly, each entrant in its own way."""
@@ -180,7 +187,7 @@ def make_plan(
                     make_agent(agent, config.game, seed=0, **config.env)
                     members.append(Member(entrant=entrant, agent=bundle.pack_agent(agent, config.game)))
             except InputError as error:
-                raise InputError(f"entrant {quoted(name)}: {error}") from None
+                raise InputError(f"entrant {quoted(short_name(name))}: {error}") from None
     setting.admit([carried_by(member.agent) for member in members])
     names = [agent for agents in config.entrants.values() for agent in agents if agent not in sent]
     used = [module for each in members if each.agent in sent and each.trial for module in each.trial.modules]
@@ -217,8 +224,10 @@ def _count_rounds(config: TournamentConfig, a_round: int) -> int:
 def _job_size(config: TournamentConfig, members: list[Member], lineups: list[list[int]], games: int) -> int:
     """Long enough to make up for a job's start, short enough to share out and to lose without regret."""
     size = min(max(games // 16, 2048), 32768)
+    if texts := [each.entrant for each in members if is_llm(each.agent) or (each.trial and each.trial.text)]:
+        size = min(size, round(_TEXT_GAMES / np.isin(lineups, texts).any(axis=1).mean()))
     outside = [member.entrant for member in members if member.trial]
     if not outside:
-        return size
+        return max(size, -(-games // MAX_JOBS))
     slow_share = float(np.isin(lineups, outside).any(axis=1).mean())
     return max(min(size, round((400 if config.outside.guard else 4096) / slow_share)), -(-games // MAX_JOBS))

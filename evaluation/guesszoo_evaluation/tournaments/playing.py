@@ -23,6 +23,7 @@ from guesszoo_evaluation.match import Watcher, Watchers, deciding, play_games, p
 from guesszoo_evaluation.tournaments.agent_proxy import FAULTS, AgentError, AgentProxy, Fault
 from guesszoo_evaluation.tournaments.plan import Plan
 from guesszoo_evaluation.tournaments.script_agents import ScriptAgent
+from guesszoo_evaluation.transcripts import TRANSCRIPTS, Line, Transcript, as_json_lines
 from guesszoo_evaluation.workers.file_bundle import FileBundle, locate
 
 WHOLE_WIN = 60  # any number of seats can share it evenly, so sums are exact in any order
@@ -47,6 +48,7 @@ class Results:
     move_faults: Array | None = None  # for each of `moves`: its place in FAULTS, or -1
     known_views: list[str] = field(default_factory=list)  # see `Tables`
     clipped: list[dict[str, Any]] = field(default_factory=list)  # by member: how many moves, the first game, a message
+    text: list[dict[str, int]] = field(default_factory=list)  # by member that plays in text: see `Exchange.usage`
     extras: dict[str, bytes] = field(default_factory=dict)  # further files, by name, that are saved with the job
 
 
@@ -59,6 +61,7 @@ class _Referee(Watcher):
         self._behaviour, self._results, self._first_game, self._places = behaviour, results, first_game, places
         self._keep_moves = keep_moves
         self.moves: list[tuple[Array, Array, Array]] = []  # for each step: its games' places, actions and faults
+        self._unread: list[tuple[int, int, int, Fault]] = []  # place, seat and member of text agents' forfeits
 
     def before(self, tables: Tables, games: Array, turns: Mapping[int, Turn], actions: dict[int, Any]) -> None:
         self._turns, self._faults = turns, np.full(tables.lineups.shape, -1, np.int8)
@@ -66,6 +69,16 @@ class _Referee(Watcher):
             if isinstance(tables.agents[member], AgentProxy):
                 moves = zip(actions[member], turn.seats.tolist(), strict=True)
                 actions[member] = [self._settle(tables, int(games[0]), member, *move) for move in moves]
+        for each in tables.text.exchanges if tables.text else ():
+            if each.forfeited:
+                fault = Fault("late" if getattr(each.reply, "late", False) else "unreadable", each.reason)
+                self._faults[each.row, each.seat] = FAULTS.index(fault.kind)
+                self._unread.append((int(self._places[games[each.row]]), each.seat, each.agent, fault))
+
+    def count_unread(self) -> None:
+        """After the last game, and in the order of the games, which does not depend on how many were in flight."""
+        for forfeit in sorted(self._unread, key=lambda forfeit: forfeit[0]):
+            self._count(*forfeit)
 
     def after(self, tables: Tables, games: Array) -> None:
         if self._keep_moves:
@@ -84,16 +97,18 @@ class _Referee(Watcher):
     def _settle(self, tables: Tables, game: int, member: int, action: float | Fault, seat: int) -> float:
         if not isinstance(action, Fault):
             return action
-        place, faults = int(self._places[game]), self._results.faults
-        self._results.forfeits[place, seat] += 1
         self._faults[0, seat] = FAULTS.index(action.kind)
-        number = self._first_game + place + 1
-        entry = next((each for each in faults if (each["member"], each["kind"]) == (member, action.kind)), None)
+        self._count(int(self._places[game]), seat, member, action)
+        return self._behaviour.forfeit(tables, member, seat)
+
+    def _count(self, place: int, seat: int, member: int, fault: Fault) -> None:
+        self._results.forfeits[place, seat] += 1
+        number, faults = self._first_game + place + 1, self._results.faults
+        entry = next((each for each in faults if (each["member"], each["kind"]) == (member, fault.kind)), None)
         if entry is None:
-            entry = {"member": member, **action._asdict(), "moves": 0, "games": 0, "first_game": number, "last_game": 0}
+            entry = {"member": member, **fault._asdict(), "moves": 0, "games": 0, "first_game": number, "last_game": 0}
             faults.append(entry)
         entry.update(moves=entry["moves"] + 1, games=entry["games"] + (entry["last_game"] != number), last_game=number)
-        return self._behaviour.forfeit(tables, member, seat)
 
 
 def play_job(
@@ -122,7 +137,7 @@ def play_range(
     sent: Mapping[str, ScriptAgent] = {},
     keep_moves: bool = False,
 ) -> Results:
-    """The actions of games with an outside agent are kept, since it may not repeat them; with `keep_moves`, all are.
+    """The actions of games with an outside agent or `llm` are kept, since they may not repeat; with `keep_moves`, all.
 
     `replaying` plays only the other games, and keeps their actions. `folder` holds the luggage.
     """
@@ -141,14 +156,17 @@ def play_range(
         results.clipped.append({"member": member, "first_game": games[places[game]] + 1, "message": message})
 
     outsiders = [index for index, member in enumerate(plan.members) if member.trial]
-    with_outside = np.isin(schedule.members, outsiders).any(axis=1)
+    # Three passes, so that a guarded agent, which plays one game at a time, does not slow the other games.
+    passes = np.select([np.isin(schedule.members, who).any(axis=1) for who in (outsiders, plan.models)], [2, 1])
     moves = []
-    for outside in (False,) if replaying else (False, True):
-        if not len(places := np.flatnonzero(with_outside == outside)):
+    lines: list[Line] = []
+    for outside in (0,) if replaying else range(3):
+        if not len(places := np.flatnonzero(passes == outside)):
             continue
         lineups, behaviour = schedule.members[places], kind(count, schedule.groups[places] % GROUPS)
-        referee = _Referee(behaviour, results, games.start, places, outside or replaying or keep_moves)
+        referee = _Referee(behaviour, results, games.start, places, outside > 0 or replaying or keep_moves)
         clipping = Clipping(count, outsiders if outside else (), partial(tell_of_clipping, places))
+        transcript = Transcript(plan.member_names, (games.start + 1 + places).item, lines.extend)
         with contextlib.ExitStack() as stack:
             seat = partial(_seat, plan, folder, options, games.start, strict, travelled, sent, stack)
             present = {member: seat(member) for member in np.unique(lineups).tolist()}
@@ -156,16 +174,21 @@ def play_range(
             agents = [present.get(member, present[lineups[0, 0]]) for member in range(count)]
             played = play_games(
                 plan.config.game, agents, schedule.seeds[places], lineups, options,
-                agent_seeds=schedule.agent_seeds[places], watcher=Watchers(referee, behaviour, clipping),
+                agent_seeds=schedule.agent_seeds[places], watcher=Watchers(referee, behaviour, clipping, transcript),
                 at_once=1 if any(isinstance(agent, AgentProxy) for agent in agents) else None,
             )  # fmt: skip
         results.shares[places] = np.rint(played.shares * WHOLE_WIN)
-        results.illegal[places] = played.illegal - results.forfeits[places] * kind.forfeit_is_illegal
+        # A text agent's forfeits are not among the illegal moves, and it makes no others.
+        results.illegal[places] = np.maximum(played.illegal - results.forfeits[places] * kind.forfeit_is_illegal, 0)
+        referee.count_unread()
+        results.text += [{"member": member, **usage} for member, usage in transcript.usage.items()]
         by_group += behaviour.by_group
         for entry in results.clipped:
             entry["moves"] = int(clipping.counts[entry["member"]])
         moves += referee.moves
     results.tallies = by_group.sum(axis=0)
+    if lines:
+        results.extras[TRANSCRIPTS] = as_json_lines(sorted(lines, key=lambda line: line["game"]))
     if moves:
         places, actions, faults = map(np.concatenate, zip(*moves, strict=True))
         order = places.argsort(kind="stable")

@@ -1,6 +1,7 @@
 """report.html: one page with no script, and nothing to fetch."""
 
 import math
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -30,7 +31,7 @@ class Axis:
         return f"{100 * min(max((value - self.low) / (self.high - self.low), 0), 1):.2f}%"
 
 
-def render_report(found: dict[str, Any]) -> str:
+def render_report(found: dict[str, Any], samples: Sequence[dict[str, Any]] = ()) -> str:
     pages = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
         autoescape=True,
@@ -55,6 +56,7 @@ def render_report(found: dict[str, Any]) -> str:
         measures=behaviour.measures,
         bars={measure.key: _bars(measure, rows) for measure in behaviour.measures},
         heat=_heat,
+        samples=samples,
     )
 
 

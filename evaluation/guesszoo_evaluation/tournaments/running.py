@@ -21,7 +21,7 @@ from guesszoo_evaluation.decisions.files import check_decisions_file
 from guesszoo_evaluation.design import advise
 from guesszoo_evaluation.progress import progress_bar
 from guesszoo_evaluation.tournaments import folder as files
-from guesszoo_evaluation.tournaments import games_csv, standings
+from guesszoo_evaluation.tournaments import games_csv, language_models, standings
 from guesszoo_evaluation.tournaments.config import Agents, load_config
 from guesszoo_evaluation.tournaments.decisions import write_decisions
 from guesszoo_evaluation.tournaments.plan import Plan, make_plan
@@ -29,6 +29,7 @@ from guesszoo_evaluation.tournaments.playing import Results, play_job
 from guesszoo_evaluation.tournaments.report import render_report
 from guesszoo_evaluation.tournaments.script_agents import ScriptAgents
 from guesszoo_evaluation.tournaments.terminal import standings_table
+from guesszoo_evaluation.transcripts import TRANSCRIPTS
 from guesszoo_evaluation.workers.jobs import MAX_WORKERS, run_jobs
 
 
@@ -81,6 +82,13 @@ def run_tournament(
     _warn_before(fresh)
     if progress:
         advise(checked.game, fresh.seats, fresh.games_a_deal)
+    if fresh.models:
+        if workers > 1 or ray is not None:  # so that `concurrency` and `budget` hold, and the key stays here
+            warnings.warn("a tournament with llm plays in this process; raise its concurrency instead", stacklevel=2)
+        workers, ray = 1, None
+        language_models.announce(fresh)
+        if out is None or not (out / files.PLAN).exists():
+            language_models.try_models(fresh)
     with contextlib.ExitStack() as stack:
         place = stack.enter_context(tempfile.TemporaryDirectory()) if out is None else out
         folder = stack.enter_context(claimed(place, "tournament", [files.PLAN], resume, may_start=True))
@@ -92,12 +100,18 @@ def run_tournament(
                 bundle.pack_module(module)
         work = partial(play_job, plan, bundle, strict, ray is not None, sent=sent, keep_moves=decisions is not None)
         found = _play(plan, work, folder, workers, ray, progress).standings()
-        write_atomic(folder / files.REPORT, render_report(found))
+        samples = _write_transcripts(folder, plan) if any("text" in row for row in found["standings"]) else []
+        write_atomic(folder / files.REPORT, render_report(found, samples))
         write_versioned(folder / files.STANDINGS, "standings", standings.VERSION, found)  # last: it marks the end
         if decisions is not None:
             write_decisions(folder, decisions, observations=observations, progress=progress)
     head = {"format": "guesszoo-standings", "version": standings.VERSION}
     return Tournament(head | found, None if out is None else folder)
+
+
+def _write_transcripts(folder: Path, plan: Plan) -> list[dict[str, Any]]:
+    jobs = filter(None, (files.read_results(folder, plan, index) for index in range(plan.jobs)))
+    return language_models.write_transcripts(folder / TRANSCRIPTS, (job.extras.get(TRANSCRIPTS, b"") for job in jobs))
 
 
 def _as_begun(config: Any, folder: Path) -> list[str]:

@@ -1,5 +1,6 @@
 """From games to standings.json."""
 
+from collections import Counter, defaultdict
 from typing import Any
 
 import numpy as np
@@ -30,6 +31,7 @@ class Totals:
         self._tallies_by_group = np.zeros((GROUPS, *self._tallies.shape))
         self._clipped: dict[int, dict[str, Any]] = {}
         self._faults: dict[tuple[int, str], dict[str, Any]] = {}
+        self._text: defaultdict[int, Counter[str]] = defaultdict(Counter)  # by entrant
         self._truncated = self._length = 0
 
     def add(self, schedule: Schedule, results: Results) -> None:
@@ -51,6 +53,8 @@ class Totals:
         for clipped in results.clipped:
             entry = self._clipped.setdefault(plan.members[clipped["member"]].entrant, clipped | {"moves": 0})
             entry["moves"] += clipped["moves"]
+        for usage in results.text:
+            self._text[plan.members[usage["member"]].entrant].update({k: usage[k] for k in usage if k != "member"})
         self._truncated += int(truncated.sum())
         self._length += int(results.lengths.sum())
         for fault in results.faults:
@@ -87,6 +91,7 @@ class Totals:
                 "training_seeds": self._training_seeds(wins, entrant),
                 "style": {key: measure["value"] for key, measure in behaviours[entrant].items()},
                 "behaviour": behaviours[entrant],
+                **({"text": dict(self._text[entrant])} if entrant in self._text else {}),
             }
             for entrant in order
         ]

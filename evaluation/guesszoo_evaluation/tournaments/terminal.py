@@ -9,6 +9,8 @@ from rich.text import Text
 
 from guesszoo.messages import plain
 from guesszoo.registry import ByGame, game_title
+from guesszoo_baselines.llm.names import short_name
+from guesszoo_evaluation.transcripts import describe_usage
 
 TITLES = ByGame(game_title)
 
@@ -57,6 +59,7 @@ def standings_table(found: dict[str, Any]) -> RenderableType:
         for row in rows
         for fault in row["faults"]
     ]
+    notes += [f"Replies of {short_name(row['name'])}: {describe_usage(row['text'])}." for row in rows if "text" in row]
     notes += found.get("notes", [])
     heading = Text.assemble((title, "bold"), f" on {found['deals']:,} deals, seed {found['seed']}")
     return Group(heading, table, *(Text(plain(note)) for note in notes))

@@ -50,7 +50,7 @@ class FileBundle:
         head, _ = split_name(name)
         if head.startswith("python:"):
             self.pack_module(head.split(":")[1])
-        elif head not in BOTS[game] and head.partition(":")[0] != "pretrained":
+        elif head not in BOTS[game] and head != "llm" and head.partition(":")[0] != "pretrained":
             checkpoint = Path(head) / FILE_NAME if Path(head).is_dir() else head
             return self.pack_file(checkpoint) + os.fspath(name).removeprefix(head)
         return os.fspath(name)

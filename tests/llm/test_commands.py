@@ -1,0 +1,213 @@
+"""Text agents in evaluations, tournaments and the other commands."""
+
+import csv
+import json
+import math
+import re
+from html.parser import HTMLParser
+
+import numpy as np
+import pytest
+
+from guesszoo.errors import InputError
+from guesszoo_baselines.llm.budget import BudgetError
+from guesszoo_baselines.llm.client import ServerError
+from guesszoo_evaluation import against_humans, evaluate, run_tournament
+from guesszoo_evaluation.tournaments import agent_proxy
+from guesszoo_evaluation.tournaments.decisions import write_decisions
+from guesszoo_evaluation.tournaments.game_records import game_record
+from llm.conftest import STORED
+from llm.fake_server import sensible
+
+pytestmark = pytest.mark.filterwarnings("ignore:In game .* forfeited")
+WORDY = "python:llm.wordy:Wordy"
+HOSTILE = "<script>alert(1)</script><img src=x onerror=alert(2)>{{ 7 * 7 }}\x1b[2J\u202e\ud800</pre>\n"
+
+
+def config(agent, game="records", **more):
+    rival, env = ("median", {"finish": 6, "num_players": 2}) if game == "records" else ("counter", {"hand_size": 2})
+    return {"game": game, "entrants": {"model": agent, "bot": rival}, "deals": 3, "env": env, **more}
+
+
+def read_lines(path):
+    return [json.loads(line) for line in path.read_text("ascii").splitlines()]
+
+
+def row_of(result, name="model"):
+    return next(row for row in result.standings["standings"] if row["name"] == name)
+
+
+class Batches:
+    needs = {"text": True}  # noqa: RUF012
+
+    def __init__(self):
+        self.sizes = []
+
+    def reset_batch(self, ids, seeds):
+        pass
+
+    def act_batch(self, prompts, ids):
+        self.sizes.append(len(prompts))
+        return list(map(sensible, prompts))
+
+
+def test_every_running_game_waits_for_the_model_whatever_its_seat():
+    agent = Batches()
+    evaluate(agent, "wild_guess", 4, games=16, max_turns=16)
+    assert agent.sizes.count(16) == 4  # between them come the choices after a wild
+
+
+def test_evaluate_writes_every_prompt_and_reply(llm, server, tmp_path):
+    server.reply = lambda prompt: "Hm." if "Card 2, the current" in prompt else sensible(prompt)
+    result = evaluate(
+        llm(cache="false", temperature=1), "records", 3, games=3, finish=9, transcripts=tmp_path / "t.jsonl"
+    )
+    lines = read_lines(tmp_path / "t.jsonl")
+    assert sorted(line["prompt"] for line in lines) == sorted(server.paid)
+    assert result.text["prompt_tokens"] + result.text["completion_tokens"] == server.tokens
+    assert (result.text["replies"], result.text["unreadable"], result.text["forfeits"]) == (len(lines), 12, 6)
+    first = [(line["move"], line["try"], line["action"], line["forfeited"]) for line in lines if line["game"] == 1]
+    assert first[:4] == [(1, 1, 1000, False), (2, 1, 1000, False), (3, 1, None, False), (3, 2, None, True)]
+    assert np.mean(list({line["game"]: line["won"] for line in lines}.values())) == result.win_rate
+    assert result.behaviour["keep_rate"]["value"] == 1  # a forfeit is no revision
+    assert all(line.keys() == lines[0].keys() for line in read_lines(STORED / "transcripts_v1.jsonl"))
+
+
+def test_transcripts_are_refused_before_any_request(llm, server, tmp_path):
+    (notes := tmp_path / "notes.jsonl").write_text("mine")
+    with pytest.raises(InputError, match="left alone"):
+        evaluate(llm(), "records", transcripts=notes)
+    with pytest.raises(InputError, match="plays in text"):
+        evaluate("median", "records", transcripts=tmp_path / "new.jsonl")
+    assert not server.requests
+
+
+@pytest.mark.parametrize("game", ["records", "wild_guess"])
+def test_a_tournament_counts_replies_and_replays_without_the_model(llm, server, tmp_path, capsys, game):
+    server.reply = lambda prompt: (
+        HOSTILE + ("" if re.search("Card 2, the|with [12] turns", prompt) else sensible(prompt))
+    )
+    result = run_tournament(config(llm(temperature=1), game, games_per_job=4), tmp_path / "out")
+    row, lines = row_of(result), read_lines(tmp_path / "out" / "transcripts.jsonl")
+    assert row["text"]["replies"] == len(lines) == len(server.paid)
+    assert row["text"]["prompt_tokens"] + row["text"]["completion_tokens"] == server.tokens
+    assert row["forfeits"] == row["text"]["forfeits"] == sum(line["forfeited"] for line in lines) > 0
+    assert row["faults"][0]["games"] == len({line["game"] for line in lines if line["forfeited"]})
+    assert (row["illegal"], "text" in row_of(result, "bot")) == (0, False)
+    assert all(line["reply"].startswith(HOSTILE) for line in lines)
+    estimate = int(re.search(r"about (\d+) requests", capsys.readouterr().err)[1])
+    assert 0.6 < estimate / sum(line["try"] == 1 for line in lines) < 1.6
+
+    tags, words, page = set(), [], HTMLParser()
+    page.handle_starttag, page.handle_data = lambda tag, attributes: tags.add(tag), words.append
+    page.feed(result.report.read_text("utf-8"))
+    assert not tags & {"script", "img"}
+    assert r"<script>alert(1)</script><img src=x onerror=alert(2)>{{ 7 * 7 }}\x1b[2J\u202e\ud800</pre>" in "".join(
+        words
+    )
+
+    server.close()
+    (tmp_path / "cache").rename(tmp_path / "gone")
+    assert "model" in game_record(result.folder, 5).players
+    write_decisions(result.folder, tmp_path / "decisions.csv")
+    with (tmp_path / "decisions.csv").open() as file:
+        assert sum(each["fault"] == "unreadable" for each in csv.DictReader(file)) == row["forfeits"]
+
+
+def test_a_tournament_stops_at_its_budget_and_resumes_with_a_larger_one(llm, server, tmp_path):
+    whole = run_tournament(config(llm(cache=tmp_path / "other"), games_per_job=2), tmp_path / "whole")
+    paid, budget = server.paid.copy(), server.tokens // 2
+    server.paid, server.tokens = [], 0
+    with pytest.raises(BudgetError, match="--resume"), pytest.warns(UserWarning, match="plays in this process"):
+        run_tournament(config(llm(budget=budget), games_per_job=2), tmp_path / "out", workers=2)
+    assert server.tokens <= budget + 100
+    assert not (tmp_path / "out" / "standings.json").exists()
+    with pytest.raises(InputError, match="cannot resume"):
+        run_tournament(config(llm(max_tokens=7), games_per_job=2), tmp_path / "out", resume=True)
+    run_tournament(config(llm(budget=10**9, concurrency=1), games_per_job=2), tmp_path / "out", resume=True)
+    assert sorted(server.paid) == sorted(paid)
+    for name in ("games.csv", "transcripts.jsonl"):
+        assert (tmp_path / "out" / name).read_bytes() == (whole.folder / name).read_bytes()
+
+
+def test_a_wrong_model_or_a_key_in_a_name_leaves_no_folder(llm, server, tmp_path):
+    with pytest.raises(ServerError, match="check model"):
+        run_tournament(config(llm(model="other")), tmp_path / "out")
+    with pytest.raises(InputError, match="takes no key") as refusal:
+        run_tournament(config("") | {"entrants": ["llm:api_key=sk-secret", "median"]}, tmp_path / "out")
+    assert "sk-secret" not in str(refusal.value)
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_guarded_agent_can_ask_for_text(llm, monkeypatch, request):
+    monkeypatch.setenv("PYTHONPATH", str(request.config.rootpath / "tests"), prepend=":")
+    own = run_tournament(config(f"{WORDY}:show=hunch,fault=raise"))
+    row = row_of(own)
+    assert [(fault["kind"], fault["moves"]) for fault in row["faults"]] == [("raised", 12)]
+    assert (row["text"]["unreadable"], row["style"]["keep_rate"]) == (0, 1)
+    monkeypatch.setattr(agent_proxy, "MOVE_SECONDS", {"wild_guess": 0.01})
+    assert row_of(run_tournament(config(f"{WORDY}:fault=slow", "wild_guess")))["forfeits"] == 0
+
+
+def test_humans_shows_each_persons_first_estimate_as_the_hunch(llm, server, tmp_path):
+    rows = [f"g,Height of {q},100,{first},{first + 9}" for q in "AB" for first in (50, 130, 400)]
+    (path := tmp_path / "people.csv").write_text("\n".join(["group,question,truth,first,second", *rows]))
+    stubborn = against_humans("stubborn", path, 3)
+    for agent in (llm(), WORDY):
+        result = against_humans(agent, path, 3)
+        assert (result.margin, result.error_after) == (stubborn.margin, stubborn.error_after)
+        assert "6, of which 0" in result.notes[-1]
+    assert not any(re.search(r"Height|\b100\b|\b59\b", prompt) for prompt in server.paid)
+
+
+def advice(command, *arguments):
+    status, out, errors = command("advice", *arguments, "--json")
+    assert status == 0, errors
+    return json.loads(out)
+
+
+def test_advice_finds_the_weights_that_a_model_is_built_with(llm, server, command, tmp_path):
+    def revise(prompt):
+        """Goes 0.8 of the way to an adviser with a better record and 0.2 to any other, and is lost on card 2."""
+        own, other = (
+            float(n.replace(",", "")) for n in re.findall(r"\(you\): (\S+); player_1: (\S+)\.\nWrite", prompt)[0]
+        )
+        errors = re.search(r"factors: player_0 \(you\): (\S+); player_1: (\S+)\.", prompt)
+        weight = 0.8 if errors and float(errors[2]) < float(errors[1]) else 0.2
+        return "?" if "Card 2, the current" in prompt else f"Answer: {own * (other / own) ** weight:.6e}"
+
+    server.reply, name = revise, llm()
+    found = advice(command, name, "stubborn", "--games", 16, "--set", "finish=20", "--plot", tmp_path / "a.png")
+    model = found["agents"][name]
+    assert model["unusable"] == 16
+    by_record = {band["low"]: band["weight"] for band in model["record"]}
+    assert [by_record[low] for low in (0.5, 1.2, 2)] == pytest.approx([0.8, 0.2, 0.2], abs=1e-3)
+    assert {band["weight"] for cut in ("distance", "record") for band in found["agents"]["stubborn"][cut]} == {0}
+    for cuts in (model, found["agents"]["bayes"], found["people"]):
+        assert all(0 <= band["ci95"][0] <= band["weight"] <= band["ci95"][1] <= 1 for band in cuts["distance"])
+    assert all(math.isclose(band["weight"], 0.5, abs_tol=0.2) for band in found["agents"]["bayes"]["distance"][:2])
+    assert b"guesszoo advice" in (tmp_path / "a.png").read_bytes()[:256]
+
+
+def test_advice_refuses_before_it_pays(llm, server, command, tmp_path):
+    (tmp_path / "photo.png").write_bytes(b"\x89PNG of mine")
+    for more, message in (
+        (["--plot", tmp_path / "photo.png"], "left alone"),
+        (["--set", "num_players=3"], "one adviser at a time"),
+        (["llm:model=other"], "base_url"),
+    ):
+        status, _, errors = command("advice", llm(), *more)
+        assert (status, message in errors) == (2, True)
+    assert not server.requests
+
+
+def test_a_person_plays_against_a_model(llm, server, command):
+    server.reply = lambda prompt: HOSTILE + ("" if "Card 2, the current" in prompt else "Answer: 4,321")
+    status, out, _ = command("play", "records", "--against", llm(), "--against", "median", typed="7\n" * 80)
+    assert (status, "script" in out, out.count("tiny gave no readable estimate")) == (0, False, 2)
+    assert re.search(r"tiny +4,321", out)
+    server.reply = sensible
+    status, out, _ = command(
+        "play", "wild_guess", "--against", llm(view="recall"), "--hand-size", 2, "--seed", 0, typed="r\nh\n" * 400
+    )
+    assert (status, "tiny calls" in out, "all that you can know" in server.paid[-1]) == (0, True, True)
