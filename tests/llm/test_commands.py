@@ -25,7 +25,7 @@ HOSTILE = "<script>alert(1)</script><img src=x onerror=alert(2)>{{ 7 * 7 }}\x1b[
 
 
 def config(agent, game="records", **more):
-    rival, env = ("median", {"finish": 6, "num_players": 2}) if game == "records" else ("counter", {"hand_size": 2})
+    rival, env = ("median", {"finish": 6, "num_players": 2}) if game == "records" else ("counter", {"hand_size": 5})
     return {"game": game, "entrants": {"model": agent, "bot": rival}, "deals": 3, "env": env, **more}
 
 
