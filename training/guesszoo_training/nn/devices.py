@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import torch
 
+from guesszoo.compiled.jit import Array
 from guesszoo.errors import InputError
 from guesszoo.messages import plain, quoted
 
@@ -24,3 +25,8 @@ def has_bfloat16(device: torch.device) -> bool:
         return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     features: Mapping[str, object] = getattr(torch.cpu, "get_capabilities", dict)()  # older torch cannot tell
     return device.type == "cpu" and bool(features.get("avx512_bf16") or features.get("amx_bf16"))
+
+
+def as_array(tensor: torch.Tensor) -> Array:
+    """For compiled code: on the CPU and in one piece, and so a copy only if the tensor is not."""
+    return tensor.contiguous().numpy(force=True)

@@ -52,13 +52,16 @@ class RecordsNetwork(ActorCritic):
     def forward(self, observations: Tensor, memory: Tensor, widths: Sequence[int]) -> tuple[Tensor, Tensor, Tensor]:
         firsts = observations[:, self._firsts]
         in_order, order = sort_rivals(observations, self.places, firsts)
-        logits, values, features = super().forward(in_order, memory, widths)
-        return add_peak(logits, self.peak(features).float() * self.gains, self.grid, firsts, order), values, features
+        outputs, features = self.heads(in_order, memory, widths)
+        return add_peak(outputs, self.grid, firsts, order), outputs[:, -1], features
+
+    def policy_heads(self) -> list[tuple[Tensor, Tensor]]:
+        return [*super().policy_heads(), (self.peak.weight * self.gains[:, None], self.peak.bias * self.gains)]
 
     def export(self) -> tuple[list[str], dict[str, Array]]:
         own = {"places": self.places.cpu().numpy(), "grid": self.grid.cpu().numpy()}
         layers, weights = after_first("peak", own, *super().export())
-        for name, more in (("weight", self.peak.weight * self.gains[:, None]), ("bias", self.peak.bias * self.gains)):
+        for name, more in zip(("weight", "bias"), self.policy_heads()[-1], strict=True):
             key = f"{len(layers) - 1}.{name}"
             weights[key] = np.concatenate([weights[key], more.detach().cpu().numpy()])
         return layers, weights

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from guesszoo.compiled.jit import Array
+from guesszoo.compiled.outcome import TRUNCATED
 from guesszoo.seeds import spread
 from guesszoo_baselines.agent import BatchAgent
 from guesszoo_baselines.batching import make_batch_agent
@@ -81,6 +82,7 @@ class League:
         ]
         self.tables, self.names = self._divisions[0].tables, self._divisions[0].names  # the first kind's
         self._turns: list[dict[int, Turn]] = []
+        self._open = np.ones(settings.n_envs, bool)
 
     def turns(self) -> dict[int, Turn]:
         """Where the current policy and each snapshot have to act now."""
@@ -128,10 +130,18 @@ class League:
             step = division.tables.play(turns, chosen)
             # A seat sees truncation coming, so that is an ending too.
             results.append((step.rewards, step.terminated | step.truncated))
-        return _joined(results)
+        rewards, over = _joined(results)
+        return rewards, over & self._open
+
+    def close(self) -> None:
+        """Stop every game. A table then stands idle until it is dealt again."""
+        self._open[:] = False
+        for division in self._divisions:
+            division.tables.game.games["over"] = TRUNCATED
 
     def deal(self, rows: Array, seeds: Array | None = None) -> None:
         """Draw new line-ups and games for these rows."""
+        self._open[rows] = True
         for division, own in self._split(rows):
             division.deal(rows[own] - division.rows.start, None if seeds is None else seeds[own])
 

@@ -4,6 +4,7 @@ It reads in running order. Run it with `guesszoo train CONFIG`, or by itself:
 `python -m guesszoo_training.selfplay CONFIG FOLDER`.
 """
 
+import contextlib
 import copy
 
 import numpy as np
@@ -15,9 +16,10 @@ from guesszoo_baselines.seating import Turn
 from guesszoo_training.algorithms.selfplay.buffer import Buffer
 from guesszoo_training.algorithms.selfplay.hook import HOOKS
 from guesszoo_training.algorithms.selfplay.league import CURRENT, League
-from guesszoo_training.algorithms.selfplay.network import Critic, PolicyNetwork, build_network
+from guesszoo_training.algorithms.selfplay.network import Critic, build_network
 from guesszoo_training.algorithms.selfplay.settings import SelfPlaySettings
 from guesszoo_training.config import TrainConfig
+from guesszoo_training.nn.dense import padding
 from guesszoo_training.nn.devices import find_device, has_bfloat16
 from guesszoo_training.nn.optimising import descend, seeded
 from guesszoo_training.nn.saved_state import pack
@@ -25,7 +27,8 @@ from guesszoo_training.run import Run, State
 from guesszoo_training.trainer import train_from_arguments
 
 _PADDING = 256  # rows; torch compiles its bfloat16 kernels anew for each shape, which costs more than running them
-_WARM_UP_MOVES = 40  # about one game
+_WARM_UP_STAGES, _STAGE_MOVES = 10, 4  # together, about one game
+_IDLE_SHARE = 0.05  # of the tables may stand finished, since dealing a few at a time is mostly overhead
 
 
 def check(config: TrainConfig) -> None:
@@ -66,9 +69,8 @@ class Trainer:
 
         self.network = build_network(run, settings)
         # Indexed like the tables' agents: the current policy, and then its snapshots.
-        self.networks = nn.ModuleList(
-            [self.network, *(copy.deepcopy(self.network) for _ in range(self.league.snapshots))]
-        )
+        self._policies = [self.network, *(copy.deepcopy(self.network) for _ in range(self.league.snapshots))]
+        self.networks = nn.ModuleList(self._policies)
         # A central critic is no part of any network, so the state cannot reach an action.
         inputs = run.setting.state_layout.size + seats + run.setting.layouts[run.view].size
         self.central = Critic(inputs, settings.net_arch) if settings.critic == "state" else None
@@ -76,7 +78,9 @@ class Trainer:
         learning = [*self.network.parameters(), *(self.central.parameters() if self.central else ())]
         self.optimizer = torch.optim.Adam(learning, settings.learning_rate, eps=1e-5, fused=True)
 
-        self.buffer = Buffer(settings.n_envs * seats, settings.decisions(run.setting))
+        self.buffer = Buffer(
+            settings.n_envs * seats, max(settings.decisions(run.setting), settings.n_envs * seats * _STAGE_MOVES)
+        )
         self.memory = np.zeros((settings.n_envs * seats, self.network.memory_size), np.float32)
         state = run.resume(self.saved, self.optimizer)
         self.snapshots_taken = int(state.extra.get("snapshots_taken", 0)) if state else 0
@@ -85,11 +89,12 @@ class Trainer:
     def warm_up(self, fit_scaling: bool) -> None:
         """Play without learning, so that the games are at different stages and the inputs can be scaled."""
         samples: dict[str, list[Array]] = {"observation": [], **({"state": []} if self.central else {})}
-        for move in range(_WARM_UP_MOVES):
-            self.deal(np.arange(self.settings.n_envs) % _WARM_UP_MOVES == move)
-            self.play(1, hindsight=False)
+        self.league.close()
+        for stage in range(_WARM_UP_STAGES):
+            self.deal(np.arange(self.settings.n_envs) % _WARM_UP_STAGES == stage)
+            self.play(_STAGE_MOVES, hindsight=False)
             for name, sample in samples.items() if fit_scaling and self.buffer.size else ():
-                sample.append(self.buffer.columns[name][: self.buffer.size : self.buffer.size // 512 + 1].copy())
+                sample.append(self.buffer.columns[name][: self.buffer.size : self.buffer.size // 2048 + 1].copy())
             self.buffer.clear()
         self.league.win_rates()
         if fit_scaling:
@@ -108,7 +113,9 @@ class Trainer:
     def play(self, moves: int, hindsight: bool) -> int:
         """Move every table this often, with the hook looking on if `hindsight`. Returns the policy's decisions."""
         league, buffer, before = self.league, self.buffer, self.buffer.size
-        with torch.no_grad(), self.autocast():
+        with torch.no_grad(), self.autocast(), contextlib.ExitStack() as acting:
+            for network in self._policies:
+                acting.enter_context(network.acting())
             for _ in range(moves):
                 turns, first, after_move = league.turns(), buffer.size, None
                 actions = {agent: self.decide(agent, turn) for agent, turn in turns.items()}
@@ -119,15 +126,14 @@ class Trainer:
                 if after_move:
                     after_move()
                 buffer.pay(rewards, over)
-                if over.any():
+                if np.count_nonzero(over) > len(over) * _IDLE_SHARE:
                     league.count(np.flatnonzero(over))
                     self.deal(over)
         return buffer.size - before
 
     def decide(self, agent: int, turn: Turn) -> Array:
         """A network's actions in these seats. The current policy's decisions go into the buffer."""
-        network = self.networks[agent]
-        assert isinstance(network, PolicyNetwork)
+        network = self._policies[agent]
         (observations, masks), memory, count = self.league.observe(turn), self.memory[turn.ids], len(turn.ids)
         seen = self.padded(observations)
         outputs, values, remembered = network(seen, self.padded(memory), [len(seen)])
@@ -202,7 +208,7 @@ class Trainer:
         return torch.from_numpy(array).to(self.device)
 
     def padded(self, array: Array) -> Tensor:
-        missing = -len(array) % _PADDING if self.bfloat16 else 0
+        missing = -len(array) % _PADDING if self.bfloat16 else padding(len(array))
         return self.tensor(np.concatenate([array, array[:1].repeat(missing, axis=0)]) if missing else array)
 
     def autocast(self) -> torch.autocast:

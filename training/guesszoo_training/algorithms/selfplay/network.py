@@ -1,9 +1,11 @@
 """The self-play trainer's networks."""
 
+import contextlib
 import itertools
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import cast
 
 import numpy as np
 import torch
@@ -13,9 +15,10 @@ from guesszoo.compiled.jit import Array
 from guesszoo.errors import InputError
 from guesszoo_training.algorithms.selfplay.hook import HOOKS
 from guesszoo_training.algorithms.selfplay.settings import SelfPlaySettings
+from guesszoo_training.nn import categorical
 from guesszoo_training.nn.actor import Actor, export_policy
+from guesszoo_training.nn.dense import dense
 from guesszoo_training.nn.export import export
-from guesszoo_training.nn.masking import masked_by_action
 from guesszoo_training.nn.own_network import OwnNetwork
 from guesszoo_training.nn.scaling import Scaling
 from guesszoo_training.nn.sequences import unrolled
@@ -67,16 +70,17 @@ class PolicyNetwork(nn.Module, ABC):
     def export(self) -> tuple[list[str], dict[str, Array]]:
         """The policy's layers and weights, for a checkpoint."""
 
+    @contextlib.contextmanager
+    def acting(self) -> Iterator[None]:
+        """In this block the weights stay as they are, so a network may prepare them once."""
+        yield
+
     def sample(self, outputs: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
         """Actions and their log-probabilities. A continuous action is left for the game to clip."""
         if not self.choices:
             actions = outputs[:, 0] + self.log_std.exp() * torch.randn_like(outputs[:, 0])
             return actions, self.judge(outputs, masks, actions)[0]
-        chances = torch.softmax(masked_by_action(outputs, masks), 0)
-        totals = chances.T.cumsum(1)
-        # A point in (0, total] never falls on an action whose chance is 0.
-        picked = torch.searchsorted(totals, (1 - torch.rand_like(totals[:, :1])) * totals[:, -1:])
-        return picked[:, 0], chances.T.gather(1, picked)[:, 0].log()
+        return categorical.sample(outputs, masks)
 
     def judge(self, outputs: Tensor, masks: Tensor, actions: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """The log-probabilities of these actions, the mean entropy, and a row of chances for each discrete action."""
@@ -84,9 +88,7 @@ class PolicyNetwork(nn.Module, ABC):
             distance = (actions - outputs[:, 0]) / self.log_std.exp()
             constant = math.log(math.tau) / 2
             return -(distance**2) / 2 - self.log_std - constant, self.log_std[0] + constant + 0.5, masks.T
-        logits = masked_by_action(outputs, masks)
-        logs, chances = torch.log_softmax(logits, 0), torch.softmax(logits, 0)
-        return logs.gather(0, actions[None])[0], -(chances * logs).sum() / len(actions), chances
+        return categorical.judge(outputs, masks, actions)
 
 
 class ActorCritic(PolicyNetwork):
@@ -99,19 +101,49 @@ class ActorCritic(PolicyNetwork):
         self.gru = nn.GRUCell(hidden[-1], memory_size) if memory_size else None
         self.actor = nn.Linear(memory_size or hidden[-1], choices or 1)
         self.critic = nn.Linear(memory_size or hidden[-1], 1)
+        self._still: list[tuple[Tensor, Tensor]] = []
         for layer in self.modules():
             if isinstance(layer, nn.Linear):
                 _initialise(layer, 0.01 if layer in (self.actor, self.critic) else math.sqrt(2))
 
     def forward(self, observations: Tensor, memory: Tensor, widths: Sequence[int]) -> tuple[Tensor, Tensor, Tensor]:
-        features = self.scaling(observations)
-        for layer in self.trunk:
-            features = torch.relu_(layer(features))
+        outputs, features = self.heads(observations, memory, widths)
+        return outputs[:, :-1], outputs[:, -1], features
+
+    def heads(self, observations: Tensor, memory: Tensor, widths: Sequence[int]) -> tuple[Tensor, Tensor]:
+        """The policy's outputs and then the value, side by side; and the features that they share."""
+        coarse = torch.is_autocast_enabled(observations.device.type)  # raw inputs would lose too many digits there
+        *trunk, last = self._still or self._weights(coarse)
+        features = self.scaling(observations) if coarse else observations.float()
+        for weight, bias in trunk:
+            features = dense(features, weight, bias, relu=True)
         if (gru := self.gru) is not None:
             features, _ = unrolled(
                 lambda inputs, state: ((state := gru(inputs, state)), state), features, memory, widths
             )
-        return self.actor(features).float(), self.critic(features).float()[:, 0], features
+        return dense(features, *last).float(), features
+
+    def policy_heads(self) -> list[tuple[Tensor, Tensor]]:
+        """The weights and biases of the layers whose outputs make up the policy."""
+        return [(self.actor.weight, self.actor.bias)]
+
+    def _weights(self, coarse: bool) -> list[tuple[Tensor, Tensor]]:
+        """The scaling is folded into the first layer, and the heads are one layer: each saves a pass over the rows."""
+        first, *others = cast(list[nn.Linear], list(self.trunk))
+        weights, biases = zip(*self.policy_heads(), (self.critic.weight, self.critic.bias), strict=True)
+        return [
+            (first.weight, first.bias) if coarse else self.scaling.folded(first),
+            *((layer.weight, layer.bias) for layer in others),
+            (torch.cat(weights), torch.cat(biases)),
+        ]
+
+    @contextlib.contextmanager
+    def acting(self) -> Iterator[None]:
+        self._still = self._weights(torch.is_autocast_enabled(self.log_std.device.type))
+        try:
+            yield
+        finally:
+            self._still = []
 
     def fit_scaling(self, observations: Array) -> None:
         self.scaling.fit(observations)
