@@ -29,6 +29,7 @@ _PARTS = (
     "selfplay",
     "screen",
     "checker",
+    "judge",
 )
 _T = TypeVar("_T")
 
