@@ -1,3 +1,7 @@
+import io
+import sys
+from pathlib import Path
+
 import pytest
 import typer
 
@@ -39,3 +43,11 @@ def test_two_ways_to_say_one_thing_never_clash_in_silence(command, line, cause):
     status, _, errors = command(*line.split())
     assert status == 2
     assert cause in errors
+
+
+def test_output_survives_an_encoding_that_lacks_a_paths_letters(command, tmp_path, monkeypatch):
+    out = io.TextIOWrapper(io.BytesIO(), "cp1252", write_through=True)
+    monkeypatch.setattr(sys, "stdout", out)
+    record = Path(__file__).parents[1] / "stored" / "replay_v1_wild_guess.json"
+    assert command("replay", record, "--save", tmp_path / "\u5bf9\u5c40.json")[0] == 0
+    assert rb"\u5bf9\u5c40.json" in out.buffer.getvalue()
