@@ -10,7 +10,7 @@ from guesszoo.compiled.jit import Array
 from guesszoo.compiled.outcome import TRUNCATED
 from guesszoo.interfaces.batch import Step
 from guesszoo_baselines.agent import BatchAgent
-from guesszoo_baselines.seating import Tables, Turn
+from guesszoo_baselines.seating import Learner, Tables, Turn
 
 _ROWS = 2048  # games in play at once
 _REFILL = 8  # steps between deals, since dealing few games at a time is mostly overhead
@@ -86,7 +86,10 @@ def play_games(
     advance: Callable[[int], None] | None = None,
     at_once: int | None = None,
 ) -> Played:
-    """Game i is dealt from `seeds[i]`, with `agents[lineups[i, seat]]` in each seat. `advance` hears of ended games."""
+    """Game i is dealt from `seeds[i]`, with `agents[lineups[i, seat]]` in each seat. `advance` hears of ended games.
+
+    The watcher supplies the actions of a `Learner`.
+    """
     total = len(seeds)
     at_once = at_once or min(
         (agent.games_at_once for agent in agents if hasattr(agent, "games_at_once")), default=_ROWS
@@ -116,7 +119,7 @@ def play_games(
         for _ in range(_REFILL):
             if not (turns := tables.gathered_turns()):
                 break
-            actions = {agent: tables.ask(agent, turn) for agent, turn in turns.items()}
+            actions = {a: None if isinstance(agents[a], Learner) else tables.ask(a, turn) for a, turn in turns.items()}
             if watcher:
                 watcher.before(tables, games, turns, actions)
             step = tables.play(turns, actions)

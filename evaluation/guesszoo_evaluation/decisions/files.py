@@ -146,7 +146,9 @@ class _ParquetFile(DecisionsFile):
         for name, (values, sizes) in ragged.items():
             starts, used = np.append(0, sizes.cumsum()), np.arange(values.shape[1]) < sizes[:, None]
             columns[name] = pyarrow.LargeListArray.from_arrays(starts, values[used], mask=pyarrow.array(sizes == 0))
-        table = pyarrow.table(columns, metadata={_ABOUT: json.dumps(self._about)})
+        # A column that cannot hold nulls is written much faster.
+        fields = [pyarrow.field(name, own.type, name in words or name in ragged) for name, own in columns.items()]
+        table = pyarrow.table(columns, pyarrow.schema(fields, {_ABOUT: json.dumps(self._about)}))
         self._writer = self._writer or pyarrow.parquet.ParquetWriter(
             self._raw, table.schema, use_dictionary=list(words), write_statistics=["game"], write_page_checksum=True
         )

@@ -4,13 +4,24 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from guesszoo.compiled.jit import Array
+from guesszoo.compiled.hints import natural
+from guesszoo.compiled.jit import Array, kernel
 from guesszoo.records.spectating import SURENESS
 from guesszoo.records.state import FIRST, HUNCH, SECOND_ROUND
 from guesszoo_baselines.seating import Tables
 from guesszoo_evaluation.behaviour import Terms
 
 __all__: list[str] = []
+
+
+@kernel
+def _note_heard(games: Array, rows: Array, seats: Array, heard: Array, advice: Array) -> None:
+    for i in range(len(rows)):
+        game, others = games[natural(rows[i])], 0.0
+        for seat in range(len(heard)):
+            heard[seat, i] = game.value[FIRST, seat] if game.round == SECOND_ROUND else np.nan
+            others += heard[seat, i] * (seat != seats[i])
+        advice[i] = others / (len(heard) - 1)
 
 
 class RecordsTerms(Terms):
@@ -21,8 +32,8 @@ class RecordsTerms(Terms):
         games, count = records.games, records.num_players
         second = games["round"][rows] == SECOND_ROUND
         has_hunch = np.array([view != "number" for view in tables.known_views])[tables.lineups[rows, seats]]
-        heard = games["value"][:, FIRST, :count].T[:, rows]
-        heard[:, ~second] = np.nan
+        heard, advice = np.empty((count, len(rows))), np.empty(len(rows))
+        _note_heard(games, rows, seats, heard, advice)
         return {
             "card": games["cards_used"][rows].astype(np.int16) + 1,
             "round": second.astype(np.int16) + 1,
@@ -31,7 +42,7 @@ class RecordsTerms(Terms):
             "hunch": np.where(has_hunch, games["value"][rows, HUNCH, seats], np.nan),
             "sureness": np.where(has_hunch, games["sureness"][rows, seats].astype(np.int8), np.int8(-1)),
             **{f"heard_{seat}": heard[seat] for seat in range(count)},
-            "advice": (heard * (np.arange(count)[:, None] != seats)).sum(axis=0) / (count - 1),
+            "advice": advice,
             "answer": games["answer"][rows],
         }
 

@@ -50,13 +50,10 @@ def write_decisions(
         saved = _saved(folder, plan, job)
         views = [new or old for new, old in zip(saved.views, views, strict=True)]
         known_views = [new or old for new, old in zip(saved.known_views or saved.views, known_views, strict=True)]
-    agents = [
-        _Absent({setting.view_option: view}, carried_by(m.agent)) for view, m in zip(views, plan.members, strict=True)
-    ]
-    agents += [
-        _Absent({setting.view_option: view}) for view in set(known_views)
-    ]  # so that the games deal what those show
-    by_agent = {"agent": plan.member_names, setting.view_option: views}
+    option = setting.view_option
+    agents = [Learner({option: view}, carried_by(each.agent)) for view, each in zip(views, plan.members, strict=True)]
+    agents += [Learner({option: view}) for view in set(known_views)]  # so that the games deal what those views show
+    by_agent = {"agent": plan.member_names, option: views}
     if len(plan.members) > len(plan.config.entrants):
         by_agent["training_seed"] = [agent for own in plan.config.entrants.values() for agent in own]
     config = plan.config.model_dump(mode="json")
@@ -81,11 +78,6 @@ def _saved(folder: Path, plan: Plan, job: int) -> Results:
     if (saved := read_results(folder, plan, job)) is None:
         raise InputError(f"{plain(folder)}: the tournament is not finished, or job {job} is damaged; use --resume")
     return saved
-
-
-class _Absent(Learner):
-    def act_batch(self, observations: Any, ids: Array, questions: Any = None) -> None:
-        """The script acts for it."""
 
 
 class _Script(Watcher):

@@ -91,7 +91,7 @@ def _job_file(folder: Path, index: int) -> Path:
 def save_results(folder: Path, index: int, results: Results) -> None:
     arrays = {name: value for name, value in vars(results).items() if isinstance(value, np.ndarray)}
     notes = {name: value for name, value in vars(results).items() if isinstance(value, list)}
-    file = io.BytesIO()
+    arrays["moves"], file = _narrowed(results.moves), io.BytesIO()
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:  # NumPy's own level is slow
         archive.writestr("notes.json", json.dumps({"job": index, **notes}))
         for name, content in results.extras.items():
@@ -100,6 +100,13 @@ def save_results(folder: Path, index: int, results: Results) -> None:
             with archive.open(f"{name}.npy", "w") as member:
                 np.save(member, array, allow_pickle=False)
     write_atomic(_job_file(folder, index), file.getvalue())
+
+
+def _narrowed(moves: Array) -> Array:
+    """The same numbers in fewer bytes, since packing them would otherwise take about as long as playing them."""
+    with np.errstate(all="ignore"):
+        forms = (moves.astype(dtype) for dtype in (np.uint8, np.float32))
+        return next((form for form in forms if np.array_equal(form, moves)), moves)
 
 
 def read_results(folder: Path, plan: Plan, index: int) -> Results | None:
@@ -113,6 +120,7 @@ def read_results(folder: Path, plan: Plan, index: int) -> Results | None:
         arrays = {name[:-4]: np.load(io.BytesIO(content), allow_pickle=False) for name, content in files.items()}
         job = notes.pop("job")
         results = Results(**arrays, **notes, extras=extras)
+        results.moves = results.moves.astype(np.float64, copy=False)
         stored = results.measures or behaviour.first_measures
         results.tallies = _as_measured_now(results.tallies, stored, behaviour.measures)
         if results.tallies_by_group is not None:
