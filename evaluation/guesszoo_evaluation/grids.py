@@ -59,16 +59,21 @@ def run_name(setting: int, seed: int) -> str:
     return f"setting{setting}-seed{seed}"
 
 
+def saved_plan(folder: Path) -> dict[str, Any]:
+    saved = read_versioned(folder / PLAN, "sweep", _VERSION)
+    configs = saved.get("configs")
+    if not (configs and isinstance(configs, list) and all(isinstance(each, dict) for each in configs)):
+        raise InputError(f"{plain(folder / PLAN)} is damaged: it has no list of configs")
+    return saved
+
+
 @contextlib.contextmanager
 def sweep_folder(folder: Path, configs: Sequence[Config], inputs: Mapping[str, str], resume: bool) -> Iterator[None]:
     """Hold the folder, once it is clear that any sweep in it has these configs, one a setting, and these files."""
     new = [config.model_dump(mode="json", exclude_none=True) for config in configs]
     with claimed(folder, "sweep", [PLAN], resume):
         if (folder / PLAN).exists():
-            saved = read_versioned(folder / PLAN, "sweep", _VERSION)
-            before = saved.get("configs")
-            if not isinstance(before, list) or not all(isinstance(each, dict) for each in before):
-                raise InputError(f"{plain(folder / PLAN)} is damaged: it has no list of configs")
+            before = (saved := saved_plan(folder))["configs"]
             if len(before) != len(new) or any(("entrants" in each) != ("entrants" in new[0]) for each in before):
                 raise InputError(f"{plain(folder)} holds a sweep of other settings. {_ADVICE}")
             for both in zip(before, new, strict=True):

@@ -1,7 +1,10 @@
 """Fresh deals, the intervals of behaviour, and sweeps of tournaments."""
 
+import itertools
 import json
+import os
 import shutil
+import tomllib
 from pathlib import Path
 
 import numpy as np
@@ -9,12 +12,14 @@ import pandas as pd
 import pytest
 
 from guesszoo.errors import InputError
-from guesszoo_evaluation import evaluate, game_record, grids, run_tournament
+from guesszoo_evaluation import evaluate, game_record, run_tournament
+from guesszoo_evaluation.behaviour import BEHAVIOURS
 from guesszoo_evaluation.intervals import ratio_reach
 from guesszoo_training import sweep
 
 STORED = Path(__file__).parents[1] / "stored"
 FIELD = {"game": "records", "entrants": ["median:factor=1.3", "median", "mean", "human"]}
+DUEL = {"game": "wild_guess", "deals": 2, "entrants": ["counter", "random"]}
 FRESH = FIELD | {"replay_deals": False}
 
 
@@ -95,12 +100,42 @@ def test_a_sweep_holds_a_tournament_for_each_setting(cli, tmp_path):
     assert not (tmp_path / "bad").exists()
 
 
-def test_a_table_that_cannot_be_written_stops_no_sweep(tmp_path):
-    (tmp_path / "results.csv").mkdir()
-    with pytest.warns(UserWarning, match="The sweep goes on"):
-        grids.write_results(tmp_path, [{"seed": 0}], final=False)
-    with pytest.raises(InputError, match=r"results\.csv: cannot be written"):
-        grids.write_results(tmp_path, [{"seed": 0}])
+def test_a_table_that_cannot_be_written_stops_no_sweep(tmp_path, monkeypatch):
+    def replace(draft, target, replace=os.replace):
+        if Path(target).name == "results.csv":  # as on Windows, while Excel has it open
+            raise PermissionError(13, "Access is denied")
+        replace(draft, target)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "replace", replace)
+        with pytest.warns(UserWarning, match="sweep goes on"), pytest.raises(InputError, match=r"results\.csv: cannot"):
+            sweep(DUEL, tmp_path, 2)
+    assert len(list(tmp_path.glob("*/standings.json"))) == 2
+    assert len(sweep(DUEL, tmp_path, 2, resume=True)) == len(pd.read_csv(tmp_path / "results.csv")) == 4
+
+
+def test_a_sweep_keeps_out_of_other_peoples_folders(tmp_path):
+    run = shutil.copytree(STORED / "run_v1", tmp_path / "run")
+    for config, resume in itertools.product((DUEL, "wild_guess_ppo"), (False, True)):
+        with pytest.raises(InputError, match="holds no sweep"):
+            sweep(config, run, resume=resume)
+    assert {path.name for path in run.iterdir()} == {path.name for path in (STORED / "run_v1").iterdir()}
+
+
+def test_a_sweep_of_tournaments_does_not_resume_across_a_changed_deck(tmp_path):
+    deck = shutil.copy(STORED / "deck_v1.toml", tmp_path / "deck.toml")
+    config = DUEL | {"env": {"deck": deck, "hand_size": 2}}
+    sweep(config, tmp_path / "out")
+    deck.write_text(deck.read_text() + "\n# edited")
+    with pytest.raises(InputError, match=r"contents of deck .* differ"):
+        sweep(config, tmp_path / "out", 2, resume=True)
+
+
+def test_every_preset_has_the_sharper_design():
+    for path in (Path(__file__).parents[2] / "configs").glob("*.toml"):
+        config = tomllib.loads(path.read_text("utf-8"))
+        replays = config.get("evaluation", config).get("replay_deals", True)
+        assert replays == BEHAVIOURS[config["game"]].replays_pay(config.get("env", {}).get("num_players", 2)), path
 
 
 def test_a_tournament_of_version_2_resumes(tmp_path):

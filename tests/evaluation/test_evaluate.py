@@ -89,6 +89,8 @@ def test_json_is_one_document_even_if_the_agent_prints(cli, rogues):
     [
         (["conter"], "did you mean 'counter'"),
         (["counter", "--games=0"], "games must be"),
+        (["counter", "--games=1000000000"], "games must be"),
+        (["counter", "--set=max_turns=2000000000"], "max_turns can be at most 1,000,000"),
         (["counter", "--players=5"], "num_players must be"),
         (["counter", "--set=seed=1"], "unknown option 'seed'"),
     ],

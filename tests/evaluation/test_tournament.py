@@ -9,7 +9,6 @@ from guesszoo.errors import InputError
 from guesszoo.replay import snapshots
 from guesszoo_evaluation import game_record, run_tournament
 from guesszoo_evaluation.records.behaviour import RecordsBehaviour
-from guesszoo_evaluation.tournaments import games_csv
 from guesszoo_evaluation.tournaments.config import load_config
 from guesszoo_evaluation.tournaments.folder import begin
 from guesszoo_evaluation.tournaments.plan import make_plan
@@ -157,13 +156,17 @@ def test_a_folder_with_other_things_in_it_is_left_alone(tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == [".notes.tmp"]
 
 
-def test_a_failed_write_leaves_the_games_whole(tmp_path, monkeypatch):
+def test_a_failed_write_names_the_file_and_leaves_it_whole(tmp_path):
+    resource = pytest.importorskip("resource")
     run_tournament(WILD_GUESS, tmp_path)
-    before = (tmp_path / "games.csv").read_text()
-    monkeypatch.setattr(games_csv, "rows", lambda *given: 1 / 0)
-    with pytest.raises(ZeroDivisionError):
-        run_tournament(WILD_GUESS, tmp_path, resume=True)
-    assert (tmp_path / "games.csv").read_text() == before
+    before, limits = (tmp_path / "games.csv").read_bytes(), resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (len(before) // 2, limits[1]))
+    try:
+        with pytest.raises(InputError, match=r"games\.csv: cannot be written"):
+            run_tournament(WILD_GUESS, tmp_path, resume=True)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert (tmp_path / "games.csv").read_bytes() == before
 
 
 def test_an_edit_to_a_module_that_an_agent_imports_stops_a_resume(tmp_path, monkeypatch):

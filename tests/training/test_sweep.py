@@ -1,6 +1,7 @@
 """`guesszoo sweep`."""
 
 import csv
+import json
 import shutil
 from pathlib import Path
 
@@ -12,7 +13,7 @@ import guesszoo as package
 from guesszoo.errors import InputError
 from guesszoo_baselines.networks.checkpoint import load_checkpoint
 from guesszoo_evaluation.workers.loopback import loopback_ray
-from guesszoo_training import load_config, sweep, train
+from guesszoo_training import load_config, sweep, sweeps, train
 from training.tiny import contents, guesszoo, tiny_config
 
 STORED = Path(__file__).parents[1] / "stored"
@@ -135,3 +136,13 @@ def test_a_sweep_of_version_1_still_resumes(tmp_path):
     shutil.copytree(STORED / "run_v1", tmp_path / "setting0-seed0")
     rows = sweep(STORED / "run_v1" / "config.toml", tmp_path, 1, resume=True)
     assert [(row["against"], row["steps_trained"]) for row in rows] == [("counter", 2048), ("random", 2048)]
+
+
+def test_a_preset_that_was_begun_on_replayed_deals_goes_on_with_them(tmp_path, monkeypatch):
+    monkeypatch.setattr(sweeps, "_train_all", lambda cells, *rest: cells[0].config.evaluation.replay_deals)
+    assert [sweep("records_ppo", tmp_path / "new", resume=resume) for resume in (False, True)] == [False, False]
+    sweep("records_ppo", tmp_path / "old", overrides=["evaluation.replay_deals=true"])
+    plan = json.loads((file := tmp_path / "old" / "sweep.json").read_text())
+    del plan["inputs"], plan["configs"][0]["evaluation"]["replay_deals"]
+    file.write_text(json.dumps(plan))
+    assert [sweep("records_ppo", tmp_path / "old", resume=True) for _ in range(2)] == [True, True]

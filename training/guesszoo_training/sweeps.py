@@ -71,6 +71,7 @@ def sweep(
         return sweep_tournaments(config, folder, settings, seeds, overrides, resume, progress, workers=workers, ray=ray)
     if isinstance(config, Mapping):
         raise InputError("a sweep takes a training config as a file or preset; only a tournament's may be a dict")
+    overrides = [*_as_begun(config, folder), *overrides]
     configs = [load_config(config, [*overrides, *grids.as_overrides(setting)]) for setting in settings]
     inputs: dict[str, str] = {}
     for each in configs:
@@ -83,6 +84,15 @@ def sweep(
     ]
     with grids.sweep_folder(folder, configs, inputs, resume):
         return _train_all(cells, folder, workers, ray, progress)
+
+
+def _as_begun(config: str | Path, folder: Path) -> list[str]:
+    """A preset that was begun when every preset replayed its deals goes on that way."""
+    if Path(config).expanduser().is_file() or not (folder / PLAN).exists():
+        return []
+    evaluation = grids.saved_plan(folder)["configs"][0].get("evaluation")
+    fresh = isinstance(evaluation, dict) and evaluation.get("replay_deals") is False
+    return [] if fresh else ["evaluation.replay_deals=true"]
 
 
 def _train_all(cells: list[_Cell], folder: Path, workers: int, ray: str | None, progress: bool) -> list[dict[str, Any]]:

@@ -135,7 +135,8 @@ class RecordsBehaviour(Behaviour):
             return ""
         return (
             f"Each deal is played {games_a_deal:,} times, and in Records those games nearly repeat each other. "
-            "With replay_deals=false the same intervals usually take a third of the games or fewer."
+            f"With replay_deals=false the same intervals usually take {'half' if games_a_deal < 24 else 'a fifth'} of "
+            "the games or fewer."
         )
 
     def before(self, tables: Tables, games: Array, turns: Mapping[int, Turn], actions: dict[int, Any]) -> None:
