@@ -7,6 +7,7 @@ import math
 
 import numpy as np
 
+from guesszoo.compiled.hints import natural
 from guesszoo.compiled.jit import Array, kernel
 from guesszoo.compiled.outcome import against_the_rest
 from guesszoo.game import Game
@@ -17,34 +18,38 @@ from guesszoo.records.rules import score
 @kernel
 def _write_each(games: Array, rules: Array, rows: Array, seats: Array, numbers: Array) -> None:
     for i in range(len(rows)):
+        game, seat = games[rows[i]], natural(seats[i])
         for action in range(numbers.shape[1]):
-            numbers[i, action] = estimate(games[rows[i]], rules[0], seats[i], float(action))[0]
+            numbers[i, action] = estimate(game, rules[0], seat, float(action))[0]
 
 
 @kernel
-def _score_each(games: Array, rows: Array, seats: Array, numbers: Array, scratch: Array, margins: Array) -> None:
+def _score_each(
+    games: Array, rows: Array, seats: Array, numbers: Array, scratch: Array, places: Array, margins: Array
+) -> None:
+    """Numbers that clearly take the same place earn the same, so most need no scoring."""
     count, written, points, by_place = scratch.shape[1], scratch[0], scratch[1], scratch[2]
     for i in range(len(rows)):
-        game, seat = games[rows[i]], seats[i]
+        game, seat, own = games[rows[i]], seats[i], numbers[i]
         answer, rivals = game.last_answer, game.last_value[1]
+        for action in range(len(own)):  # `count` or more stands for a place that is in doubt
+            places[action] = count * (abs(own[action] - answer) <= 1e-9 * (own[action] + answer))
         for other in range(count):
             written[other], by_place[other] = rivals[other], math.nan
-        for action in range(numbers.shape[1]):
-            # Numbers that clearly take the same place earn the same, so most need no scoring.
-            distance, doubt = abs(numbers[i, action] - answer), 1e-9 * (numbers[i, action] + answer)
-            place, clear = 0, distance > doubt
-            for other in range(count):
-                gap = distance - abs(rivals[other] - answer)
-                place += (gap > 0) & (other != seat)
-                clear &= (abs(gap) > doubt) | (other == seat)
-            if clear and not math.isnan(by_place[place]):
+            theirs = abs(rivals[other] - answer)
+            for action in range(len(own) if other != seat else 0):
+                gap = abs(own[action] - answer) - theirs
+                places[action] += (gap > 0) + count * (abs(gap) <= 1e-9 * (own[action] + answer))
+        for action in range(len(own)):
+            place = natural(places[action])
+            if place < count and not math.isnan(by_place[place]):
                 margins[i, action] = by_place[place]
                 continue
-            written[seat] = numbers[i, action]
+            written[seat] = own[action]
             score(written, count, answer, points)
             against_the_rest(points, count)
             margins[i, action] = points[seat]
-            if clear:
+            if place < count:
                 by_place[place] = points[seat]
 
 
@@ -59,5 +64,6 @@ class Hindsight:
     def margins(self) -> Array:
         """The margin reward of each action, had the other seats written what they did."""
         margins, scratch = np.empty(self._numbers.shape, np.float32), np.empty((3, self._game.num_players))
-        _score_each(self._game.games, self._rows, self._seats, self._numbers, scratch, margins)
+        places = np.empty(margins.shape[1], np.int64)
+        _score_each(self._game.games, self._rows, self._seats, self._numbers, scratch, places, margins)
         return margins
