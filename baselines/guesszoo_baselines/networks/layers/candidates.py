@@ -6,6 +6,7 @@ the order and meaning of these features.
 
 import functools
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -32,7 +33,7 @@ def feature_count(players: int) -> int:
 
 
 @inline
-def _squash(value: Any) -> Any:
+def squash(value: Any) -> Any:
     return value / (1 + abs(value))
 
 
@@ -59,7 +60,7 @@ def _write_table(seen: Array, at: Array, scratch: Array, out: Array) -> tuple[fl
     cards = seen[at[4]] * FINISH
     out[0], out[1], out[2] = math.log(5 * spread), 2 * roundness - 1, seen[at[3] + 2] - seen[at[3]]
     out[3] = cards / (cards + 4)
-    out[4] = 3 * out[3] * _squash(2 * median(scratch))  # the median, since some may have bluffed
+    out[4] = 3 * out[3] * squash(2 * median(scratch))  # the median, since some may have bluffed
     return middle, spread
 
 
@@ -84,20 +85,20 @@ def _describe(observations: Array, at: Array, scratch: Array, features: Array) -
             _, log, roundness = rounded(value, rough, 1.0)
             if action < REPEAT and action != KEEP:
                 shift = log * LOG_UNIT - mantissa
-            out[5], out[6] = 2 * _squash((shift - middle) / spread / 2), 2 * _squash(3 * (shift - middle))
-            out[7], out[8] = 2 * _squash((shift - scratch[0]) / spread / 2), roundness / 3
+            out[5], out[6] = 2 * squash((shift - middle) / spread / 2), 2 * squash(3 * (shift - middle))
+            out[7], out[8] = 2 * squash((shift - scratch[0]) / spread / 2), roundness / 3
             # People's second estimates gather on round numbers, so the side of the nearest one matters.
             for place, step in ((9, 100.0), (11, 50.0)):
                 beyond = (log - rounded(value, rough, step)[1]) * LOG_UNIT
-                out[place], out[place + 1] = _squash(4 * beyond / _BESIDE), 2 * _squash(beyond / spread)
+                out[place], out[place + 1] = squash(4 * beyond / _BESIDE), 2 * squash(beyond / spread)
             out[13] = 2 * ((log * LOG_UNIT) % 1.0) - 1
             out[14] = out[15] = 0.0
             for place in range(count - 1):
                 gap = shift - rivals[place]
                 out[14] += abs(gap) < _EQUAL
                 out[15] += (int(gap > _EQUAL) - int(gap < -_EQUAL)) / 2
-                out[_SHARED + 2 * place] = 2 * _squash(gap / spread / 2)
-                out[_SHARED + 2 * place + 1] = _squash(gap / _BESIDE)
+                out[_SHARED + 2 * place] = 2 * squash(gap / spread / 2)
+                out[_SHARED + 2 * place + 1] = squash(gap / _BESIDE)
 
 
 @functools.cache
@@ -116,10 +117,15 @@ def describe_candidates(observations: Array) -> Array:
     return features
 
 
+def rate(describe: Callable[[Array], Array], observations: Array, rest: Rest) -> Array:
+    """A logit for each candidate that `describe` gives."""
+    logits = []
+    for at in range(0, max(len(observations), 1), _RATED_AT_ONCE):
+        features = describe(observations[at : at + _RATED_AT_ONCE])
+        logits.append(rest(features.reshape(-1, features.shape[2])).reshape(features.shape[:2]))
+    return np.concatenate(logits)
+
+
 class Layer(FirstLayer):
     def __call__(self, observations: Array, memory: Array, rest: Rest) -> Array:
-        logits = []
-        for at in range(0, max(len(observations), 1), _RATED_AT_ONCE):
-            features = describe_candidates(observations[at : at + _RATED_AT_ONCE])
-            logits.append(rest(features.reshape(-1, features.shape[2])).reshape(features.shape[:2]))
-        return np.concatenate(logits)
+        return rate(describe_candidates, observations, rest)

@@ -10,10 +10,11 @@ import torch
 from torch import nn
 
 from guesszoo.compiled.jit import Array
-from guesszoo_baselines.networks.layers.candidates import describe_candidates, feature_count
+from guesszoo_baselines.networks.layers import candidates, spread_candidates
 from guesszoo_training.nn.export import after_first, export
 from guesszoo_training.nn.optimising import descend, seeded
 from guesszoo_training.nn.saved_state import pack
+from guesszoo_training.recipes.people.crowds import SimulatedCrowds
 from guesszoo_training.recipes.people.populations import SimulatedTables
 from guesszoo_training.run import Run, State
 
@@ -26,18 +27,24 @@ def _network(sizes: list[int], seed: int) -> nn.Sequential:
         return nn.Sequential(*hidden, nn.Linear(sizes[-1], 1))
 
 
-def _exported(network: nn.Sequential, entropy: float) -> tuple[list[str], dict[str, Array]]:
+def _exported(first_layer: str, network: nn.Sequential, temperature: float) -> tuple[list[str], dict[str, Array]]:
     layers, weights = export(network)
     for name in ("weight", "bias"):
-        weights[f"{len(layers) - 1}.{name}"] /= entropy
-    return after_first("candidates", {}, layers, weights)
+        weights[f"{len(layers) - 1}.{name}"] /= temperature
+    return after_first(first_layer, {}, layers, weights)
 
 
 def learn(run: Run) -> None:
     config, settings = run.config, run.config.people
     assert settings is not None
-    tables = SimulatedTables(run.setting, config.opponents, settings, run.stream("populations"))
-    network = _network([feature_count(run.setting.num_players), *settings.net_arch], run.stream("weights"))
+    tables: SimulatedCrowds | SimulatedTables
+    if run.setting.views[0] == "spread":
+        tables, first_layer = SimulatedCrowds(run.setting, config.opponents, settings), "spread_candidates"
+    else:
+        tables = SimulatedTables(run.setting, config.opponents, settings, run.stream("populations"))
+        first_layer = "candidates"
+    layer = {"candidates": candidates, "spread_candidates": spread_candidates}[first_layer]
+    network = _network([layer.feature_count(run.setting.num_players), *settings.net_arch], run.stream("weights"))
     optimizer = torch.optim.Adam(network.parameters())
     run.resume(network, optimizer)
     steps, recent = run.steps, []
@@ -47,7 +54,7 @@ def learn(run: Run) -> None:
         observations, scored = tables.draw(settings.batch_size, run.stream("tables", steps))
         margins = torch.from_numpy(scored)
         # The network's outputs are in points, so they need not grow as the entropy weight falls.
-        logits = network(torch.from_numpy(describe_candidates(observations))).view_as(margins) / entropy
+        logits = network(torch.from_numpy(layer.describe_candidates(observations))).view_as(margins) / entropy
         log_policy = logits.log_softmax(dim=1).clamp(min=-30)  # smaller chances are denormal, and slow
         loss = (log_policy.exp() * (entropy * log_policy - margins)).sum(dim=1).mean()
         descend(optimizer, loss, settings.learning_rate * (1 - done), max_grad_norm=1.0)
@@ -58,4 +65,5 @@ def learn(run: Run) -> None:
             run.log(steps, {"rollout/margin": sum(recent) / len(recent), "train/entropy_weight": entropy})
             recent.clear()
         if run.due(steps):
-            run.save(State(steps, pack(network, optimizer), {}), *_exported(network, entropy))
+            exported = _exported(first_layer, network, settings.temperature or entropy)
+            run.save(State(steps, pack(network, optimizer), {}), *exported)

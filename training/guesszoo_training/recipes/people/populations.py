@@ -133,25 +133,31 @@ def _finer(shares: list[float], tilt: float) -> Array:
     return tilted * (sum(shares) / tilted.sum()) if tilted.any() else tilted
 
 
+def habits_of(opponents: Mapping[str, float]) -> tuple[Array, Array]:
+    """The habits of each opponent, and its chance of being met."""
+    bots, weights = [make_agent(name, "records", seed=0) for name in opponents], np.array(list(opponents.values()))
+    if not all(type(bot) is Human for bot in bots):
+        raise InputError('the opponents of the algorithm "people" must be human bots, such as "human:keep=0.3"')
+    return np.concatenate([bot.habits for bot in bots]), weights / weights.sum()
+
+
 class SimulatedTables:
     """Populations scattered around a table's knowledge model and around `opponents`, which are `human` bots."""
 
     def __init__(self, setting: Any, opponents: Mapping[str, float], settings: PeopleSettings, seed: int) -> None:
-        bots = [make_agent(name, "records", setting.num_players, seed=0) for name in opponents]
-        if not all(isinstance(bot, Human) for bot in bots):
-            raise InputError('the opponents of the algorithm "people" must be human bots, such as "human:keep=0.3"')
+        habits, chances = habits_of(opponents)
         self._setting, self._settings = setting, settings
         self._games, self._rules = setting.games.copy(), np.repeat(setting.rules, _POPULATIONS)
         self._populations = np.zeros(_POPULATIONS, POPULATION)
         self._habits = np.zeros((_POPULATIONS, 2), HABITS)  # of a person, and of a table that settles on a number
-        generator, weights = np.random.default_rng(seed), np.array(list(opponents.values()))
-        for index, bot in enumerate(generator.choice(len(bots), _POPULATIONS, p=weights / weights.sum())):
+        generator = np.random.default_rng(seed)
+        for index, bot in enumerate(generator.choice(len(habits), _POPULATIONS, p=chances)):
             drawn = {
                 name: generator.uniform(*ends) if isinstance(ends, tuple) else generator.random() < ends
                 for name, ends in settings.populations
             }
             self._draw_knowledge(index, drawn)
-            self._draw_habits(index, drawn, bots[bot].habits[0])
+            self._draw_habits(index, drawn, habits[bot])
 
     def _draw_knowledge(self, index: int, drawn: Mapping[str, float]) -> None:
         model, people = dict(self._setting.knowledge), self._populations[index]
