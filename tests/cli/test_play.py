@@ -40,11 +40,13 @@ def deck(tmp_path):
     return path
 
 
-@pytest.mark.parametrize(("game", "view", "agents"), [("records", "discrete", 3), ("wild_guess", "recall", 1)])
-def test_one_person_meets_pretrained_agents_by_default(shipped, game, view, agents):
-    shipped(game, view)
+@pytest.mark.parametrize(
+    ("game", "name", "agents"), [("records", "pretrained:people_v1", 3), ("wild_guess", "pretrained", 1)]
+)
+def test_one_person_meets_pretrained_agents_by_default(game, name, agents):
     seating = seat_players(game, [], None, [], None, 0, {})
     assert [type(seat.agent) for seat in seating.seats] == [type(None)] + [Policy] * agents
+    assert seating.seats[1].name.split()[0] == name
     assert seating.notes == []
 
 

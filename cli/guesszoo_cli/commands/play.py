@@ -12,7 +12,10 @@ def play(
     game: Annotated[str, typer.Argument(help="records or wild_guess.")],
     name: Annotated[list[str] | None, Option(help="A person's name. Repeat it for each person.")] = None,
     people: Annotated[int | None, Option(help="People at this keyboard.  [default: one, or one a name]")] = None,
-    against: Annotated[list[str] | None, Option(help="An agent. Repeat it for others.  [default: pretrained]")] = None,
+    against: Annotated[
+        list[str] | None,
+        Option(help="An agent. Repeat it for others.  [default: pretrained, or in Records pretrained:people_v1]"),
+    ] = None,
     players: Annotated[int | None, Option(help="Seats in all; the agents repeat to fill them.")] = None,
     seed: Annotated[int | None, Option(help="Repeat a deal.")] = None,
     questions: Annotated[Path | None, Option(help="Records: your own question bank.")] = None,

@@ -147,5 +147,10 @@ def _adapt(options: dict[str, Any], notes: list[str]) -> str:
 
 
 SCREEN = Screen(
-    "number", ("questions",), _adapt, lambda terminal, seating, _: play_records(terminal, seating), "median"
+    "number",
+    ("questions",),
+    _adapt,
+    lambda terminal, seating, _: play_records(terminal, seating),
+    stand_in="median",
+    opponent="pretrained:people_v1",  # it announces its hunch, where `pretrained` announces wild bluffs
 )
