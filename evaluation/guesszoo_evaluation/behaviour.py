@@ -103,7 +103,8 @@ def summarise(measures: Sequence[Measure], totals: Array, *clusterings: Array) -
     found = {}
     for place, measure in enumerate(measures):
         (total, count), bounded = totals[place].tolist(), measure.unit == "share"
-        reaches = [reach for each in clusterings if (reach := ratio_reach(*each[:, place].T, bounded)) is not None]
+        by_clustering = (ratio_reach(each[:, place, 0], each[:, place, 1], bounded) for each in clusterings)
+        reaches = [reach for reach in by_clustering if reach is not None]
         ends = [_shown(measure, total / count + side * max(reaches)) for side in (-1, 1)] if reaches else None
         value = _shown(measure, total / count) if count else None
         found[measure.key] = {"value": value, "ci95": ends, "cases": round(count)}

@@ -147,7 +147,8 @@ def evaluate(
                 "env": options,
             }  # fmt: skip
             views = [view_of(each, type(setting)) for each in agents]
-            by_agent = {"agent": names, "tested": [True] + [False] * len(rivals), setting.view_option: views}
+            tested = [True] + [False] * len(rivals)
+            by_agent: dict[str, Sequence[Any]] = {"agent": names, "tested": tested, setting.view_option: views}
             file = stack.enter_context(writing_decisions(decisions, setting, config, by_agent, observations))
         advance = stack.enter_context(progress_bar(f"{game}: games", schedule.games, progress))
         return _play(game, agents, names, schedule, options, file, keep, watcher, advance, notes)

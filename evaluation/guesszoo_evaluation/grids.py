@@ -86,7 +86,7 @@ def sweep_folder(folder: Path, configs: Sequence[Config], inputs: Mapping[str, s
 
 def behaviour_columns(game: str, behaviour: Mapping[str, Any]) -> dict[str, float | None]:
     """Empty for a measure without cases, or one that came after the games were played."""
-    columns = {}
+    columns: dict[str, float | None] = {}
     for key in (measure.key for measure in BEHAVIOURS[game].measures):
         found = behaviour.get(key, {})
         low, high = found.get("ci95") or (None, None)
@@ -99,7 +99,7 @@ def write_results(folder: Path, rows: Sequence[Mapping[str, Any]], final: bool =
     columns = list(dict.fromkeys(key for row in rows for key in row))
     try:
         with open_atomic(folder / RESULTS, text=True) as file:
-            lines = [columns, *([row.get(key) for key in columns] for row in rows)]
+            lines: list[list[Any]] = [columns, *([row.get(key) for key in columns] for row in rows)]
             csv.writer(file, lineterminator="\n").writerows(map(_as_cell, line) for line in lines)
     except InputError as error:
         if final:

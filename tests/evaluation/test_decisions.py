@@ -191,3 +191,14 @@ def test_minari_gets_an_episode_for_each_seat(tmp_path, monkeypatch):
     with pytest.raises(InputError, match="already exists"):
         to_minari(file, "wild/counter-v0", "counter")
     assert to_minari(file, "wild/random-v0", "random").total_steps == len(pd.read_parquet(file)) - len(rows)
+
+
+@pytest.mark.parametrize("part", [slice(0, None), slice(100, 9000), slice(-2000, None)])
+def test_a_damaged_file_makes_no_dataset(tmp_path, monkeypatch, part):
+    monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path))
+    content = np.fromfile(STORED / "decisions_v1.parquet", np.uint8)
+    content[part] = 0
+    content.tofile(tmp_path / "d.parquet")
+    with pytest.raises(InputError, match=r"d\.parquet"):
+        to_minari(tmp_path / "d.parquet", "counter-v0", "counter")
+    assert not (tmp_path / "counter-v0").exists()

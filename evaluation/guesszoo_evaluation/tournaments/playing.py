@@ -223,7 +223,8 @@ def _seat(
         return stack.enter_context(contextlib.closing(guarded))
     try:
         if script:
-            return carry(make_pooled_agent(script, config.game, seeds() % 2**31, options), carried_by(member.agent))
+            built: BatchAgent = make_pooled_agent(script, config.game, seeds() % 2**31, options)
+            return carry(built, carried_by(member.agent))
         return make_batch_agent(member.agent, config.game, seeds() % 2**31, **options)
     except (ImportError, FileNotFoundError) as error:
         raise InputError(f"{plain(member.agent)} starts on the driver but not on a worker: {plain(error)}") from None

@@ -69,7 +69,7 @@ class ScriptAgents:
         """None for a name that any process can follow."""
         head, arguments = split_name(name)
         if head.startswith("python:") and not _importable(head.split(":")[1]):
-            given = find_factory(head)
+            given: Any = find_factory(head)
         elif (given := self._given.get(head)) is None:
             return None
         if not (factory := is_factory(given)):
