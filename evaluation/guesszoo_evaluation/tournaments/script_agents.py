@@ -57,7 +57,7 @@ class ScriptAgents:
 
     def pack_all(self, config: TournamentConfig) -> dict[str, ScriptAgent]:
         """By name, the config's agents that have to be sent."""
-        packed = {}
+        packed: dict[str, ScriptAgent] = {}
         for entrant, names in config.entrants.items():
             try:
                 packed |= {name: sent for name in names if (sent := self._pack(name))}
