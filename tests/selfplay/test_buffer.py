@@ -37,7 +37,7 @@ def test_a_pending_decision_keeps_its_rewards_for_the_next_update():
     assert buffer.advantages(1.0).tolist() == [3 + 1 - 2]
 
 
-@pytest.mark.parametrize(("size", "longest"), [(32, 1), (32, 5), (2, 7), (10_000, 100)])
+@pytest.mark.parametrize(("size", "longest"), [(32, 1), (32, 5), (2, 7), (10_000, 100), (10**22, 10**22)])
 def test_minibatches_hold_each_transition_once_in_sequences_from_one_game(size, longest):
     random, buffer, game = np.random.default_rng(0), Buffer(seats=12, capacity=600), np.zeros(6, int)
     for _ in range(60):

@@ -87,7 +87,7 @@ class Buffer:
 
     def minibatches(self, size: int, longest: int, random: np.random.Generator) -> Iterator[Minibatch]:
         """Every complete transition once, about `size` at a time, in sequences of up to `longest` from one game."""
-        lengths = np.ones(self.size, np.int64)
+        lengths, size, longest = np.ones(self.size, np.int64), min(size, 2 * self.size), min(longest, self.size)
         _cut(self.following, longest, lengths)
         firsts = random.permutation(np.flatnonzero(lengths))
         if not len(firsts):
