@@ -4,8 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from guesszoo.compiled.jit import Array
+from guesszoo.compiled.jit import Array, kernel
 from guesszoo.errors import InputError
+
+_INT64, _FLOAT32 = np.dtype(np.int64), np.dtype(np.float32)
 
 
 def as_array(actions: Any, kinds: str, wanted: str, *shapes: tuple[int, ...]) -> Array:
@@ -32,12 +34,41 @@ def refuse_outside(array: Array, low: float, high: float, wanted: str) -> None:
         raise InputError(f"action {array[place]}{where} is outside the action space: expected {wanted}")
 
 
+@kernel
+def _all_below(choices: Array, count: int) -> bool:
+    outside = False
+    for i in range(len(choices)):
+        outside |= (choices[i] < 0) | (choices[i] >= count)
+    return not outside
+
+
+@kernel
+def _copy_finite(source: Array, target: Array) -> bool:
+    odd = False
+    for i in range(len(source)):
+        target[i] = source[i]
+        odd |= source[i] - source[i] != 0  # NaN, for NaN and for the infinities
+    return not odd
+
+
+def _widen_finite(actions: Any, shape: tuple[int, ...]) -> Array | None:
+    """The usual continuous actions as float64, in one pass. Any others, sound or not, give `None`."""
+    if type(actions) is np.ndarray and actions.dtype is _FLOAT32 and actions.shape == (*shape, 1):
+        wide = np.empty(shape)
+        if actions.flags.carray and _copy_finite(actions.ravel(), wide.ravel()):
+            return wide
+    return None
+
+
 def read_choices(actions: Any, count: int, shape: tuple[int, ...]) -> Array:
     """Discrete actions, as a contiguous int64 array."""
+    usual = type(actions) is np.ndarray and actions.dtype is _INT64 and actions.shape == shape and actions.flags.carray
+    if usual and _all_below(actions.ravel(), count):
+        return actions  # type: ignore[no-any-return]
     wanted = f"whole numbers from 0 to {count - 1} in shape {shape}"
     array = as_array(actions, "iu", wanted, shape)
     choices = ready(array, np.int64)
-    if choices.view(np.uint64).max() >= count:  # one pass, since negative numbers read as huge ones
+    if not _all_below(choices.ravel(), count):
         refuse_outside(array, 0, count - 1, wanted)
     return choices
 

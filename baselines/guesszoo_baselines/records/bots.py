@@ -25,6 +25,9 @@ def to_action(shift: float) -> float:
 @inline
 def median(values: Array) -> Any:
     """By counting ranks, which for a handful beats sorting."""
+    if len(values) == 3:  # the rivals at a table of four
+        a, b, c = values[0], values[1], values[2]
+        return 0.0 + max(min(a, b), min(max(a, b), c))
     low, high, total = (len(values) - 1) // 2, len(values) // 2, 0.0
     for i in range(len(values)):
         rank = 0

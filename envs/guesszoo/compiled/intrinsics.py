@@ -57,6 +57,15 @@ def _prefetch(typing_context: Any, array: Any, index: Any, offset: Any) -> Any:
     return types.void(array, types.intp, types.intp), generate
 
 
+def _arrays_apart(typing_context: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        for argument in builder.function.args:
+            if isinstance(argument.type, ir.PointerType):
+                argument.add_attribute("noalias")
+
+    return types.void(), generate
+
+
 get_word: Callable[[Array, int], int] = intrinsic(_get_word)
 """`row[at:at + 8]` of a byte array as one number, lowest byte first."""
 
@@ -68,3 +77,6 @@ copy_items: Callable[[Array, int, Array, int, int], None] = intrinsic(_copy_item
 
 prefetch: Callable[[Array, int, int], None] = intrinsic(_prefetch)
 """Ask the processor to load byte `offset` of `array[index]`. Harmless past the array's end."""
+
+arrays_apart: Callable[[], None] = intrinsic(_arrays_apart)
+"""Promise that no array which this kernel writes overlaps another argument, so that values may stay in registers."""

@@ -2,40 +2,31 @@
 
 import copy
 import itertools
-from collections.abc import Mapping
-from dataclasses import dataclass
+import math
+import os
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
 
-from guesszoo.compiled.jit import READY, Array
+from guesszoo.actions import ready
+from guesszoo.compiled.jit import Array
 from guesszoo.compiled.outcome import NO_VIEW, TERMINATED, TRUNCATED
 from guesszoo.errors import InputError
 from guesszoo.game import Game
 from guesszoo.interfaces.base import warn_illegal
 from guesszoo.interfaces.buffers import Buffers
+from guesszoo.interfaces.step import Step, read_out, shown_fields, step_fields
 from guesszoo.interfaces.threads import Threads
 from guesszoo.options import choice, flag, whole
 from guesszoo.seeds import read_seeds, spread
 
+__all__ = ["Batch", "Step"]
+
 MAX_GAMES = 2**24
+_SURELY_FITS = 2**17  # games
 _NEXT_SEEDS = np.zeros(0, np.uint64)
 _NOBODY = np.zeros(0, bool)
-_INT8, _INT64, _FLOAT64, _BOOL = map(np.dtype, (np.int8, np.int64, np.float64, np.bool_))
-
-
-@dataclass(slots=True)
-class Step:
-    """What a batch returns. Where seats differ in view or action mode, observations are lists by seat."""
-
-    rewards: Array  # (games, seats)
-    terminated: Array  # (games,)
-    truncated: Array  # (games,)
-    illegal: Array  # (games, seats): this step's masked-out actions
-    to_move: Array  # (games,): the seat to act next; 0 in Records, where all seats act
-    observation: Any = None  # Wild Guess (games, size), for the seat to move; Records (games, seats, size)
-    action_mask: Any = None  # shaped likewise; None unless actions are discrete
-    final_observation: Any = None  # (finished games, seats, size), in game order
 
 
 class Batch:
@@ -53,6 +44,8 @@ class Batch:
         self.num_envs = whole("num_envs", num_envs, 1, MAX_GAMES)
         self.autoreset = flag("autoreset", autoreset)
         game.refuse_unknown(options, "seed", "autoreset", "threads")
+        if self.num_envs > _SURELY_FITS:
+            _refuse_past_memory(game(**options), self.num_envs)
         self.game = game(self.num_envs, **options)
         self.num_players = self.game.num_players
         self.warn_illegal = True  # until the first warning
@@ -67,27 +60,45 @@ class Batch:
         threads = min(whole("threads", threads, 1, 256), self.num_envs)
         edges = [self.num_envs * part // threads for part in range(threads + 1)]
         self._parts = [slice(*ends) for ends in itertools.pairwise(edges)]
-        self._threads, self._buffers = Threads(threads), Buffers()
+        self._threads = Threads(threads)
         self._first_seeds: Array | None = spread(seed, self.num_envs)  # None once games are in play
+        self._plan_steps()
 
-    def reset(self, seeds: Any = None, *, seed: int | None = None, options: Mapping[str, Any] | None = None) -> Step:
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name not in ("_fields", "_shown", "_makers")}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._plan_steps()
+
+    def reset(
+        self, seeds: Any = None, *, seed: int | None = None, options: Mapping[str, Any] | None = None, out: Any = None
+    ) -> Step:
         """Start every game anew: game i from `seeds[i]`, or all from one `seed`, or each from where it was."""
         if seed is not None:
             if seeds is not None:
                 raise InputError("give reset either seed or seeds, not both")
             seeds = spread(seed, self.num_envs)
         seeds = self._first_seeds if seeds is None else read_seeds(seeds, self.num_envs)
-        impose = self.game.read_reset_options(options)
+        impose, out = self.game.read_reset_options(options), None if out is None else read_out(out, self._shown)
         self._start(np.arange(self.num_envs), _NEXT_SEEDS if seeds is None else seeds)
         if impose:
             impose()
         self._first_seeds = None
-        return self.current()
+        return self.current(out=out)
 
-    def step(self, actions: Any) -> Step:
-        """Play one decision in every game. Bad actions raise before any game moves."""
+    def step(self, actions: Any, *, out: Any = None) -> Step:
+        """Play one decision in every game. Bad actions raise before any game moves.
+
+        The results are written into the arrays in `out`, if any: a `Step`, or a dict with some of its fields.
+        """
         self._require_games()
-        step = self._advance(self.game.read_actions(actions), self._view)
+        actions = self.game.read_actions(actions)
+        if out is not None:
+            out = read_out(out, self._shown)
+            if any(np.may_share_memory(actions, array) for array in out.values()):
+                actions = actions.copy()
+        step = self._advance(actions, self._view, out=out)
         if self._view is not None:
             return step
         finished = np.flatnonzero(step.terminated | step.truncated)
@@ -98,7 +109,7 @@ class Batch:
         step.observation, step.action_mask = self._observe_next(np.arange(self.num_envs), step.to_move)
         return step
 
-    def current(self) -> Step:
+    def current(self, *, out: Any = None) -> Step:
         """The games as they stand, with no rewards."""
         self._require_games()
         games, seats = self.game.games, (self.num_envs, self.num_players)
@@ -106,7 +117,14 @@ class Batch:
         step = Step(np.zeros(seats), over == TERMINATED, over == TRUNCATED, np.zeros(seats, bool), to_move)
         step.observation, step.action_mask = self._observe_next(np.arange(self.num_envs), to_move)
         step.final_observation = self._observe_all(np.flatnonzero(over))[0]
+        for name, array in ({} if out is None else read_out(out, self._shown)).items():
+            array[...] = getattr(step, name)
+            setattr(step, name, array)
         return step
+
+    def empty_step(self, empty: Callable[[tuple[int, ...], np.dtype[Any]], Any] = np.empty) -> Step:
+        """Arrays to pass as `out`, each made by `empty(shape, dtype)`."""
+        return Step(**{name: empty(shape, dtype) for name, shape, dtype in self._shown.values()})
 
     def observe(self, seat: int, view: str | None = None) -> Array:
         """One seat's observation in every game, in its own view (Records: action mode) or another."""
@@ -163,7 +181,7 @@ class Batch:
     def copy(self) -> Self:
         """The same games, to go on independently."""
         twin = copy.copy(self)
-        twin.game, twin._buffers = copy.deepcopy(self.game), Buffers()
+        twin.game = copy.deepcopy(self.game)
         return twin
 
     def __len__(self) -> int:
@@ -176,59 +194,66 @@ class Batch:
     def _read_rows(self, rows: Any) -> Array:
         return _read_indices("rows", rows, self.num_envs)
 
+    def _plan_steps(self) -> None:
+        """Which arrays a step fills, with a view and without, and where their memory comes from."""
+        buffers = Buffers()
+        self._fields = {view: step_fields(self.game, self.num_envs, view) for view in (self._view, None)}
+        self._makers = {view: [buffers.maker(*field) for field in fields] for view, fields in self._fields.items()}
+        self._shown = shown_fields(self.game, self._fields[self._view])
+
     def _start(self, rows: Array, seeds: Array) -> None:
         self.game.kernels.start(self.game.games, self.game.rules, self.game.deck, rows, seeds)
 
-    def _advance(self, actions: Array, view: str | None, waiting: Array = _NOBODY) -> Step:
+    def _advance(
+        self, actions: Array, view: str | None, waiting: Array = _NOBODY, out: Mapping[str, Array] | None = None
+    ) -> Step:
         """Play checked actions, except in `waiting` games. Without a view, neither observe nor restart."""
-        game, count, empty = self.game, self.num_envs, self._buffers.empty
+        game, makers = self.game, self._makers[view]
         if game.strict and (row := game.kernels.first_illegal(game.games, game.rules, actions, waiting)) >= 0:
             raise InputError(f"action {actions[row]} is illegal in game {row}: the action mask rules it out")
-        seats = (count, self.num_players)
-        step = Step(
-            empty("rewards", seats, _FLOAT64),
-            np.empty(count, bool),
-            np.empty(count, bool),
-            empty("illegal", seats, _BOOL),
-            empty("to_move", (count,), _INT64),
-        )
-        finished = empty("finished", (count,), _INT64)
-        if view is None:
-            observations = np.empty((count, 1, 0), game.layouts[game.defaults[game.view_option]].dtype)
-            masks = np.empty((count, 1, 0), np.int8)
+        if out:
+            fields = zip(self._fields[view], makers, strict=True)
+            arrays = [out[name].reshape(shape) if name in out else make() for (name, shape, _), make in fields]
         else:
-            layout, observers = game.layouts[view], self.num_players if game.simultaneous else 1
-            observations = empty("observation", (count, observers, layout.size), layout.dtype)
-            masks = empty("mask", (count, observers, game.mask_size(view)), _INT8)
-
-        def advance(part: slice) -> tuple[Any, bool]:
-            rows = finished[part]
-            ended, any_illegal = game.kernels.step(
-                game.games[part], game.rules, game.deck, actions[part], waiting[part],
-                NO_VIEW if view is None else game.all_views.index(view),
-                step.rewards[part], step.terminated[part], step.truncated[part], step.illegal[part],
-                step.to_move[part], observations[part], masks[part], rows,
-            )  # fmt: skip
-            if view is None:
-                return None, any_illegal
-            final = np.empty((ended, self.num_players, layout.size), layout.dtype)
-            game.kernels.finish(
-                game.games[part], game.rules, game.deck, rows[:ended], game.all_views.index(view), self.autoreset,
-                final, step.to_move[part], observations[part], masks[part],
-            )  # fmt: skip
-            return final, any_illegal
-
-        finals, illegal = zip(*self._threads.map(advance, self._parts), strict=True)
+            arrays = [make() for make in makers]
+        if len(self._parts) == 1:
+            final, any_illegal = self._play(view, game.games, actions, waiting, arrays)
+        else:
+            final, any_illegal = self._play_in_parts(view, actions, waiting, arrays)
+        rewards, terminated, truncated, illegal, to_move, observations, masks = arrays
+        step = Step(rewards, terminated, truncated, illegal, to_move, None, None, final)
         if view is not None:
             if not game.simultaneous:
                 observations, masks = observations[:, 0], masks[:, 0]
             step.observation, step.action_mask = observations, masks if masks.size else None
-            step.final_observation = finals[0] if len(finals) == 1 else np.concatenate(finals)
-        if self.warn_illegal and any(illegal):
+        if any_illegal and self.warn_illegal:
             self.warn_illegal = False
-            row, seat = np.argwhere(step.illegal)[0]
+            row, seat = np.argwhere(illegal)[0]
             warn_illegal(f"player_{seat} in game {row}")
         return step
+
+    def _play(
+        self, view: str | None, games: Array, actions: Array, waiting: Array, arrays: Sequence[Array]
+    ) -> tuple[Array | None, bool]:
+        """Step these games, filling `arrays`. Returns the final observations, and whether an action was illegal."""
+        game, finished = self.game, np.empty(len(games), np.int64)
+        tables, number = (games, game.rules, game.deck), NO_VIEW if view is None else game.all_views.index(view)
+        ended, any_illegal = game.kernels.step(*tables, actions, waiting, number, *arrays, finished)
+        if view is None:
+            return None, any_illegal
+        to_move, observations, masks = arrays[-3:]
+        final = np.empty((ended, self.num_players, observations.shape[2]), observations.dtype)
+        game.kernels.finish(*tables, finished[:ended], number, self.autoreset, final, to_move, observations, masks)
+        return final, any_illegal
+
+    def _play_in_parts(
+        self, view: str | None, actions: Array, waiting: Array, arrays: Sequence[Array]
+    ) -> tuple[Array | None, bool]:
+        def play(part: slice) -> tuple[Any, bool]:
+            return self._play(view, self.game.games[part], actions[part], waiting[part], [a[part] for a in arrays])
+
+        finals, illegal = zip(*self._threads.map(play, self._parts), strict=True)
+        return None if view is None else np.concatenate(finals), any(illegal)
 
     def _observe_all(self, rows: Array) -> tuple[Any, Any]:
         """Every seat's observations and masks in these games."""
@@ -247,8 +272,21 @@ class Batch:
         return (observations if self._view else self._observe_all(rows)[0]), masks
 
 
+def _refuse_past_memory(game: Game, count: int) -> None:
+    if not hasattr(os, "sysconf"):  # Windows
+        return
+    # A caller holds one step while the next is made.
+    results = max(sum(math.prod(f.shape) * f.dtype.itemsize for f in step_fields(game, 1, view)) for view in game.views)
+    each, memory = game.record.itemsize + 2 * results, os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    if count * each > memory:
+        raise InputError(
+            f"num_envs={count:,} needs {count * each / 2**30:.1f} GiB for the games and their observations, but this "
+            f"machine has {memory / 2**30:.1f} GiB, which is room for at most {memory // each:,} games"
+        )
+
+
 def _read_indices(name: str, values: Any, count: int) -> Array:
     array = np.asarray(values)
     if array.ndim != 1 or (array.size and (array.dtype.kind not in "iu" or array.min() < 0 or array.max() >= count)):
         raise InputError(f"{name} must be a flat array of whole numbers from 0 to {count - 1}")
-    return np.require(array, np.int64, READY)
+    return ready(array, np.int64)

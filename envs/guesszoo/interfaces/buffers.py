@@ -2,6 +2,8 @@
 
 import math
 import weakref
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -21,14 +23,23 @@ class Buffers:
     def __reduce__(self) -> tuple[Any, ...]:
         return Buffers, ()
 
+    def maker(self, name: str, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Callable[[], Array]:
+        """`empty` with these arguments. For a small array, that runs no Python at all."""
+        large = math.prod(shape) * dtype.itemsize >= _SMALL
+        return partial(self.empty, name, shape, dtype) if large else partial(np.empty, shape, dtype)
+
     def empty(self, name: str, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
         """Like `np.empty`. One name always has one shape and dtype."""
         size = math.prod(shape) * dtype.itemsize
         if size < _SMALL:
             return np.empty(shape, dtype)
         lent = self._lent.setdefault(name, [])
-        free = next((place for place, (_, user) in enumerate(lent) if user() is None), None)
-        memory = np.empty(size, np.uint8) if free is None else lent.pop(free)[0]
+        for place in range(len(lent)):
+            if lent[place][1]() is None:
+                memory = lent.pop(place)[0]
+                break
+        else:
+            memory = np.empty(size, np.uint8)
         # Every view of `array` keeps `array` alive, since its own base is no ndarray.
         array = np.frombuffer(memory.data, dtype)
         lent.append((memory, weakref.ref(array)))

@@ -77,8 +77,7 @@ def draw_error(game: Record, rules: Record, seat: int, key: Any) -> tuple[float,
 
 
 @inline
-def draw_hunch(game: Record, rules: Record, seat: int, key: Any) -> None:
-    error, game.sureness[seat] = draw_error(game, rules, seat, key)
+def _write_hunch(game: Record, rules: Record, seat: int, key: Any, error: float) -> None:
     hunch = game.answer * power_of_ten(error)
     style = uniform(draw(key, 3 + 3 * seat)) - rules.one_digit
     finer = rules.halves + rules.two_digits
@@ -87,3 +86,19 @@ def draw_hunch(game: Record, rules: Record, seat: int, key: Any) -> None:
     else:
         step = 1.0 + 9 * (style < finer) + 40 * (style < rules.halves) + 50 * (style < 0)
         put(game, HUNCH, seat, rounded(hunch, game.answer_log + int(error / LOG_UNIT), step))
+
+
+@inline
+def draw_hunch(game: Record, rules: Record, seat: int, key: Any) -> None:
+    error, game.sureness[seat] = draw_error(game, rules, seat, key)
+    _write_hunch(game, rules, seat, key, error)
+
+
+@inline
+def _draw_hunches(game: Record, rules: Record, count: int, key: Any) -> None:
+    """`draw_hunch` for each seat. The processor overlaps the seats' work only in short loops, hence two."""
+    for seat in range(count):
+        error, game.sureness[seat] = draw_error(game, rules, seat, key)
+        game.value[HUNCH, seat] = error  # until the hunch takes its place
+    for seat in range(count):
+        _write_hunch(game, rules, seat, key, game.value[HUNCH, seat])

@@ -4,17 +4,19 @@ from typing import Any
 
 from guesszoo.compiled.chance import next_seed
 from guesszoo.compiled.hints import natural, widened
-from guesszoo.compiled.intrinsics import copy_items, prefetch
+from guesszoo.compiled.intrinsics import arrays_apart, copy_items, prefetch
 from guesszoo.compiled.jit import Array, Record, inline, kernel
 from guesszoo.compiled.outcome import ILLEGAL, NO_VIEW
 from guesszoo.records import imagine
-from guesszoo.records.modes import is_legal, players
+from guesszoo.records.modes import CONTINUOUS, is_legal, players
 from guesszoo.records.observations import write_mask, write_observation
 from guesszoo.records.rules import read_out, set_up, write
 from guesszoo.records.state import GAME
 
 _AHEAD = 2  # games; a large batch does not fit the processor's caches
 _BUSY_BYTES = GAME.fields["drawn"][1] + 64  # type: ignore[index]
+# A branch on this count or on the view, with the same call on both sides, has the compiler make a faster copy of it.
+_USUAL_PLAYERS = 4
 
 
 @inline
@@ -61,18 +63,17 @@ def first_illegal(games: Array, rules: Array, actions: Array, waiting: Array) ->
     return -1
 
 
-@kernel
-def step(
-    games: Array, rules: Array, deck: Array, actions: Array, waiting: Array, view: int,
+@inline
+def _step(
+    games: Array, table: Record, deck: Array, actions: Array, waiting: Array, view: int,
     rewards: Array, terminated: Array, truncated: Array, illegal: Array, to_move: Array,
     observations: Array, masks: Array, finished: Array,
 ) -> tuple[int, bool]:  # fmt: skip
-    table = rules[0]
     ended, any_illegal = 0, False
     for row in range(len(games)):
         row = natural(row)
-        for offset in range(0, _BUSY_BYTES, 64):
-            prefetch(games, row + _AHEAD, offset)
+        for offset in range(0, observations.strides[0], 64):
+            prefetch(observations, row * observations.shape[1] * observations.shape[2], offset)
         game = games[row]
         moves = not game.over and not (len(waiting) and waiting[row])
         for seat in range(players(table)):
@@ -84,9 +85,27 @@ def step(
         terminated[row], truncated[row], to_move[row] = game.over != 0, False, 0
         finished[natural(ended)] = row
         ended += game.over != 0  # every row is written, but only a finished one is kept: no branch
-        if view != NO_VIEW:
+        for offset in range(0, _BUSY_BYTES, 64):
+            prefetch(games, row + _AHEAD, offset)
+        if view == CONTINUOUS:  # noqa: SIM114
+            _write_all(game, table, view, observations[row], masks[row])
+        elif view != NO_VIEW:
             _write_all(game, table, view, observations[row], masks[row])
     return ended, any_illegal
+
+
+@kernel
+def step(
+    games: Array, rules: Array, deck: Array, actions: Array, waiting: Array, view: int,
+    rewards: Array, terminated: Array, truncated: Array, illegal: Array, to_move: Array,
+    observations: Array, masks: Array, finished: Array,
+) -> tuple[int, bool]:  # fmt: skip
+    arrays_apart()
+    given = games, rules[0], deck, actions, waiting, view
+    results = rewards, terminated, truncated, illegal, to_move, observations, masks, finished
+    if rules[0].num_players == _USUAL_PLAYERS:
+        return _step(*given, *results)
+    return _step(*given, *results)
 
 
 @kernel
@@ -102,14 +121,24 @@ def finish(
             _write_all(games[row], rules[0], view, observations[row], masks[row])
 
 
+@inline
+def _observe(
+    games: Array, table: Record, rows: Array, seats: Array, view: int, observations: Array, masks: Array
+) -> None:
+    for i in range(len(rows)):
+        game = games[natural(rows[i])]
+        write_observation(game, table, natural(seats[i]), view, observations[i])
+        write_mask(game, masks[i])
+
+
 @kernel
 def observe(
     games: Array, rules: Array, rows: Array, seats: Array, view: int, observations: Array, masks: Array
 ) -> None:
-    for i in range(len(rows)):
-        game = games[natural(rows[i])]
-        write_observation(game, rules[0], natural(seats[i]), view, observations[i])
-        write_mask(game, masks[i])
+    arrays_apart()
+    if rules[0].num_players == _USUAL_PLAYERS and view == CONTINUOUS:
+        return _observe(games, rules[0], rows, seats, view, observations, masks)
+    return _observe(games, rules[0], rows, seats, view, observations, masks)
 
 
 @kernel

@@ -59,6 +59,13 @@ def log_of(value: float) -> int:
     return int(np.rint(math.log10(value) / LOG_UNIT)) if value > 1e-99 else NO_LOG
 
 
+def _logs_of(values: Array) -> Array:
+    """`log_of` for a flat array, from Python. NumPy's own logarithm may differ from it in the last bit."""
+    positive = values > 1e-99
+    logs = np.fromiter(map(math.log10, np.where(positive, values, 1.0).tolist()), np.float64, len(values))
+    return np.where(positive, np.rint(logs / LOG_UNIT), NO_LOG)
+
+
 @inline
 def same(a: float, b: float) -> bool:
     return abs(a - b) <= _SAME * abs(a)
@@ -101,13 +108,16 @@ def _is_further(a: float, b: float, answer: float) -> bool:
 def rank(estimates: Array, count: int, answer: float, ranks: Array) -> None:
     """For each of the first `count` estimates, how many are closer to the answer."""
     for seat in range(count):
-        own, closer = estimates[seat], 0
+        own, closer, doubtful = estimates[seat], 0, False
         distance = abs(own - answer)
         doubt = 1e-10 * (abs(own) + abs(answer))
         for rival in range(count):
             gap = distance - abs(estimates[rival] - answer)
-            if (abs(gap) <= doubt) & (estimates[rival] != own):
-                closer += _is_further(own, estimates[rival], answer)
-            else:
-                closer += gap > 0
+            closer += gap > 0
+            doubtful |= (abs(gap) <= doubt) & (estimates[rival] != own)
+        if doubtful:  # binary rounding may have decided, so count again as on paper
+            closer = 0
+            for rival in range(count):
+                gap = distance - abs(estimates[rival] - answer)
+                closer += _is_further(own, estimates[rival], answer) if abs(gap) <= doubt else gap > 0
         ranks[seat] = closer

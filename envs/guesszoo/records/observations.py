@@ -26,6 +26,7 @@ from guesszoo.records.state import (
 
 _ALONG, _THIRDS = (np.arange(256) / FINISH).astype(np.float32), (np.arange(4) / 3).astype(np.float32)
 _ONE_HOT = np.eye(UNKNOWN + 1, dtype=np.float32)
+_ZERO = np.float32(0)
 _OWN = 10 + HUNCH_HISTORY
 
 
@@ -38,11 +39,11 @@ def _write_relative(game: Record, rules: Record, seat: int, out: Array) -> None:
     out[8] = mantissa_of(widened(hunch))
     out[9] = _THIRDS[game.roundness[HUNCH, seat]]
     copy_items(out, 10, game.hunch_history, HUNCH_HISTORY * seat, HUNCH_HISTORY)
-    announced = np.int64(game.round == SECOND_ROUND)  # a factor, since a branch on it is hard to predict
+    announced = game.round == SECOND_ROUND
     for place in range(count):
         other = seat_after(rules, seat, place)
-        out[_OWN + place] = log_ratio((game.log[FIRST, other] - hunch) * announced, 0)
-        out[_OWN + count + place] = _THIRDS[game.roundness[FIRST, other] * announced & 3]
+        out[_OWN + place] = log_ratio(game.log[FIRST, other], hunch) if announced else _ZERO
+        out[_OWN + count + place] = _THIRDS[game.roundness[FIRST, other]] if announced else _ZERO
         out[_OWN + 2 * count + place] = _ALONG[game.position[other]]
         copy_items(out, _OWN + 3 * count + HISTORY * place, game.history, HISTORY * other, HISTORY)
 

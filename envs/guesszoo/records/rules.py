@@ -1,4 +1,4 @@
-"""The rules of Records. `deck` holds each card's three answers; a short last card is filled with NaN."""
+"""The rules of Records. A row of `deck` is a card: three answers, then their logs. A short last card has NaNs."""
 
 import math
 from typing import Any
@@ -7,7 +7,7 @@ from guesszoo.compiled.chance import below, draw, mix
 from guesszoo.compiled.jit import Array, Record, inline
 from guesszoo.compiled.outcome import ILLEGAL, SCORED, TERMINATED, against_the_rest
 from guesszoo.records.history import forget, remember
-from guesszoo.records.hunches import draw_hunch, draw_table, get, put
+from guesszoo.records.hunches import _draw_hunches, draw_table, get, put
 from guesszoo.records.modes import estimate, is_legal, players
 from guesszoo.records.numbers import as_written, log_of, rank, same
 from guesszoo.records.state import FINISH, FIRST, FIRST_ROUND, HUNCH, SECOND, SECOND_ROUND, UNKNOWN
@@ -62,12 +62,12 @@ def read_question(game: Record, rules: Record, deck: Array) -> None:
     game.drawn[number], game.question = card, 3 * card + die
     fixed_answer = game.fixed and number < rules.fixed_answer_count
     game.answer = rules.fixed_answers[number] if fixed_answer else deck[card, die]
-    game.answer_log = log_of(game.answer)
+    game.answer_log = log_of(game.answer) if fixed_answer else int(deck[card, 3 + die])
     game.round = SECOND_ROUND if rules.honest else FIRST_ROUND
     if not rules.hunches:
         return
+    _draw_hunches(game, rules, players(rules), draw(key, 2))
     for seat in range(players(rules)):
-        draw_hunch(game, rules, seat, draw(key, 2))
         if game.fixed and number < rules.fixed_hunch_count:
             put(game, HUNCH, seat, as_written(rules.fixed_hunches[number, seat]))
             game.sureness[seat] = UNKNOWN
@@ -98,12 +98,20 @@ def move_pieces(game: Record, rules: Record, rewards: Array) -> None:
         front = max(front, game.position[seat])
     if front >= rules.finish:
         game.over = TERMINATED
+    if rules.margin or game.over:
+        _pay(game, rules, front, rewards)
+    else:
+        for seat in range(players(rules)):
+            rewards[seat] = 0.0
+
+
+@inline
+def _pay(game: Record, rules: Record, front: int, rewards: Array) -> None:
     winners = 0
     for seat in range(players(rules)):
         winners += game.position[seat] == front
     for seat in range(players(rules)):
-        won = game.over != 0 and game.position[seat] == front
-        rewards[seat] = game.points[seat] if rules.margin else won / winners
+        rewards[seat] = game.points[seat] if rules.margin else (game.position[seat] == front) / winners
     against_the_rest(rewards, players(rules))
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from guesszoo.compiled.chance import next_seed
 from guesszoo.compiled.hints import natural, widened
-from guesszoo.compiled.intrinsics import prefetch
+from guesszoo.compiled.intrinsics import arrays_apart, prefetch
 from guesszoo.compiled.jit import Array, Record, inline, kernel
 from guesszoo.compiled.outcome import ILLEGAL, NO_VIEW, TERMINATED, TRUNCATED
 from guesszoo.wild_guess.imagine import adds_up, deal_unseen, imagine
@@ -12,8 +12,10 @@ from guesszoo.wild_guess.observations import write_mask, write_observation
 from guesszoo.wild_guess.rules import deal, legal_actions, play_and_pay, players
 from guesszoo.wild_guess.state import GAME, LANE, WORD
 
-_BLOCK = 32  # games that are played and then observed: two small loops run faster than one large
+_BLOCK = 16  # games that are played and then observed: two small loops run faster than one large
 _PILES_AT = GAME.fields["piles"][1] + WORD  # type: ignore[index]
+# A branch on this count, with the same call on both sides, has the compiler make a faster copy for such tables.
+_USUAL_PLAYERS = 2
 
 
 @inline
@@ -54,13 +56,12 @@ def first_illegal(games: Array, rules: Array, actions: Array, waiting: Array) ->
     return -1
 
 
-@kernel
-def step(
-    games: Array, rules: Array, deck: Array, actions: Array, waiting: Array, view: int,
+@inline
+def _step(
+    games: Array, table: Record, actions: Array, waiting: Array, view: int,
     rewards: Array, terminated: Array, truncated: Array, illegal: Array, to_move: Array,
     observations: Array, masks: Array, finished: Array,
 ) -> tuple[int, bool]:  # fmt: skip
-    table = rules[0]
     ended = codes = 0
     for first in range(0, len(games), _BLOCK):
         end = min(first + _BLOCK, len(games))
@@ -81,9 +82,23 @@ def step(
         for row in range(first, first if view == NO_VIEW else end):
             row = natural(row)
             seat = widened(games[row].to_move)
-            write_observation(games[row], table, seat, view, observations[row, 0])
             write_mask(games[row], table, seat, masks[row, 0])
+            write_observation(games[row], table, seat, view, observations[row, 0])
     return ended, codes != 0
+
+
+@kernel
+def step(
+    games: Array, rules: Array, deck: Array, actions: Array, waiting: Array, view: int,
+    rewards: Array, terminated: Array, truncated: Array, illegal: Array, to_move: Array,
+    observations: Array, masks: Array, finished: Array,
+) -> tuple[int, bool]:  # fmt: skip
+    arrays_apart()
+    given = games, rules[0], actions, waiting, view
+    results = rewards, terminated, truncated, illegal, to_move, observations, masks, finished
+    if rules[0].num_players == _USUAL_PLAYERS:
+        return _step(*given, *results)
+    return _step(*given, *results)
 
 
 @kernel

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 
 from guesszoo.compiled.hints import only_if, widened
-from guesszoo.compiled.intrinsics import get_word, put_word
+from guesszoo.compiled.intrinsics import copy_items, get_word, put_word
 from guesszoo.compiled.jit import Array, Record, inline
 from guesszoo.wild_guess.rules import guess_card, guess_top, legal_actions, pass_card, pass_end, players, seat_after
-from guesszoo.wild_guess.state import HEARTS, MAX_PLAYERS, NO_CALL, NOBODY, SEND, SUIT_CALLS, WORD
+from guesszoo.wild_guess.state import COLOR_CALLS, HEARTS, NO_CALL, NOBODY, SEND, SUIT_CALLS, WORD
 
 VIEWS = ("table", "recall", "full")
 TABLE, RECALL, FULL = range(3)
@@ -20,6 +20,7 @@ RECALL_SEATS_AT = HEADER + 2 * WORD
 
 # A set of up to eight bits, as a byte for each.
 _BYTES = np.array([sum((bits >> i & 1) << 8 * i for i in range(8)) for bits in range(256)], np.int64)
+_CALL_MASKS = _BYTES.view(np.int8)  # a word for each set of calls
 # Masks that keep the first, or the last, `count` of four cards that were read as one word.
 _FIRST_BYTES = np.array([256 ** min(count, NEXT_CARDS) - 1 for count in range(256)], np.int64)
 _LAST_BYTES = np.array([2**32 - 256 ** max(4 - count, 0) for count in range(256)], np.int64)
@@ -134,7 +135,6 @@ def write_observation(game: Record, rules: Record, seat: int, view: int, out: Ar
 @inline
 def write_mask(game: Record, rules: Record, seat: int, mask: Array) -> None:
     legal = legal_actions(game, rules, seat)
-    for action in range(SEND + 2):  # a fixed count unrolls
-        mask[action] = legal >> action & 1
-    for action in range(SEND + 2, min(len(mask), SEND + MAX_PLAYERS)):
+    copy_items(mask, 0, _CALL_MASKS, WORD * (legal & (COLOR_CALLS | SUIT_CALLS)), SEND + 1)
+    for action in range(SEND + 1, SEND + players(rules)):
         mask[action] = legal >> action & 1
