@@ -51,7 +51,7 @@ def row(game: str, source: str, suffix: str, wanted: int) -> list[str]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--decisions", type=int, nargs="+", default=[2_500_000, 10_000_000])
+    parser.add_argument("--decisions", type=int, nargs="+", default=[2_000_000, 10_000_000])
     sizes = parser.parse_args().decisions
     cases = [("evaluate", ""), ("evaluate", ".parquet"), ("evaluate", ".csv"), ("tournament", ".parquet")]
     rows = (

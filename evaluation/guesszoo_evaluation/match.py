@@ -57,8 +57,9 @@ class Watchers(Watcher):
 
 def deciding(tables: Tables, turns: Mapping[int, Turn]) -> tuple[Array, Array]:
     """The row and seat of each decision in these turns, in that order."""
-    rows, seats = np.divmod(np.sort(np.concatenate([turn.ids for turn in turns.values()])), tables.game.num_players)
-    return rows, seats
+    ids = np.sort(np.concatenate([turn.ids for turn in turns.values()]))
+    rows = ids // tables.game.num_players  # much faster than `divmod`
+    return rows, ids - rows * tables.game.num_players
 
 
 def played_actions(tables: Tables, rows: Array, seats: Array) -> Array:

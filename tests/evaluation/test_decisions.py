@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from pyarrow.parquet import ParquetFile
 
 from guesszoo.errors import InputError
 from guesszoo.registry import game_module
@@ -113,8 +114,12 @@ def test_the_rows_depend_neither_on_the_parts_nor_on_the_format(tmp_path, monkey
     whole, text = write("whole.parquet"), write("whole.csv")
     assert 0 < whole.truncated.mean() < 1
     monkeypatch.setattr(recorder, "_BYTES", 1000)
+    monkeypatch.setattr(recorder, "_PART_ROWS", 50)
     monkeypatch.setattr(match, "_ROWS", 4)
     pd.testing.assert_frame_equal(write("parts.parquet"), whole)
+    file = ParquetFile(tmp_path / "parts.parquet")
+    groups = [file.read_row_group(group)["game"].unique() for group in range(file.num_row_groups)]
+    assert sum(map(len, groups)) == 30  # no game is split between them, which `to_minari` relies on
     pd.testing.assert_frame_equal(write("parts.csv"), text)
     pd.testing.assert_frame_equal(text, whole, check_dtype=False, check_categorical=False)
     assert json.loads((tmp_path / "parts.csv.json").read_text())["config"] == whole.attrs["config"]

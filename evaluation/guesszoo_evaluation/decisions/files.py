@@ -147,7 +147,8 @@ class _ParquetFile(DecisionsFile):
             starts, used = np.append(0, sizes.cumsum()), np.arange(values.shape[1]) < sizes[:, None]
             columns[name] = pyarrow.LargeListArray.from_arrays(starts, values[used], mask=pyarrow.array(sizes == 0))
         # A column that cannot hold nulls is written much faster.
-        fields = [pyarrow.field(name, own.type, name in words or name in ragged) for name, own in columns.items()]
+        optional = {*words, *ragged} - set(self._by_agent)
+        fields = [pyarrow.field(name, own.type, name in optional) for name, own in columns.items()]
         table = pyarrow.table(columns, pyarrow.schema(fields, {_ABOUT: json.dumps(self._about)}))
         self._writer = self._writer or pyarrow.parquet.ParquetWriter(
             self._raw, table.schema, use_dictionary=list(words), write_statistics=["game"], write_page_checksum=True

@@ -15,6 +15,7 @@ from guesszoo_evaluation.match import Watcher, deciding, played_actions
 __all__: list[str] = []
 
 _BYTES = 2**26  # of rows that are held before the ended games among them are written
+_PART_ROWS = 2**16  # written at once: a part this small stays in the processor's cache, and needs no fresh memory
 
 
 class Recorder(Watcher):
@@ -45,20 +46,21 @@ class Recorder(Watcher):
         self._rows, self._seats = rows, seats = deciding(tables, turns)
         self._terms = self._file.terms.before(tables, rows, seats)
         self._seen = self._observe(tables, rows, seats) if self._file.observations else {}
-        self._settle(rows, seats)
+        self._ids = rows * tables.game.num_players + seats  # flat indices are several times faster than pairs
+        self._settle(self._ids)
 
     def rewarded(self, tables: Tables, games: Array, step: Step) -> None:
-        rows, seats = self._rows, self._seats
-        self._steps[rows] += 1
+        rows, seats, ids = self._rows, self._seats, self._ids
+        self._steps[rows] = steps = self._steps[rows] + 1
         self._earned += step.rewards
         new = {
             "game": games[rows],
-            "step": self._steps[rows],
+            "step": steps,
             "seat": seats.astype(np.int16),
-            "agent": tables.lineups[rows, seats].astype(np.int32),
+            "agent": tables.lineups.take(ids).astype(np.int32),
             "action": played_actions(tables, rows, seats),
             "reward": np.zeros(len(rows)),
-            "illegal": step.illegal[rows, seats],
+            "illegal": step.illegal.take(ids),
             "last": np.zeros(len(rows), bool),
             **self._more(rows, seats),
             **self._file.terms.after(tables, rows, seats, self._terms),
@@ -69,13 +71,13 @@ class Recorder(Watcher):
         self._make_room(new, len(rows))
         for name, values in new.items():
             self._held[name][self._count : self._count + len(rows)] = values
-        self._latest[rows, seats] = np.arange(self._count, self._count + len(rows))
+        self._latest.put(ids, np.arange(self._count, self._count + len(rows)))
         self._count += len(rows)
 
     def finished(self, tables: Tables, games: Array, rows: Array) -> None:
         self._ended[games[rows]], self._shares[games[rows]] = tables.game.games["over"][rows], tables.game.shares(rows)
         places, seats = np.nonzero(self._latest[rows] >= 0)
-        self._settle(rows[places], seats)
+        self._settle(rows[places] * tables.game.num_players + seats)
         last = self._latest[rows[places], seats]
         self._held["last"][last] = True
         for name, values in self._observe(tables, rows[places], seats).items() if self._seen else ():
@@ -92,22 +94,27 @@ class Recorder(Watcher):
         if len(done):
             keys = games[done] - games[done].min()
             done = done[keys.astype(np.min_scalar_type(keys.max())).argsort(kind="stable")]  # by radix, if short
-            columns = {name: values.take(done, axis=0) for name, values in self._held.items()}
-            games = columns.pop("game")
-            outcome = {"share": self._shares[games, columns["seat"]], "truncated": self._ended[games] == TRUNCATED}
-            self._file.write({"game": self._numbers[games], "deal": self._deals[games], **columns, **outcome})
+            games = games.take(done)
+            cuts = np.unique(games.searchsorted(games[::_PART_ROWS]))  # between games
+            for part in np.split(done, cuts[1:]):
+                self._write(part)
         for values in self._held.values():
             values[: len(kept)] = values.take(kept, axis=0)
         waiting = self._latest >= 0
         self._latest[waiting], self._count = np.searchsorted(kept, self._latest[waiting]), len(kept)
 
-    def _settle(self, rows: Array, seats: Array) -> None:
+    def _write(self, places: Array) -> None:
+        columns = {name: values.take(places, axis=0) for name, values in self._held.items()}
+        games = columns.pop("game")
+        outcome = {"share": self._shares[games, columns["seat"]], "truncated": self._ended[games] == TRUNCATED}
+        self._file.write({"game": self._numbers[games], "deal": self._deals[games], **columns, **outcome})
+
+    def _settle(self, ids: Array) -> None:
         """Credit these seats' last decisions with what they have earned since."""
         if self._held:
-            decided = self._latest[rows, seats] >= 0
-            rows, seats = rows[decided], seats[decided]
-            self._held["reward"][self._latest[rows, seats]] = self._earned[rows, seats]
-            self._earned[rows, seats] = 0
+            ids = ids[self._latest.take(ids) >= 0]
+            self._held["reward"][self._latest.take(ids)] = self._earned.take(ids)
+            self._earned.put(ids, 0)
 
     def _make_room(self, new: Mapping[str, Array], rows: int) -> None:
         if not self._held:

@@ -4,6 +4,7 @@ from typing import ClassVar
 
 import numpy as np
 
+from guesszoo.compiled.hints import natural
 from guesszoo.compiled.jit import Array, Record, inline, kernel
 from guesszoo.wild_guess.deck import CALLS, SUITS
 from guesszoo.wild_guess.rules import legal_actions
@@ -14,6 +15,13 @@ from guesszoo_evaluation.behaviour import Terms
 __all__: list[str] = []
 
 _COLOR, _SUIT, _TARGET = range(3)
+# From the bits of the suits that are right for a card. For a wild, all of them are.
+_SUIT_BY_CALLS = np.array([bits.bit_length() - (bits.bit_count() == 1) for bits in range(2 ** len(SUITS))], np.int8)
+_BEFORE = {"turn": "i4", "cards_held": "i2", "ask": "i1", "seen": "?"}
+_AFTER = {
+    "call": "i1", "card": "i1", "card_number": "i2", "card_ask": "i1", "wild": "?",
+    "hit": "?", "lifted": "i2", "target": "i2", "blocked": "?",
+}  # fmt: skip
 
 
 @inline
@@ -24,12 +32,25 @@ def has_seen(game: Record, seat: int) -> bool:
 
 
 @kernel
-def _note_asks(games: Array, rules: Array, rows: Array, seats: Array, asks: Array, seen: Array) -> None:
+def _note_asks(games: Array, rules: Array, rows: Array, seats: Array, notes: Array) -> None:
     for i in range(len(rows)):
-        game = games[rows[i]]
+        game, seat, note = games[natural(rows[i])], natural(seats[i]), notes[i]
         calls = legal_actions(game, rules[0], seats[i])
-        asks[i] = _TARGET if game.choosing else _COLOR if calls == COLOR_CALLS else _SUIT
-        seen[i] = game.choosing or has_seen(game, seats[i])
+        note.turn, note.cards_held = game.turns + 1, game.guess_size[seat] + game.pass_size[seat]
+        note.ask = _TARGET if game.choosing else _COLOR if calls == COLOR_CALLS else _SUIT
+        note.seen = game.choosing or has_seen(game, seats[i])
+
+
+@kernel
+def _note_calls(games: Array, rules: Array, rows: Array, seats: Array, asks: Array, notes: Array) -> None:
+    for i in range(len(rows)):
+        game, seat, note = games[natural(rows[i])], natural(seats[i]), notes[i]
+        card, call = game.card[seat], game.call[seat]
+        note.call = -1 if call == NO_CALL or asks[i] == _TARGET else np.int8(call)
+        note.card = _SUIT_BY_CALLS[(rules[0].right_calls[card] & SUIT_CALLS) >> HEARTS]
+        note.card_number, note.card_ask = rules[0].number[card], rules[0].asked_calls[card] == SUIT_CALLS
+        note.wild, note.hit, note.blocked = rules[0].wild[card] != 0, game.hit[seat] != 0, game.blocked[seat] != 0
+        note.lifted, note.target = game.lifted[seat], game.target[seat]
 
 
 class WildGuessTerms(Terms):
@@ -41,25 +62,11 @@ class WildGuessTerms(Terms):
     }
 
     def before(self, tables: Tables, rows: Array, seats: Array) -> dict[str, Array]:
-        games, asks, seen = tables.game.games, np.empty(len(rows), np.int8), np.empty(len(rows), bool)
-        _note_asks(games, tables.game.rules, rows, seats, asks, seen)
-        held = games["guess_size"][rows, seats].astype(np.int16) + games["pass_size"][rows, seats]
-        return {"turn": games["turns"][rows] + 1, "cards_held": held, "ask": asks, "seen": seen}
+        notes = np.empty(len(rows), list(_BEFORE.items()))
+        _note_asks(tables.game.games, tables.game.rules, rows, seats, notes)
+        return {name: notes[name] for name in _BEFORE}
 
     def after(self, tables: Tables, rows: Array, seats: Array, before: dict[str, Array]) -> dict[str, Array]:
-        rules = tables.game.rules[0]
-        fields = ("card", "call", "hit", "lifted", "target", "blocked")
-        card, call, hit, lifted, target, blocked = (tables.game.games[field][rows, seats] for field in fields)
-        suit_calls = rules["right_calls"] & SUIT_CALLS
-        suits = np.where(suit_calls == SUIT_CALLS, len(SUITS), np.log2(np.maximum(suit_calls, 1)) - HEARTS)
-        return before | {
-            "call": np.where((call == NO_CALL) | (before["ask"] == _TARGET), np.int8(-1), call.astype(np.int8)),
-            "card": suits.astype(np.int8)[card],
-            "card_number": rules["number"][card].astype(np.int16),
-            "card_ask": (rules["asked_calls"][card] == SUIT_CALLS).astype(np.int8),
-            "wild": rules["wild"][card] != 0,
-            "hit": hit != 0,
-            "lifted": lifted.astype(np.int16),
-            "target": target.astype(np.int16),
-            "blocked": blocked != 0,
-        }
+        notes = np.empty(len(rows), list(_AFTER.items()))
+        _note_calls(tables.game.games, tables.game.rules, rows, seats, before["ask"].copy(), notes)
+        return before | {name: notes[name] for name in _AFTER}
