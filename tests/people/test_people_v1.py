@@ -118,6 +118,19 @@ def test_another_trainer_can_start_from_it(tmp_path):
     assert evaluate(run.folder, "records", games=40) == evaluate(AGENT, "records", games=40)
 
 
+def test_the_date_quiz_seats_the_people_of_one_experiment_together(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(Path(__file__).parents[2])
+    from tools.people.held_out import years_table
+
+    # The people keep their numbers, so `stubborn` is level with them. The median is the answer to both questions.
+    rows = [f"a,{truth},{truth},{truth + off},{truth + off}" for truth in (1920, 1950) for off in (-9, -2, 0, 3, 20)]
+    lines = ["experiment,question,truth,first,second", *rows, "b,1920,1920,1999,1999"]
+    (tmp_path / "jaquiery2021.csv").write_text("\n".join(lines))
+    _, questions, agent, median, *_ = years_table(tmp_path, ["stubborn"]).splitlines()[2].strip("| ").split(" | ")
+    assert (questions, float(agent.split()[0])) == ("2", 0)
+    assert float(median.split()[0]) > 2
+
+
 def test_the_layer_sees_the_number_that_an_action_would_write():
     env = records_v0.env(num_players=4, action_mode="spread", honest=True)
     first = [1905, 1890, 1900, 1912]
