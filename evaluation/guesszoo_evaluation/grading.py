@@ -134,7 +134,8 @@ def grade(
         raise InputError(f"{game} has no exact solver to grade against; {graded} has one")
     grader, against = _Grader(kind(setting, budget)), kind.perfect_player if against is None else against
     played = evaluate(agent, game, None, against, games, seed, progress, replay_deals=False, watcher=grader, **options)
-    endgames, unsolved, won = int(grader.first_verdicts.sum()), *grader.first_verdicts[[UNSOLVED, WON]].tolist()
+    endgames = int(grader.first_verdicts.sum())
+    unsolved, won = grader.first_verdicts[[UNSOLVED, WON]].tolist()
     example = None
     if grader.example:
         deal, seat, actions = grader.example

@@ -16,9 +16,11 @@ from guesszoo_training.algorithms.sb3.settings import SB3Settings
 from guesszoo_training.algorithms.selfplay.settings import SelfPlaySettings
 from guesszoo_training.limits import MAX_STEPS, check_layers
 from guesszoo_training.own_code import split_own
+from guesszoo_training.recipes.branching.settings import BranchingSettings
 from guesszoo_training.recipes.distill.settings import DistillSettings
 from guesszoo_training.recipes.memory.settings import MemorySettings
 from guesszoo_training.recipes.people.settings import PeopleSettings
+from guesszoo_training.recipes.stacks.settings import StacksSettings
 from guesszoo_training.tables import Opponents, ScenarioEntry, TrainingTable, own_table, scenario_tables
 
 # By algorithm, the module whose `learn(run)` trains it. Its settings are the config's section of the same name.
@@ -28,6 +30,8 @@ TRAINERS = {
     "people": "guesszoo_training.recipes.people.learning",
     "distill": "guesszoo_training.recipes.distill.learning",
     "memory": "guesszoo_training.recipes.memory.learning",
+    "branching": "guesszoo_training.recipes.branching.learning",
+    "stacks": "guesszoo_training.recipes.stacks.learning",
 }
 _OPEN = ("sb3", "selfplay")  # the others each make one shipped agent, from a network and tables of their own
 
@@ -69,6 +73,8 @@ class TrainConfig(Config):
     people: PeopleSettings | None = None
     distill: DistillSettings | None = None
     memory: MemorySettings | None = None
+    branching: BranchingSettings | None = None
+    stacks: StacksSettings | None = None
 
     @model_validator(mode="before")
     @classmethod

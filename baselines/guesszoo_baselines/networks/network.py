@@ -14,6 +14,7 @@ import numpy as np
 
 from guesszoo.compiled.jit import Array
 from guesszoo.errors import InputError
+from guesszoo.game import Game
 from guesszoo_baselines.networks.layers import first_layer
 
 
@@ -36,6 +37,10 @@ class Network:
             if kind in ("gru", "lstm") and self._layers[0] != "onnx"  # a graph holds the later layers too
         }
         self.memory_size = self._kept + sum(self._cells.values())
+
+    def misfit(self, setting: Game) -> str | None:
+        """Why its first layer cannot play at this table, if it cannot."""
+        return self._first.misfit(setting) if self._first else None
 
     def __call__(self, inputs: Array, memory: Array) -> Array:
         """The outputs for a batch. `memory`, of shape `(batch, memory_size)`, is updated in place."""

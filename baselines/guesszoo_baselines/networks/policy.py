@@ -78,6 +78,8 @@ class Policy(Bot):
         self._untrained = ROSTERS[setting.name].untrained_moves(setting, self.view, checkpoint.options)
         try:
             self._network = Network(checkpoint.layers, checkpoint.weights)
+            if reason := self._network.misfit(setting):
+                raise InputError(reason)
             self._memory = np.zeros((1, self._network.memory_size), np.float32)
             self._spread = (
                 0.0 if self._mask_size or self._deterministic else math.exp(checkpoint.weights["log_std"].item())

@@ -7,6 +7,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 
 from guesszoo.compiled.jit import Array
+from guesszoo.game import Game
 
 __all__: list[str] = []
 
@@ -19,6 +20,10 @@ class FirstLayer(ABC):
     def __init__(self, weights: Mapping[str, Array]) -> None:
         """`weights` are its own, without the `0.` in front."""
         self.weights = weights
+
+    def misfit(self, setting: Game) -> str | None:
+        """Why it cannot play at this table, although the observations' layout is the right one."""
+        return None
 
     @abstractmethod
     def __call__(self, observations: Array, memory: Array, rest: Rest) -> Array:

@@ -1,0 +1,47 @@
+"""The network behind an `outcomes` layer: from its features to a chance of winning, as a logit, for each outcome."""
+
+import itertools
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from guesszoo.compiled.jit import Array
+from guesszoo.game import Game
+from guesszoo_baselines.networks.layers.outcomes import Layer, card_table, outcome_count
+from guesszoo_baselines.wild_guess.pile_features import feature_count
+from guesszoo_training.nn.export import after_first, export
+
+__all__: list[str] = []
+
+_ROWS = 512  # at a time, which fit the processor's cache
+
+
+class OutcomeNetwork(nn.Module):
+    def __init__(self, setting: Game, hidden: Sequence[int]) -> None:
+        super().__init__()
+        players = setting.num_players
+        self.first = Layer({"cards": card_table(setting), "players": np.array([players])})
+        pairs = itertools.pairwise([feature_count(players), *hidden])
+        self.body = nn.Sequential(*(module for pair in pairs for module in (nn.Linear(*pair), nn.ReLU(inplace=True))))
+        # The first output is added to all the others, so that rare outcomes share in what the common ones learn.
+        self.head = nn.Linear(hidden[-1], 1 + outcome_count(players))
+        for parameter in self.head.parameters():
+            nn.init.zeros_(parameter)
+
+    def forward(self, features: Array) -> Tensor:
+        weight, bias = self.head.weight, self.head.bias
+        hidden = self.body(torch.from_numpy(features).float())
+        return nn.functional.linear(hidden, weight[1:] + weight[:1], bias[1:] + bias[:1])
+
+    @torch.no_grad()
+    def chances(self, features: Array) -> Array:
+        parts = [self(features[at : at + _ROWS]) for at in range(0, max(len(features), 1), _ROWS)]
+        return torch.cat(parts).sigmoid().numpy()
+
+    def export(self) -> tuple[list[str], dict[str, Array]]:
+        layers, weights = export([*self.body, self.head])
+        for name in (f"{len(layers) - 1}.weight", f"{len(layers) - 1}.bias"):
+            weights[name] = weights[name][1:] + weights[name][:1]
+        return after_first("outcomes", self.first.weights, layers, weights)
