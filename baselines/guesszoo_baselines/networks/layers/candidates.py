@@ -102,16 +102,17 @@ def _describe(observations: Array, at: Array, scratch: Array, features: Array) -
 
 
 @functools.cache
-def _places(size: int) -> tuple[int, Array]:
+def segment_starts(view: str, segments: tuple[str, ...], size: int) -> tuple[int, Array]:
+    """The number of players whose observations have this size, and where each of the segments starts in them."""
     for players in Records.player_counts:
-        if (layout := observation_layouts(players)["discrete"]).size == size:
-            return players, np.array([layout.slices[name].start for name in _SEGMENTS])
-    raise ValueError(f"no table of Records has observations of {size} values")
+        if (layout := observation_layouts(players)[view]).size == size:
+            return players, np.array([layout.slices[name].start for name in segments])
+    raise ValueError(f"no table of Records has {view} observations of {size} values")
 
 
 def describe_candidates(observations: Array) -> Array:
     """From a batch of second-round observations, `(batch, actions, features)`."""
-    players, at = _places(observations.shape[1])
+    players, at = segment_starts("discrete", _SEGMENTS, observations.shape[1])
     features = np.empty((len(observations), REPEAT + players, feature_count(players)), np.float32)
     _describe(np.require(observations, np.float32, READY), at, np.empty(players, np.float32), features)
     return features

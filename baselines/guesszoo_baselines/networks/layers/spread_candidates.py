@@ -4,21 +4,18 @@ It offers only the repeats and the steps from the median, so its agent never str
 depend on the order and meaning of these features.
 """
 
-import functools
 import math
 from typing import Any
 
 import numpy as np
 
 from guesszoo.compiled.jit import READY, Array, inline, kernel
-from guesszoo.records.game import Records
-from guesszoo.records.layouts import observation_layouts
 from guesszoo.records.modes import KEEP, REPEAT
 from guesszoo.records.numbers import LN10, power_of_ten
 from guesszoo.records.spread import FURTHEST_DEVIATION, STEPS, digits_at
 from guesszoo.records.state import FINISH, FIRST_BIAS, FIRST_ERROR, HISTORY
 from guesszoo_baselines.networks.layers import FirstLayer, Rest
-from guesszoo_baselines.networks.layers.candidates import rate, squash
+from guesszoo_baselines.networks.layers.candidates import rate, segment_starts, squash
 from guesszoo_baselines.records.bots import median
 
 __all__: list[str] = []
@@ -115,17 +112,9 @@ def _describe(observations: Array, orders: Array, at: Array, scratch: Array, fea
                 of_rival[2], of_rival[3] = roundness[rival] / 2, trust[rival]
 
 
-@functools.cache
-def _places(size: int) -> tuple[int, Array]:
-    for players in Records.player_counts:
-        if (layout := observation_layouts(players)["spread"]).size == size:
-            return players, np.array([layout.slices[name].start for name in _SEGMENTS])
-    raise ValueError(f"no table of Records has spread observations of {size} values")
-
-
 def describe_candidates(observations: Array) -> Array:
     """From a batch of second-round observations, `(batch, actions, features)` for the actions from REPEAT on."""
-    players, at = _places(observations.shape[1])
+    players, at = segment_starts("spread", _SEGMENTS, observations.shape[1])
     orders = np.argsort(observations[:, at[2] + 1 :], axis=1, kind="stable")
     features = np.empty((len(observations), players + len(STEPS), feature_count(players)), np.float32)
     _describe(np.require(observations, np.float32, READY), orders, at, np.empty((3, players)), features)

@@ -8,15 +8,12 @@ figures. The weighted mean of the numbers, shifted, is the centre of a peak: eac
 from that centre. Checkpoints depend on the order and meaning of the features and outputs.
 """
 
-import functools
 import math
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from guesszoo.compiled.jit import READY, Array, inline, kernel
-from guesszoo.records.game import Records
-from guesszoo.records.layouts import observation_layouts
 from guesszoo.records.modes import GRID, REPEAT
 from guesszoo.records.state import (
     FINISH,
@@ -33,6 +30,7 @@ from guesszoo.records.state import (
     SECOND_ERROR,
 )
 from guesszoo_baselines.networks.layers import FirstLayer, Rest
+from guesszoo_baselines.networks.layers.candidates import segment_starts
 from guesszoo_baselines.records.bots import SECOND_ROUND_AT
 
 __all__: list[str] = []
@@ -177,16 +175,8 @@ def _add_peaks(cues: Array, outputs: Array, weights: Array, offsets: Array, logi
             logits[row, action] = own[action] - (fall if fall < _DEEPEST else _DEEPEST)
 
 
-@functools.cache
-def _places(size: int) -> tuple[int, Array]:
-    for players in Records.player_counts:
-        if (layout := observation_layouts(players)["discrete"]).size == size:
-            return players, np.array([layout.slices[name].start for name in _SEGMENTS])
-    raise ValueError(f"no table of Records has observations of {size} values")
-
-
 def describe_seats(observations: Array) -> Described:
-    count, (players, at) = len(observations), _places(observations.shape[1])
+    count, (players, at) = len(observations), segment_starts("discrete", _SEGMENTS, observations.shape[1])
     described = Described(
         np.empty((count, feature_count(players)), np.float32), np.empty((count, TABLE + 1, players), np.float32)
     )
