@@ -38,11 +38,9 @@ class TrustNetwork(ActorCritic):
         values = []
 
         def rest(features: Tensor) -> Tensor:
-            for layer in self.trunk:
-                features = torch.relu_(layer(features))
-            values.append(self.critic(features).float()[:, 0])
-            outputs: Tensor = self.actor(features)
-            return outputs
+            outputs, _ = self.heads(features, memory, widths)
+            values.append(outputs[:, -1])
+            return outputs[:, :-1]
 
         return run_trust(observations, rest), values[0], memory
 

@@ -25,6 +25,7 @@ from guesszoo_baselines.networks.layers.trust import (
     place_peak,
     weigh,
 )
+from guesszoo_training.nn.devices import as_array
 from guesszoo_training.nn.layers import FirstModule, Rest
 
 __all__: list[str] = []
@@ -58,12 +59,12 @@ class _Peaks(torch.autograd.Function):
 
     @staticmethod
     def forward(context: Any, outputs: Tensor, cues: Array) -> Tensor:
-        context.cues, context.outputs = cues, outputs.detach().cpu().numpy()
+        context.cues, context.outputs = cues, as_array(outputs)
         return torch.from_numpy(add_peaks(cues, context.outputs)).to(outputs.device)
 
     @staticmethod
     def backward(context: Any, *gradients: Tensor) -> tuple[Tensor, None]:
-        by_logit, by_output = gradients[0].contiguous().cpu().numpy(), np.empty_like(context.outputs)
+        by_logit, by_output = as_array(gradients[0]), np.empty_like(context.outputs)
         scratch = np.empty(context.cues.shape[2]), np.empty(by_logit.shape[1], np.float32)
         _pass_back(context.cues, context.outputs, by_logit, *scratch, by_output)
         return torch.from_numpy(by_output).to(gradients[0].device), None
