@@ -1,4 +1,4 @@
-"""Each job prints Markdown tables for docs/results.md, except `pretrain`, which makes the pretrained agents."""
+"""Each job prints Markdown tables for docs/results.md, but `pretrain` makes agents, and `tune` constant rules."""
 
 import argparse
 from pathlib import Path
@@ -9,13 +9,22 @@ from tools.results.habits import habits
 from tools.results.ladders import records, wild_guess
 from tools.results.presets import memory, presets
 from tools.results.pretrain import pretrain
+from tools.results.suites import suites
+from tools.results.trust import trust
 from tools.results.tuning import tune
 
-JOBS = {job.__name__: job for job in (pretrain, presets, records, wild_guess, curves, memory, exploits, habits, tune)}
+JOBS = {
+    job.__name__: job
+    for job in (pretrain, presets, records, wild_guess, curves, memory, exploits, habits, suites, trust, tune)
+}
 
 parser = argparse.ArgumentParser(prog="python -m tools.results", description=__doc__)
 parser.add_argument("job", choices=JOBS)
-parser.add_argument("only", nargs="*", help="pretrain: these files, such as records_4; exploits: these agents")
+parser.add_argument(
+    "only",
+    nargs="*",
+    help="pretrain: these files, such as records_4; exploits, suites: these agents; tune: these scenarios",
+)
 parser.add_argument("--runs", type=Path, default=Path("runs/results"), help="runs found here are not trained again")
 arguments = parser.parse_args()
 JOBS[arguments.job](arguments.runs, arguments.only)

@@ -5,13 +5,11 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from tools.results import runs as measured
-from tools.results.runs import percent, print_row, tuned_median, wins
+from tools.results.runs import print_row, tuned_median, wins
 
 from guesszoo.registry import game_class
-from guesszoo_baselines.factory import BOTS
-from guesszoo_evaluation import paired_difference
-from guesszoo_training import load_config
 
+_TRICK = "constant:announce=100,follow=0,factor=1.3"  # it ignores every rival
 tested = functools.cache(measured.tested)
 
 
@@ -37,18 +35,15 @@ def _pretrained(game: str, rivals: Sequence[str], met: Collection[str]) -> None:
 
 
 def records(runs: Path, only: list[str]) -> None:
-    bots = list(BOTS["records"])
-    _ladder("records", [*(name for name in bots if name != "human"), "pretrained:people", "pretrained"], "human")
+    bots = ["random", "stubborn", "mean", "median", "bayes", "skeptic", "tactician", "bluffer"]
+    _ladder("records", [*bots, "pretrained:people", "pretrained", _TRICK], "human")
     names = {players: tuned_median(players) for players in game_class("records").player_counts}
-    marks = {players: tested(name, "records", players, "human") for players, name in names.items()}
-    gaps = [paired_difference(tested("pretrained", "records", n, "human"), mark) for n, mark in marks.items()]
-    print_row("Tuned `median`", *map(wins, marks.values()))
+    print_row("Tuned `median`", *(wins(tested(name, "records", players, "human")) for players, name in names.items()))
     print_row("Its factor", *(name.partition("=")[2] for name in names.values()))
-    print_row("`pretrained` minus it", *(percent(gap.mean, gap.ci95, "+") for gap in gaps))
-    variants = ["median:factor=1.3", "bluffer:factor=0.3"]  # settings that training never met
-    _pretrained("records", bots + variants, load_config("records_selfplay").opponents)
+    _ladder("records", [_TRICK, "median", "pretrained", "pretrained:v1"], "wary")
 
 
 def wild_guess(runs: Path, only: list[str]) -> None:
     _ladder("wild_guess", ["random", "forgetful", "counter", "pretrained", "planner"], "counter")
-    _pretrained("wild_guess", list(BOTS["wild_guess"]), ["counter"])  # the teacher expects rivals like it
+    bots = ["random", "forgetful", "counter", "planner"]
+    _pretrained("wild_guess", bots, ["counter"])  # the teacher expects rivals like it
