@@ -118,6 +118,8 @@ class OneSeatVectorEnv(VectorEnv[Array, Array, Array]):
         else:
             report = self._games.deal(np.flatnonzero(chosen), None if seeds is None else seeds[chosen])
         self._ended, self._lengths[chosen] = self._ended & ~chosen, 0
+        if seeds is not None:
+            self.envs.seed(seeds, chosen)
         if seed is not None and not is_list(seed):
             super().reset(seed=read_seed(seed))  # type: ignore[arg-type]
         return report.observations, self._infos(report, chosen)

@@ -21,14 +21,17 @@ def game_with_id(env_id: str) -> str | None:
 
 
 class _Arguments(dict[str, Any]):
-    """A spec's `kwargs`, which turn `make_vec` to single environments where its arguments need those.
+    """A spec's `kwargs`, which let `make_vec` take all its arguments, with single environments where they need those.
 
     Gymnasium refuses `wrappers` and `vector_kwargs` for any id that has a native vector env, before that env is asked.
     But first it copies the spec and runs its arguments past these `kwargs`, which can then take the native env out of
-    the copy. Should Gymnasium stop doing so, its own refusal comes back, and `vectorization_mode="sync"` still works.
+    the copy, or pass `autoreset_mode` on to it. Should Gymnasium stop doing so, its own refusal comes back, and
+    `vectorization_mode="sync"` still works.
     """
 
     spec: EnvSpec | None = None
+    _vector_kwargs: dict[str, Any] | None = None  # the very dict that `make_vec` goes on with
+    _native = True
 
     def __deepcopy__(self, memo: dict[int, Any]) -> dict[str, Any]:
         plain = copy.deepcopy(dict(self), memo)
@@ -40,13 +43,23 @@ class _Arguments(dict[str, Any]):
 
     def pop(self, key: str, *default: Any) -> Any:
         value = super().pop(key, *default)
-        if self.spec and key in ("wrappers", "vector_kwargs") and value:
-            self.spec.vector_entry_point = None
+        if key == "vectorization_mode":
+            self._native = getattr(value, "value", value) in (None, "vector_entry_point")
+        elif key == "vector_kwargs":
+            value = self._vector_kwargs = dict(value)
+        elif key == "wrappers" and value:
+            self._native = False
         return value
 
     def update(self, *others: Any, **named: Any) -> None:
         super().update(*others, **named)
-        if self.spec and str(self.get("render_mode")).endswith("_list"):  # Gymnasium collects frames with a wrapper
+        if not self.spec or self._vector_kwargs is None:  # not `make_vec`
+            return
+        collects_frames = str(self.get("render_mode")).endswith("_list")  # which Gymnasium does with a wrapper
+        if self._native and not collects_frames and set(self._vector_kwargs) <= {"autoreset_mode"}:
+            super().update(self._vector_kwargs)
+            self._vector_kwargs.clear()
+        else:
             self.spec.vector_entry_point = None
 
 

@@ -85,6 +85,8 @@ class OneSeatVecEnv(VecEnv):
         if any(options != first and (read(options) or read(first)) for options in self._options):
             raise InputError("a fixed deal applies to all games, so all must get the same reset options")
         report = self._games.reset(self._first_seeds, first)
+        if self._first_seeds is not None:
+            self.envs.seed(self._first_seeds, np.ones(self.num_envs, bool))
         self._first_seeds = None
         self._reset_options()
         return self._begin(report, self._games.rows)

@@ -87,6 +87,14 @@ class SubEnvs:
         self.renderer = make_renderer(games.game.name, render_mode, spectator)
         self._games, self._render_mode = games, render_mode
         self._made: dict[int, SubEnv] = {}
+        self._seeds, self._seeded = np.zeros(len(games.rows), np.uint64), np.zeros(len(games.rows), bool)
+
+    def seed(self, seeds: Array, chosen: Array) -> None:
+        """Seed the `np_random` of the chosen sub-envs, as a single env's `reset` does. No game draws from it."""
+        self._seeds[chosen], self._seeded[chosen] = seeds[chosen], True
+        for row, env in self._made.items():
+            if chosen[row]:
+                gymnasium.Env.reset(env, seed=int(seeds[row]))
 
     def __len__(self) -> int:
         return len(self._games.rows)
@@ -94,6 +102,8 @@ class SubEnvs:
     def __getitem__(self, row: int) -> SubEnv:
         if (row := range(len(self))[row]) not in self._made:
             self._made[row] = SubEnv(self._games, row, self._render_mode, self.renderer)
+            if self._seeded[row]:
+                gymnasium.Env.reset(self._made[row], seed=int(self._seeds[row]))
         return self._made[row]
 
     def __iter__(self) -> Iterator[SubEnv]:
