@@ -15,9 +15,11 @@ from guesszoo.registry import game_class, game_module, game_title
 
 BOTS = {"wild_guess": ("counter", "random"), "records": ("median", "human")}
 PRESETS = ("wild_guess_ppo", "records_ppo", "records_revision")
+TRAINING_STEPS = 2_000_000
 SETTLE = 60  # steps before timing, so that games are ending and restarting at every batch size
 _DRAWN_AHEAD = 2**20  # random numbers, which are then used in a cycle, at no cost to anybody
 # For each mask of two-player Wild Guess, its two or four legal actions, repeated to make four.
+# At larger tables these always send a wild's cards to the next seat.
 _ACTIONS = 7
 _PICKS = np.array([np.resize(np.flatnonzero(legal >> np.arange(_ACTIONS) & 1), 4) for legal in range(128)])
 
@@ -59,8 +61,8 @@ def aec(name: str, env: Any) -> Contestant:
     return Contestant(name, size_of(env.last()[0]), play)
 
 
-def batch(game: str, size: int, threads: int = 1) -> Contestant:
-    games = game_module(game).batch(size, seed=0, threads=threads)
+def batch(game: str, size: int, **options: int) -> Contestant:
+    games = game_module(game).batch(size, seed=0, **options)
     step = games.reset()
     seats = games.num_players if games.game.simultaneous else 1
     rng, rounds, choices = np.random.default_rng(0), max(_DRAWN_AHEAD // size, 7), np.empty(size, np.int64)
@@ -78,8 +80,8 @@ def batch(game: str, size: int, threads: int = 1) -> Contestant:
 
     for _ in range(SETTLE):
         play()
-    name = f"{game_title(game)} `batch({size}{f', threads={threads}' if threads > 1 else ''})`"
-    return Contestant(name, size_of(step.observation.reshape(size * seats, -1)[0]), play, threads)
+    name = f"{game_title(game)} `batch({size}{''.join(f', {key}={value}' for key, value in options.items())})`"
+    return Contestant(name, size_of(step.observation.reshape(size * seats, -1)[0]), play, options.get("threads", 1))
 
 
 def evaluation(game: str) -> Contestant:
@@ -98,9 +100,12 @@ def training(preset: str, steps: int | None) -> Contestant:
     """A whole `guesszoo train`: set-up, opponents, updates, logs, checkpoints and the final evaluation."""
     from guesszoo_training import train
 
+    sizes = [50_000]  # the round that is not counted only has to compile and import
+
     def play() -> int:
         with tempfile.TemporaryDirectory() as folder:
-            return train(preset, Path(folder) / "run", overrides=[f"steps={steps}"] if steps else []).steps
+            overrides = [f"steps={sizes.pop() if sizes else steps or TRAINING_STEPS}"]
+            return train(preset, Path(folder) / "run", overrides=overrides).steps
 
     return Contestant(f"`{preset}`", _default_size(str(read_config(preset)["game"])), play)
 

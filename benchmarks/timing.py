@@ -1,12 +1,13 @@
 """Times contestants in turns, so that a noisy moment hurts them all alike."""
 
+import contextlib
 import os
-import statistics
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 ALL_CORES = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else set()
+Rates = list[list[float]]  # decisions per second, by contestant and round
 
 
 @dataclass(frozen=True)
@@ -22,12 +23,13 @@ def use_cores(count: int) -> None:
     """Pin every thread of this process, JAX's too. Only Linux can; elsewhere the peers may use more cores."""
     if ALL_CORES:
         for thread in os.listdir("/proc/self/task"):  # noqa: PTH208
-            os.sched_setaffinity(int(thread), sorted(ALL_CORES)[:count])
+            with contextlib.suppress(ProcessLookupError):  # it has just ended
+                os.sched_setaffinity(int(thread), sorted(ALL_CORES)[:count])
 
 
-def race(contestants: Sequence[Contestant], repeats: int, seconds: float, clock: Callable[[], float]) -> list[float]:
-    """Each contestant's median decisions per second. A first round, which compiles, is not counted."""
-    rates: list[list[float]] = [[] for _ in contestants]
+def race(contestants: Sequence[Contestant], repeats: int, seconds: float, clock: Callable[[], float]) -> Rates:
+    """A first round, which compiles, is not counted."""
+    rates: Rates = [[] for _ in contestants]
     for _ in range(1 + repeats):
         for contestant, own in zip(contestants, rates, strict=True):
             use_cores(contestant.cores)
@@ -38,7 +40,7 @@ def race(contestants: Sequence[Contestant], repeats: int, seconds: float, clock:
                 steps += contestant.play()
             own.append(steps / (now() - start))
     use_cores(1)
-    return [statistics.median(own[1:]) for own in rates]
+    return [own[1:] for own in rates]
 
 
 CLOCKS = {"wall": time.perf_counter, "cpu": time.process_time}

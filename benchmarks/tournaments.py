@@ -12,7 +12,8 @@ import tempfile
 import time
 from pathlib import Path
 
-from benchmarks.speed import print_table
+from benchmarks.tables import show
+from guesszoo.registry import game_title
 
 FIELDS = {
     "wild_guess": ["random", "forgetful", "forgetful:recall=0.8", "counter"],
@@ -29,7 +30,7 @@ def resident(pid: int) -> int:
     return 0
 
 
-def measure(game: str, games: int, workers: int) -> list[str]:
+def measure(game: str, games: int, workers: int) -> str:
     with tempfile.TemporaryDirectory() as folder:
         config = Path(folder, "config.toml")
         config.write_text(f"game = {game!r}\ngames = {games}\nentrants = {FIELDS[game]!r}\n")
@@ -42,17 +43,20 @@ def measure(game: str, games: int, workers: int) -> list[str]:
         after = os.times()
     if process.returncode:
         sys.exit(process.returncode)
-    cpu = after.children_user + after.children_system - before.children_user - before.children_system
-    return [game, f"{games:,}", f"{after.elapsed - before.elapsed:.1f} s", f"{cpu:.1f} s", f"{peak / 1e6:.0f} MB"]
+    return f"{after.elapsed - before.elapsed:.0f} s, {peak / 1e6:.0f} MB"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--games", type=int, nargs="+", default=[100_000, 1_000_000])
     parser.add_argument("--workers", type=int, default=2)
+    parser.add_argument("--into", type=Path, metavar="PAGE", help="also replace the table in this page")
     arguments = parser.parse_args()
-    rows = [measure(game, games, arguments.workers) for game in FIELDS for games in arguments.games]
-    print_table(["Game", "Games", "Time", "CPU time", "Peak memory, all processes"], rows)
+    table = [["Time and memory", *(f"{games:,} games" for games in arguments.games)]]
+    for game, field in FIELDS.items():
+        figures = [measure(game, games, arguments.workers) for games in arguments.games]
+        table.append([f"{game_title(game)}, {len(field)} entrants", *figures])
+    show("Tournaments", table, arguments.into)
 
 
 if __name__ == "__main__":
