@@ -16,8 +16,9 @@ def test_the_demo_trains_ranks_and_reports_and_can_run_twice(tmp_path, monkeypat
     printed, progress = capsys.readouterr()
     assert contents(earlier) == before
     reports = re.findall(r"report  (.+)", printed)
-    for game, rival, report in zip(("records", "wild_guess"), ("human", "counter"), reports, strict=True):
-        assert f"{game}_ppo ##########" in progress
+    presets = {"records": ("records_demo", "wary"), "wild_guess": ("wild_guess_ppo", "counter")}
+    for (game, (preset, rival)), report in zip(presets.items(), reports, strict=True):
+        assert f"{preset} ##########" in progress
         assert re.search(rf"{rival} +[\d.]+% +[\d.]+% to [\d.]+%", printed)
         assert Path(report) == Path("runs", "demo-2", f"{game}_tournament", "report.html")
-        assert f"{game}_ppo" in Path(report).read_text("utf-8")
+        assert all(name in Path(report).read_text("utf-8") for name in (preset, rival))

@@ -12,7 +12,9 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from guesszoo.errors import InputError, require
+from guesszoo.errors import require
+from guesszoo.files.config import preset_names
+from guesszoo.files.outputs import check_folder
 from guesszoo.messages import plain
 from guesszoo.options import whole
 from guesszoo.registry import GAMES
@@ -23,7 +25,7 @@ from guesszoo_training.progress import training_bars
 from guesszoo_training.run import Progress
 from guesszoo_training.trainer import Trained, train
 
-_QUICK_TRAINING = ("steps=4096", "sb3.n_envs=64", "sb3.n_steps=32", "evaluation.games=200")
+_QUICK_TRAINING = ("steps=4096", "{algorithm}.n_envs=64", "{algorithm}.n_steps=32", "evaluation.games=200")
 _QUICK_TOURNAMENT = ("deals=10",)
 
 
@@ -45,7 +47,7 @@ def run_demo(out: Path | None = None, seed: int = 0, quick: bool = False, worker
     """Without `out`, each demo takes a new folder under `runs`."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     workers = min(cores if workers is None else whole("workers", workers, 1, 1024), len(GAMES))
-    configs = {f"{game}_ppo": load_config(f"{game}_ppo", _QUICK_TRAINING if quick else (), seed) for game in GAMES}
+    configs = dict(_preset(game, seed, quick) for game in GAMES)
     for package in ("torch", "sb3_contrib", "tensorboard"):
         if not importlib.util.find_spec(package):  # importing them here would cost seconds
             require(package, "train")
@@ -63,11 +65,15 @@ def run_demo(out: Path | None = None, seed: int = 0, quick: bool = False, worker
             return [shown for _, shown in sorted(results)]
 
 
+def _preset(game: str, seed: int, quick: bool) -> tuple[str, TrainConfig]:
+    preset = f"{game}_demo" if f"{game}_demo" in preset_names() else f"{game}_ppo"
+    changes = [change.format(algorithm=load_config(preset).algorithm) for change in _QUICK_TRAINING if quick]
+    return preset, load_config(preset, changes, seed)
+
+
 def _new_folder(out: Path | None) -> Path:
     if out is not None:
-        if out.is_file() or any(out.glob("*")):
-            raise InputError(f"{plain(out)} is in use; choose a new or empty folder for --out")
-        return out
+        return check_folder(out, "demo")
     for number in itertools.count(1):
         with contextlib.suppress(FileExistsError):
             folder = Path("runs", f"demo-{number}")
@@ -84,7 +90,7 @@ def _show(job: _Job) -> Shown:
     trained = train(job.config, job.folder / job.preset, progress=note)
     preset = f"{job.config.game}_tournament"
     overrides = [f"seed={job.config.seed}", *(_QUICK_TOURNAMENT if job.quick else ())]
-    entrants = {job.preset: str(trained.folder)}
+    entrants = {rival: rival for rival in trained.evaluation} | {job.preset: str(trained.folder)}
     return Shown(
         job.preset, trained, run_tournament(preset, job.folder / preset, overrides=overrides, entrants=entrants)
     )
