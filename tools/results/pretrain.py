@@ -18,6 +18,7 @@ RECIPES = {
     **{f"records_{players}_people": ("records_people", players) for players in Records.player_counts},
     **{f"records_{players}_people_v1": ("records_people_v1", players) for players in Records.player_counts},
     **{f"wild_guess_{players}": (f"wild_guess_pretrained_{players}", players) for players in WildGuess.player_counts},
+    **{f"wild_guess_{players}_v1": (f"wild_guess_v1_{players}", players) for players in WildGuess.player_counts},
     "wild_guess_2_memory": ("wild_guess_memory", 2),
 }
 LEAGUES = {f"records_{players}_v1": players for players in Records.player_counts}
