@@ -15,6 +15,7 @@ class _Generation(NamedTuple):
     changes: Sequence[str] = ()  # to the preset
     exploiter_steps: int = 0  # against the generation before
     weights: Mapping[str, float] = {}  # by table, in place of the usual ones
+    newest_counts: float = 1  # each exploiter is met this many times as often as the one before it
 
 
 def _generations(players: int) -> list[_Generation]:
@@ -29,24 +30,31 @@ def _generations(players: int) -> list[_Generation]:
     late = ("selfplay.ent_coef=0.004", "selfplay.final_ent_coef=0.001", "selfplay.learning_rate=0.002")
     # At a small table one lie moves a rival far. With less secrecy the agent tries such lies on itself.
     lying = (*late, "selfplay.secrecy=0.02")
+    settling = ("selfplay.ent_coef=0.004", "selfplay.final_ent_coef=0.002", "selfplay.learning_rate=0.0015")
+    hunted = weights | {"itself": 180 / players, "exploiters": 130 / (players - 1)}
+    closing = _Generation(6_000_000, (*settling, "selfplay.secrecy=0.06"), 10_000_000, hunted, newest_counts=1.5)
     last = {
-        2: [(10_000_000, late, 10_000_000), (8_000_000, lying, 10_000_000)],
-        3: [(10_000_000, lying, 3_000_000)],
-        4: [(10_000_000, late, 2_000_000)],
-    }.get(players, [(6_000_000, late, 2_000_000)])
-    return first + [_Generation(*each, weights) for each in last]
+        2: [
+            _Generation(10_000_000, late, 10_000_000, weights, 3),
+            _Generation(8_000_000, lying, 10_000_000, weights, 3),
+            closing,
+        ],
+        3: [_Generation(10_000_000, lying, 3_000_000, weights, 3), closing],
+        4: [_Generation(10_000_000, late, 2_000_000, weights, 3)],
+    }
+    return first + last.get(players, [_Generation(6_000_000, late, 2_000_000, weights, 3)])
 
 
 def league(runs: Path, players: int) -> Path:
     """The run folder of the last generation."""
     latest, exploiters = Path(), []
-    for number, (steps, changes, exploiter_steps, weights) in enumerate(_generations(players)):
+    for number, (steps, changes, exploiter_steps, weights, growth) in enumerate(_generations(players)):
         overrides = [*changes, f"steps={steps}", f"env.num_players={players}", "evaluation.games=0"]
         config = load_config("records_league", overrides, seed=number).model_dump(exclude_none=True)
         if exploiter_steps:
             exploiters.append(str(_exploiter(latest, players, exploiter_steps, seed=100 + number)))
-            # About one exploiter at a table of the agent, as when it is measured. The newest counts most.
-            opponents = {name: 3**age for age, name in enumerate(exploiters)} if weights else exploiters
+            # About one exploiter at a table of the agent, as when it is measured.
+            opponents = {name: growth**age for age, name in enumerate(exploiters)}
             table = _EXPLOITERS | {"opponents": opponents, "current": 1 - 1 / (players - 1)}
             config |= {"init": str(latest), "scenarios": [*config["scenarios"], table]}
         for table in config["scenarios"]:
