@@ -13,8 +13,8 @@ from guesszoo_baselines.wild_guess.proof import UNSOLVED
 from guesszoo_evaluation import evaluate
 from guesszoo_evaluation.grading import grade
 
-_DEALS, _GAMES, _GRADED_GAMES = 5000, 10_000, 4000
-_GRADED = ("counter", "pretrained", "pretrained:v1", "planner", "solver")
+_DEALS, _GAMES, _GRADED_GAMES = 5000, 10_000, 3000
+_GRADED = ("counter", "pretrained", "pretrained:v1", "planner")
 
 
 def _proofs() -> None:
