@@ -1,64 +1,66 @@
 """The league behind Records' `pretrained:v1`: each generation also meets the exploiters of those before it."""
 
-from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from guesszoo_training import TrainConfig, exploit, load_config, train
 
 FROM_ITSELF = ("selfplay.ent_coef=0.01", "selfplay.learning_rate=0.003")  # suits an exploiter that starts trained
-_EXPLOITERS = {"name": "exploiters", "weight": 12}  # beside the preset's weights
+_SETTINGS = ("learning_rate", "ent_coef", "final_ent_coef", "secrecy")  # of `[selfplay]`
 
 
 class _Generation(NamedTuple):
-    steps: int
-    changes: Sequence[str] = ()  # to the preset
-    exploiter_steps: int = 0  # against the generation before
-    weights: Mapping[str, float] = {}  # by table, in place of the usual ones
-    newest_counts: float = 1  # each exploiter is met this many times as often as the one before it
+    steps: int  # in millions
+    exploiter_steps: int  # likewise, against the generation before
+    learning_rate: float
+    ent_coef: float
+    final_ent_coef: float
+    secrecy: float
+    itself: float = 0  # the weight of that table times the number of players; 0 keeps the preset's weights
+    exploiters: float = 0  # the weight of that table times the number of rivals
+    growth: float = 1  # each exploiter is met this many times as often as the one before it
 
 
-def _generations(players: int) -> list[_Generation]:
-    going_on = ("selfplay.ent_coef=0.008", "selfplay.final_ent_coef=0.003")
-    first = [
-        _Generation(4_000_000),
-        _Generation(3_000_000, (*going_on, "selfplay.learning_rate=0.003"), 1_000_000),
-        _Generation(5_000_000, (*going_on, "selfplay.learning_rate=0.002"), 1_000_000),
-    ]
-    # An exploiter spends all its steps at a table of the agent, so the last generations spend most of theirs there.
-    weights = {"itself": 240 / players, "exploiters": 60 / (players - 1), "tight": 30}
-    late = ("selfplay.ent_coef=0.004", "selfplay.final_ent_coef=0.001", "selfplay.learning_rate=0.002")
-    # At a small table one lie moves a rival far. With less secrecy the agent tries such lies on itself.
-    lying = (*late, "selfplay.secrecy=0.02")
-    settling = ("selfplay.ent_coef=0.004", "selfplay.final_ent_coef=0.002", "selfplay.learning_rate=0.0015")
-    hunted = weights | {"itself": 180 / players, "exploiters": 130 / (players - 1)}
-    closing = _Generation(6_000_000, (*settling, "selfplay.secrecy=0.06"), 10_000_000, hunted, newest_counts=1.5)
-    last = {
-        2: [
-            _Generation(10_000_000, late, 10_000_000, weights, 3),
-            _Generation(8_000_000, lying, 10_000_000, weights, 3),
-            closing,
-        ],
-        3: [_Generation(10_000_000, lying, 3_000_000, weights, 3), closing],
-        4: [_Generation(10_000_000, late, 2_000_000, weights, 3)],
-    }
-    return first + last.get(players, [_Generation(6_000_000, late, 2_000_000, weights, 3)])
+_FIRST = (
+    _Generation(4, 0, 0.004, 0.025, 0.004, 0.08),
+    _Generation(3, 1, 0.003, 0.008, 0.003, 0.08),
+    _Generation(5, 1, 0.002, 0.008, 0.003, 0.08),
+)
+# An exploiter spends all its steps at a table of the agent, so the last generations spend most of theirs there.
+# Small tables need more of them, because one lie there moves a rival far.
+_LAST = {
+    2: (
+        _Generation(10, 10, 0.002, 0.004, 0.001, 0.08, 240, 60, 3),
+        _Generation(8, 10, 0.002, 0.004, 0.001, 0.02, 240, 60, 3),
+        _Generation(6, 10, 0.0015, 0.004, 0.002, 0.06, 180, 130, 1.5),
+    ),
+    3: (
+        _Generation(10, 3, 0.002, 0.004, 0.001, 0.02, 240, 60, 3),
+        _Generation(8, 10, 0.002, 0.004, 0.002, 0.15, 200, 130, 1.5),
+    ),
+    4: (_Generation(10, 2, 0.002, 0.004, 0.001, 0.08, 240, 60, 3),),
+    5: (_Generation(6, 2, 0.002, 0.004, 0.001, 0.08, 240, 60, 3),),
+    6: (_Generation(6, 2, 0.002, 0.004, 0.001, 0.08, 240, 60, 3),),
+}
 
 
 def league(runs: Path, players: int) -> Path:
     """The run folder of the last generation."""
     latest, exploiters = Path(), []
-    for number, (steps, changes, exploiter_steps, weights, growth) in enumerate(_generations(players)):
-        overrides = [*changes, f"steps={steps}", f"env.num_players={players}", "evaluation.games=0"]
+    for number, generation in enumerate((*_FIRST, *_LAST[players])):
+        overrides = [f"steps={generation.steps * 10**6}", f"env.num_players={players}", "evaluation.games=0"]
+        overrides += [f"selfplay.{key}={getattr(generation, key)}" for key in _SETTINGS]
         config = load_config("records_league", overrides, seed=number).model_dump(exclude_none=True)
-        if exploiter_steps:
-            exploiters.append(str(_exploiter(latest, players, exploiter_steps, seed=100 + number)))
+        if number:
+            exploiters.append(str(_exploiter(latest, players, generation.exploiter_steps * 10**6, seed=100 + number)))
+            opponents = {name: generation.growth**place for place, name in enumerate(exploiters)}
             # About one exploiter at a table of the agent, as when it is measured.
-            opponents = {name: growth**age for age, name in enumerate(exploiters)}
-            table = _EXPLOITERS | {"opponents": opponents, "current": 1 - 1 / (players - 1)}
+            table = {"name": "exploiters", "weight": 12, "opponents": opponents, "current": 1 - 1 / (players - 1)}
             config |= {"init": str(latest), "scenarios": [*config["scenarios"], table]}
-        for table in config["scenarios"]:
-            table["weight"] = weights.get(str(table["name"]), table["weight"])
+        if generation.itself:
+            weights = {"itself": generation.itself / players, "exploiters": generation.exploiters / (players - 1)}
+            for table in config["scenarios"]:
+                table["weight"] = (weights | {"tight": 30}).get(str(table["name"]), table["weight"])
         latest = runs / f"records_league-{players}players-generation{number}"
         if not _finished(latest):
             train(TrainConfig(**config), latest, resume=latest.exists())
