@@ -26,6 +26,7 @@ _FIRST = (
     _Generation(3, 1, 0.003, 0.008, 0.003, 0.08),
     _Generation(5, 1, 0.002, 0.008, 0.003, 0.08),
 )
+_CLOSING = _Generation(8, 10, 0.002, 0.004, 0.002, 0.15, 200, 130, 1.5)
 # An exploiter spends all its steps at a table of the agent, so the last generations spend most of theirs there.
 # Small tables need more of them, because one lie there moves a rival far.
 _LAST = {
@@ -36,9 +37,9 @@ _LAST = {
     ),
     3: (
         _Generation(10, 3, 0.002, 0.004, 0.001, 0.02, 240, 60, 3),
-        _Generation(8, 10, 0.002, 0.004, 0.002, 0.15, 200, 130, 1.5),
+        _CLOSING,
     ),
-    4: (_Generation(10, 2, 0.002, 0.004, 0.001, 0.08, 240, 60, 3),),
+    4: (_Generation(10, 2, 0.002, 0.004, 0.001, 0.08, 240, 60, 3), _CLOSING),
     5: (_Generation(6, 2, 0.002, 0.004, 0.001, 0.08, 240, 60, 3),),
     6: (_Generation(6, 2, 0.002, 0.004, 0.001, 0.08, 240, 60, 3),),
 }

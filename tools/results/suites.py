@@ -9,7 +9,7 @@ from guesszoo_baselines.factory import BOTS, PRETRAINED
 from guesszoo_baselines.scenario import SUITES
 from guesszoo_evaluation.scenarios import Reference, Score, run_scenarios
 
-_GAMES = {"records": 4000, "wild_guess": 2000}  # in each scenario
+_GAMES = {"records": 4000, "wild_guess": 1200}  # in each scenario
 _WITH_REFERENCES = ("records", "pretrained:v1")
 
 
