@@ -15,15 +15,19 @@ from guesszoo.seeds import hashed, read_seed
 from guesszoo_baselines.agent import BatchAgent
 from guesszoo_baselines.batching import make_batch_agent
 from guesszoo_baselines.factory import carried_by
+from guesszoo_baselines.llm.names import is_llm
 from guesszoo_baselines.scenario import SUITES, Scenario, find_scenario
 from guesszoo_baselines.seating import view_of
+from guesszoo_baselines.text_seats import served_view
 from guesszoo_evaluation.behaviour import BEHAVIOURS
 from guesszoo_evaluation.evaluation import MAX_GAMES, AgentOrName, Evaluation, evaluate, paired_difference
 from guesszoo_evaluation.progress import progress_bar
+from guesszoo_evaluation.transcripts import announce_requests, typical_moves
 
 __all__ = ["SuiteResult", "run_scenarios"]
 
 DEFAULT_GAMES = 6000  # in each scenario
+_MODEL_GAMES = 48  # for `llm`, whose every move is paid for
 Interval = tuple[float, float]
 
 
@@ -53,6 +57,7 @@ class ScenarioScore(Score):
     num_players: int
     truncated: int  # games
     illegal: int  # the agent's masked-out actions
+    text: dict[str, int] | None = None  # as in `Evaluation`
 
 
 @dataclass(frozen=True)
@@ -75,7 +80,7 @@ class SuiteResult:
 def run_scenarios(
     agent: str | os.PathLike[str],
     game: str,
-    games: int = DEFAULT_GAMES,
+    games: int | None = None,
     seed: int = 0,
     only: Sequence[str] = (),
     progress: bool = False,
@@ -84,9 +89,11 @@ def run_scenarios(
     """Play `games` games in each scenario of the suite, or of `only`, that the agent fits.
 
     The agent is named as for `make_agent`. It is told a scenario's rules, but not whom it meets or what they know.
-    Without `references`, only the agent plays.
+    By default it plays 6,000 games in each, and `llm` 48. Without `references`, only the agent plays.
     """
     suite, seed = SUITES[known_game(game)], read_seed(seed)
+    if games is None:
+        games = _MODEL_GAMES if is_llm(agent) else DEFAULT_GAMES
     whole("games", games, 1, MAX_GAMES)
     if not suite:
         raise InputError(f"{game} declares no scenarios")
@@ -96,6 +103,9 @@ def run_scenarios(
         raise InputError(f"each scenario sets the agent's {next(iter(carried))}, so leave that out of its name")
     wanted = [find_scenario(game, name) for name in dict.fromkeys([only] if isinstance(only, str) else only)] or suite
     seated, skipped = _seat(agent, game, wanted, seed)
+    if progress and is_llm(agent):
+        moves = sum(typical_moves(game_class(game)(**_told(game, each)), built) for each, built in seated)
+        announce_requests([(seated[0][1], games * moves)])
     scores = []
     with progress_bar(f"{game}: scenarios", len(seated), progress) as advance:
         for scenario, built in seated:
@@ -137,7 +147,7 @@ def _seat(
         try:
             if repr(told) not in built:
                 built[repr(told)] = make_batch_agent(name, game, hashed("guesszoo agent", seed) % 2**31, **told)
-            view = view_of(built[repr(told)], kind)
+            view = served_view(built[repr(told)].needs, game) or view_of(built[repr(told)], kind)
             if scenario.views and view not in scenario.views:
                 allowed = " or ".join(map(repr, scenario.views))
                 raise InputError(f"{plain(name)} needs the {kind.view_option} {view!r}, and here it must be {allowed}")
@@ -158,7 +168,7 @@ def _score(agent: BatchAgent, game: str, scenario: Scenario, games: int, seed: i
         references[label] = Reference(name, other.win_rate, other.ci95, lead.mean, lead.ci95)
     return ScenarioScore(
         own.win_rate, own.ci95, references, own.games,
-        scenario.name, scenario.test, scenario.num_players, own.truncated, own.illegal,
+        scenario.name, scenario.test, scenario.num_players, own.truncated, own.illegal, own.text,
     )  # fmt: skip
 
 

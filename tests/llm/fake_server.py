@@ -80,7 +80,8 @@ class _Handler(BaseHTTPRequestHandler):
             self.server.paid.append(prompt)
             self.server.tokens += sum(usage.values())
         choice = {"index": 0, "message": {"role": "assistant", "content": text}, "finish_reason": "stop"}
-        self._send(200, {"object": "chat.completion", "choices": [choice | edits], "usage": usage})
+        head = {"id": "reply", "object": "chat.completion", "created": 0, "model": MODEL}
+        self._send(200, head | {"choices": [choice | edits], "usage": usage | {"total_tokens": sum(usage.values())}})
 
     def _send(self, status, document):
         body = (document if isinstance(document, str) else json.dumps(document)).encode()

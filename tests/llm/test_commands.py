@@ -12,7 +12,9 @@ import pytest
 from guesszoo.errors import InputError
 from guesszoo_baselines.llm.budget import BudgetError
 from guesszoo_baselines.llm.client import ServerError
+from guesszoo_baselines.scenario import SUITES
 from guesszoo_evaluation import against_humans, evaluate, run_tournament
+from guesszoo_evaluation.scenarios import run_scenarios
 from guesszoo_evaluation.tournaments import agent_proxy
 from guesszoo_evaluation.tournaments.decisions import write_decisions
 from guesszoo_evaluation.tournaments.game_records import game_record
@@ -158,6 +160,21 @@ def test_humans_shows_each_persons_first_estimate_as_the_hunch(llm, server, tmp_
         assert (result.margin, result.error_after) == (stubborn.margin, stubborn.error_after)
         assert "6, of which 0" in result.notes[-1]
     assert not any(re.search(r"Height|\b100\b|\b59\b", prompt) for prompt in server.paid)
+
+
+def test_scenarios_say_what_could_not_be_read(llm, server, command):
+    server.reply = lambda prompt: "Answer: 1,000" if "could not be used" in prompt else "?"
+    status, out, errors = command("scenarios", llm(), "--game", "records", "--games", 1, "--only", "people", "--json")
+    text = json.loads(out)["scenarios"][0]["text"]
+    assert (status, text["replies"], text["forfeits"]) == (0, 2 * text["unreadable"], 0)
+    assert "will get about" in errors
+
+
+def test_a_scenario_of_memory_is_not_played_with_a_perfect_one(llm, server):
+    limited = [each.name for each in SUITES["wild_guess"] if each.views and "recall" not in each.views]
+    with pytest.raises(InputError, match="needs the view 'recall'"):
+        run_scenarios(llm(view="recall"), "wild_guess", 1, only=limited)
+    assert not server.requests
 
 
 def advice(command, *arguments):

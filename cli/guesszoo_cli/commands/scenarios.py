@@ -1,5 +1,6 @@
 """`guesszoo scenarios`."""
 
+from collections import Counter
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
@@ -15,16 +16,16 @@ __all__: list[str] = []
 def scenarios(
     agent: Annotated[str, Argument(help="A bot, pretrained, a run folder or checkpoint, or python:module:factory.")],
     game: Annotated[str, Option(help="records or wild_guess.")],
-    games: Annotated[int | None, Option(help="In each scenario. [default: 6000]")] = None,
+    games: Annotated[int | None, Option(help="In each scenario. [default: 6000, or 48 for llm]")] = None,
     seed: Annotated[int, Option(help="Names the list of deals.")] = 0,
     only: Annotated[list[str] | None, Option(metavar="NAME", help="Play only this scenario. Repeat for more.")] = None,
     as_json: Annotated[bool, Option("--json", help="Print one JSON document.")] = False,
 ) -> None:
     """Play an agent through a game's fixed suite of scenarios."""
-    from guesszoo_evaluation.scenarios import DEFAULT_GAMES, run_scenarios
+    from guesszoo_evaluation.scenarios import run_scenarios
 
     with stdout_kept_clean():
-        result = run_scenarios(agent, game, DEFAULT_GAMES if games is None else games, seed, only or (), progress=True)
+        result = run_scenarios(agent, game, games, seed, only or (), progress=True)
     if as_json:
         print_json({"agent": agent, **result.to_dict()})
     else:
@@ -36,6 +37,7 @@ def _show(agent: str, result: "SuiteResult") -> None:
     from rich.table import Column, Table
 
     from guesszoo.messages import plain
+    from guesszoo_evaluation.transcripts import describe_usage
 
     labels = list(dict.fromkeys(label for score in result.scenarios for label in score.references))
     titles = ["seats", "win rate", *labels, *(f"lead on {label}" for label in labels[:1])]
@@ -50,6 +52,8 @@ def _show(agent: str, result: "SuiteResult") -> None:
     print(f"Per cent of {result.scenarios[0].games:,} games each, +/- half the 95% interval. * marks a test scenario.")
     if illegal := sum(score.illegal for score in result.scenarios):
         print(f"The agent made {illegal:,} illegal moves.")
+    if texts := [score.text for score in result.scenarios if score.text]:
+        print(f"Replies: {describe_usage(sum(map(Counter, texts), Counter[str]()))}.")
     for name, reason in result.skipped.items():
         print(f"Skipped {plain(name)}: {plain(reason)}")
     if not result.complete:
