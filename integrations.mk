@@ -1,4 +1,5 @@
-# Other people's trainers, and the core tests on the lowest supported Gymnasium and PettingZoo.
+# Other people's trainers, a small language model (270 MB, from Hugging Face), and the core tests on the lowest
+# supported Gymnasium and PettingZoo.
 PYTHON ?= python3
 INTEGRATIONS := .venv-integrations
 INTEGRATION_REQUIREMENTS := tests/integrations/requirements.txt
@@ -11,7 +12,7 @@ test-integrations: $(INTEGRATIONS)/installed
 
 $(INTEGRATIONS)/installed: $(INTEGRATION_REQUIREMENTS) pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(INTEGRATIONS)
-	@echo "Installing RLlib, Tianshou and TorchRL into $(INTEGRATIONS); this takes a minute or two."
+	@echo "Installing RLlib, Tianshou, TorchRL, TRL and verifiers into $(INTEGRATIONS); this takes a few minutes."
 	$(INTEGRATIONS)/bin/python -m pip install --quiet --no-compile -c constraints.txt \
 		-r $(INTEGRATION_REQUIREMENTS) --editable ".[all]"
 	touch $@

@@ -1,0 +1,156 @@
+"""SmolLM2-135M-Instruct behind a real server on loopback, and the examples for TRL and verifiers."""
+
+import asyncio
+import json
+import runpy
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+import torch
+from huggingface_hub import snapshot_download
+from safetensors.torch import load_file
+
+from guesszoo import records_v0
+from guesszoo_baselines import make_agent
+from guesszoo_baselines.llm.client import ServerError
+from guesszoo_evaluation import evaluate, run_tournament
+from llm import fake_server
+from llm.conftest import server  # noqa: F401
+from trainers.learning import EXAMPLES, load, run_command
+
+MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+
+
+@pytest.fixture(scope="module")
+def downloaded():
+    return Path(snapshot_download(MODEL, allow_patterns=["*.json", "merges.txt", "model.safetensors"]))
+
+
+@pytest.fixture(scope="module")
+def base_url(downloaded, tmp_path_factory):
+    with socket.socket() as free:
+        free.bind(("127.0.0.1", 0))
+        port = free.getsockname()[1]
+    log = tmp_path_factory.mktemp("server") / "log"
+    command = [Path(sys.executable).with_name("transformers"), "serve", MODEL, "--device", "cpu", "--dtype", "float32"]
+    command += ["--host", "127.0.0.1", "--port", str(port)]
+    with log.open("w") as file, subprocess.Popen(command, stdout=file, stderr=file) as process:
+        try:
+            deadline = time.monotonic() + 600
+            while not is_listening(port):
+                assert process.poll() is None, log.read_text()
+                assert time.monotonic() < deadline, log.read_text()
+                time.sleep(0.5)
+            yield f"http://127.0.0.1:{port}/v1"
+        finally:
+            process.kill()
+
+
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+@pytest.fixture
+def smol(base_url, tmp_path, monkeypatch):
+    monkeypatch.delenv("OPENAI_API_KEY", raising=False)
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+    return lambda tokens, model=MODEL: (
+        f"llm:model={model},base_url={base_url},max_tokens={tokens},cache={tmp_path / 'cache'},timeout=600"
+    )
+
+
+def test_a_whole_reply_is_read_and_the_measuring_server_gives_the_same(smol):
+    env = records_v0.text_env(finish=1)
+    env.reset(seed=901)
+    prompt = env.last()[0]
+    env.step(reply := make_agent(smol(64), "records").act(prompt))
+    assert not reply.cut_off
+    assert not env.infos["player_0"]["unreadable"]
+    assert reply.endswith(f"Answer: {env.snapshot()['pending'][0]:g}")
+
+    ours = runpy.run_path(str(EXAMPLES.parent / "tools" / "language_models" / "serve.py"))["Model"](MODEL)
+    chats = [[{"role": "user", "content": each}] for each in (f"{prompt} Be brief.", prompt)]
+    batched = ours.complete([{"model": MODEL, "messages": chat, "max_tokens": 40} for chat in chats])[1]
+    assert batched["choices"][0]["message"]["content"] == reply
+    assert batched["usage"]["prompt_tokens"] == reply.prompt_tokens
+
+
+def test_cut_off_replies_are_forfeited_and_counted(smol, tmp_path):
+    table = {"games": 2, "finish": 1, "honest": True}
+    result = evaluate(f"{smol(4)},show=hunch", "records", 2, transcripts=tmp_path / "said.jsonl", **table)
+    lines = [json.loads(line) for line in (tmp_path / "said.jsonl").read_text().splitlines()]
+    assert [(line["try"], line["completion_tokens"]) for line in lines] == [(1, 4), (2, 4)] * 2
+    assert all(line["reply"] and "cut off" in line["reason"] for line in lines)
+    assert (result.win_rate, result.text["forfeits"], result.text["completion_tokens"]) == (0, 2, 16)
+
+
+@pytest.mark.filterwarnings("ignore:In game .* forfeited")
+def test_it_enters_a_tournament(smol, tmp_path):
+    config = {"game": "wild_guess", "entrants": {"smol": smol(4), "bot": "counter"}, "deals": 2}
+    result = run_tournament(config | {"env": {"max_turns": 2}}, tmp_path / "out")
+    lines = [json.loads(line) for line in (tmp_path / "out" / "transcripts.jsonl").read_text().splitlines()]
+    row = next(row for row in result.standings["standings"] if row["name"] == "smol")
+    assert row["text"]["prompt_tokens"] == sum(line["prompt_tokens"] for line in lines) > 1000
+    assert "A game of smol" in result.report.read_text("utf-8")
+
+
+def test_a_wrong_model_fails_at_once(smol, base_url):
+    with pytest.raises(ServerError, match=r"status 40[04]"):
+        evaluate(smol(4, "another"), "records", games=4)
+
+
+@pytest.fixture
+def verifiers_example(monkeypatch):
+    monkeypatch.syspath_prepend(EXAMPLES)
+    monkeypatch.setenv("OPENAI_API_KEY", "none")
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+
+
+def test_verifiers_runs_the_model(base_url, verifiers_example, capsys):
+    options = json.dumps({"finish": 1, "honest": True, "num_players": 2})
+    assert (
+        run_command("verifiers_games", MODEL, base_url, "--options", options, "--games", "1", "--max-tokens", "4") == 0
+    )
+    assert "deal 0: reward -1.00, 2 replies" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(("game", "options"), [("records", {"finish": 4}), ("wild_guess", {"hand_size": 3})])
+def test_verifiers_gives_each_reply_its_games_reward(server, verifiers_example, game, options):  # noqa: F811
+    play = load("verifiers_games")["play"]
+    episodes = asyncio.run(play(fake_server.MODEL, server.url, game, options | {"num_players": 2}, 8, 99))
+    assert sum(len(episode.traces) for episode in episodes) == len(server.paid)
+    rewards = [{trace.reward for trace in episode.traces} for episode in episodes]
+    assert all(len(own) == 1 for own in rewards)
+    assert set.union(*rewards) >= {-1, 1}
+    assert not any(trace.metrics["unreadable"] for episode in episodes for trace in episode.traces)
+
+
+def test_verifiers_does_not_score_an_outage(server, verifiers_example):  # noqa: F811
+    server.fault = lambda number: 400
+    (episode,) = asyncio.run(load("verifiers_games")["play"](fake_server.MODEL, server.url, "records", {}, 1, 99))
+    assert server.requests
+    assert not episode.ok
+
+
+def test_grpo_rewards_a_better_estimate():
+    example = load("trl_grpo")
+    for seed in range(5):
+        table = example["deal"](seed).snapshot()
+        replies = [f" {table['answer']}\nand so on", " 1e12", " no idea"]
+        exact, far, unreadable = example["game_reward"](replies, [seed] * 3)
+        assert exact > 0 > far > unreadable
+
+
+def test_grpo_updates_the_model(downloaded, tmp_path):
+    trainer = load("trl_grpo")["train"](MODEL, steps=3, group=3, out=tmp_path / "grpo")
+    steps = [entry for entry in trainer.state.log_history if "reward" in entry and "grad_norm" in entry]
+    assert len(steps) == 3
+    assert any(step["reward_std"] > 0 and step["grad_norm"] > 0 for step in steps)
+    before, after = (load_file(folder / "model.safetensors") for folder in (downloaded, tmp_path / "grpo"))
+    for name in (f"model.layers.{layer}.mlp.up_proj.weight" for layer in (0, 29)):
+        assert 0 < torch.dist(before[name].float(), after[name], p=torch.inf) < 1e-3
