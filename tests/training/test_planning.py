@@ -134,3 +134,10 @@ def test_other_kinds_of_card_and_a_damaged_table_of_them_are_refused(tmp_path):
         save_checkpoint(tmp_path / "bad", dataclasses.replace(sound, weights=sound.weights | {name: value}))
         with pytest.raises(InputError, match=r"damaged|4 players"):
             make_agent(tmp_path / "bad", "wild_guess")
+
+
+@pytest.mark.parametrize("players", [2, 3, 4])
+def test_the_shipped_network_wins_more_than_its_share_against_counter(players):
+    result = evaluate("pretrained:v1", "wild_guess", players, "counter", games=2400, max_turns=200)
+    assert result.ci95[0] > 1 / players
+    assert result.illegal == 0
