@@ -10,8 +10,7 @@ from guesszoo.compiled.outcome import ILLEGAL, NO_VIEW, SCORED, TERMINATED, agai
 from guesszoo.game import Game
 from guesszoo.layout import Layout, Segment
 from guesszoo.options import whole
-from guesszoo_baselines import Bot, Roster
-from guesszoo_baselines.random_choices import RandomBot
+from guesszoo_baselines import Bot, RandomBot, Roster
 
 GAME = np.dtype([("seed", "u8"), ("sticks", "i8"), ("to_move", "u1"), ("over", "u1")], align=True)
 RULES = np.dtype([("num_players", "i8"), ("most", "i8"), ("strict", "?")], align=True)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-__all__ = ["Checker", "Reading"]
+__all__: list[str] = []
 
 
 class Reading(NamedTuple):
