@@ -8,6 +8,6 @@ from guesszoo_baselines.random_choices import RandomBot
 from guesszoo_baselines.roster import Roster
 from guesszoo_baselines.scenario import Scenario
 
-__all__ = ["Agent", "BatchAgent", "Bot", "CompiledBot", "Roster", "make_agent"]
+__all__ = ["Agent", "BatchAgent", "Bot", "CompiledBot", "RandomBot", "Roster", "Scenario", "make_agent"]
 
 for_each_game(register_with_gymnasium)

@@ -6,6 +6,8 @@ import numpy as np
 
 from guesszoo.compiled.jit import Array
 
+__all__ = ["Z95", "mean_interval"]
+
 Z95 = 1.959963984540054
 
 

@@ -47,7 +47,8 @@ def test_each_public_name_is_listed(listed):
         f"{module.__name__}.{name}"
         for module in surface.modules()
         for name in vars(module).get("__all__", ())
-        if (name, id(getattr(module, name))) not in values and ("__path__" in vars(module) or name not in released(module))
+        if (name, id(getattr(module, name))) not in values
+        and ("__path__" in vars(module) or name not in released(module))
     ]
     assert missing == []
 

@@ -24,6 +24,8 @@ from guesszoo_training.final_evaluation import rivals_of as rivals_of
 from guesszoo_training.own_code import import_own
 from guesszoo_training.run import ABOUT, EVALUATION, STATE, VERSION, Progress, Run, State
 
+__all__ = ["Trained", "check_agents", "rivals_of", "train"]
+
 
 @dataclass(frozen=True)
 class Trained:

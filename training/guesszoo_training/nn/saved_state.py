@@ -9,6 +9,8 @@ from guesszoo.compiled.jit import Array
 from guesszoo.errors import InputError
 from guesszoo_training.nn.export import as_array
 
+__all__: list[str] = []
+
 
 def pack(network: nn.Module, optimizer: torch.optim.Optimizer, *more: torch.optim.Optimizer) -> dict[str, Array]:
     """Everything that they have learned, for `State.arrays`."""

@@ -24,6 +24,8 @@ from guesszoo_training.nn.scaling import Scaling
 from guesszoo_training.run import Run, State, diverged
 from guesszoo_training.trainer import train_from_arguments
 
+__all__: list[str] = []
+
 require("sb3_contrib", "train")
 from stable_baselines3.common.callbacks import BaseCallback  # noqa: E402
 from stable_baselines3.common.utils import ConstantSchedule  # noqa: E402

@@ -26,6 +26,8 @@ from guesszoo_training.nn.saved_state import pack
 from guesszoo_training.run import Run, State
 from guesszoo_training.trainer import train_from_arguments
 
+__all__: list[str] = []
+
 _PADDING = 256  # rows; torch compiles its bfloat16 kernels anew for each shape, which costs more than running them
 _WARM_UP_STAGES, _STAGE_MOVES = 10, 4  # together, about one game
 _IDLE_SHARE = 0.05  # of the tables may stand finished, since dealing a few at a time is mostly overhead

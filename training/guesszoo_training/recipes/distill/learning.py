@@ -29,6 +29,8 @@ from guesszoo_training.recipes.distill.lessons import Lessons, Teacher
 from guesszoo_training.run import Run, State
 from guesszoo_training.trainer import train_from_arguments
 
+__all__: list[str] = []
+
 _MIXED = 16  # rounds in each batch
 _WARM_UP = 0.02  # of the run
 _CHECK_GAMES = 2000

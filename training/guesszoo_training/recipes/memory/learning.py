@@ -28,6 +28,8 @@ from guesszoo_training.recipes.memory.settings import MemorySettings
 from guesszoo_training.run import Run, State
 from guesszoo_training.trainer import train_from_arguments
 
+__all__: list[str] = []
+
 NO_SUIT, NO_CARD = len(SUITS), -100  # what a slot should name; torch's losses skip -100
 Lesson = dict[str, Array]
 
