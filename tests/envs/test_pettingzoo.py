@@ -266,7 +266,7 @@ def test_in_parallel_only_the_movers_action_counts():
         (
             records_v0,
             {"num_players": 3, "reward": "margin", "action_mode": "discrete", "split": "test"}
-            | {"knowledge": "gaussian", "honest": True},
+            | {"knowledge": "gaussian", "honest": True, "finish": 20, "categories": "animals"},
         ),
     ],
     ids=["wild_guess", "records"],
