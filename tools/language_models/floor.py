@@ -7,7 +7,7 @@ import re
 import statistics
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
@@ -32,9 +32,8 @@ class PatternMedian:
     A pattern is a question's unit and its last sentence, less names and rare words. For a new one it goes by the unit.
     """
 
-    needs: ClassVar[dict[str, Any]] = {"action_mode": "number"}
-
     def __init__(self, bank: Bank, rows: Array) -> None:
+        self.needs: dict[str, Any] = {"action_mode": "number"}
         questions = [bank.question(row) for row in rows.tolist()]
         self._frequency = Counter(word for question in questions for word in set(_words(question)))
         answers = defaultdict(list)

@@ -45,7 +45,7 @@ class _Sequence:
 def _attend(layer: Any, query: Any, key: Any, value: Any, *_: Any, sequences: Sequence[_Sequence], **__: Any) -> Any:
     """The unread tokens of all sequences lie in one row, and each attends to its own sequence."""
     outputs, sizes = [], [len(each.tokens) - each.read for each in sequences]
-    parts = zip(sequences, query.split(sizes, 2), torch.cat([key, value]).split(sizes, 2), strict=True)
+    parts = zip(sequences, query.split(sizes, 2), torch.split(torch.cat([key, value]), sizes, 2), strict=True)
     for each, asking, new in parts:
         memory, count = each.memory[layer.layer_idx, :, :, : len(each.tokens)], asking.shape[2]
         memory[:, :, each.read :] = new
