@@ -153,11 +153,13 @@ def test_the_pretrained_agents_beat_counter(players, least):
     assert evaluate("pretrained", "wild_guess", players, "counter", games=10_000).ci95[0] > least
 
 
-def test_the_pretrained_agents_are_small_and_come_from_their_presets():
-    assert sum(path.stat().st_size for path in PRETRAINED.glob("wild_guess_*")) < 2_000_000
+@pytest.mark.parametrize(("name", "preset"), [("pretrained", "pretrained"), ("pretrained:v1", "v1")])
+def test_the_pretrained_agents_are_small_and_come_from_their_presets(name, preset):
+    files = [path for path in PRETRAINED.glob("wild_guess_*") if path.stem.endswith("v1") == (preset == "v1")]
+    assert sum(path.stat().st_size for path in files) < 2_000_000
     for players in (2, 3, 4):
-        notes = make_agent("pretrained", "wild_guess", players).checkpoint.notes
-        config = load_config(f"wild_guess_pretrained_{players}")
+        notes = make_agent(name, "wild_guess", players).checkpoint.notes
+        config = load_config(f"wild_guess_{preset}_{players}")
         assert (notes["algorithm"], notes["seed"]) == (config.algorithm, config.seed)
         assert config.steps <= notes["steps"] < 1.01 * config.steps
 

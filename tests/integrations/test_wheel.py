@@ -5,6 +5,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+from guesszoo_baselines.factory import PRETRAINED
+
 PROBE = """
 import sys
 import guesszoo
@@ -26,5 +28,5 @@ def test_the_wheel_has_its_presets_data_and_agents_and_plays_without_torch(tmp_p
     subprocess.run([sys.executable, "-c", PROBE, site], cwd=tmp_path, env=environment, check=True)
     assert "pretrained" in (tmp_path / "out" / "report.html").read_text("utf-8")
     weights = list(site.glob("guesszoo_baselines/pretrained/*"))
-    assert len(weights) == 14
+    assert {path.name for path in weights} == {path.name for path in PRETRAINED.iterdir()}
     assert sum(path.stat().st_size for path in weights) < 5_000_000

@@ -61,7 +61,7 @@ def _revisions(name: str | Path, seen: Array) -> Array:
 def _weights(name: str | Path, seen: Array, rival: int) -> Array:
     """The share of a change in this rival's first estimate that the agent's revision follows."""
     nudge = _NUDGE * (np.arange(seen.shape[1]) == _AT["first_estimates"] + rival)
-    return np.asarray(_revisions(name, seen + nudge) - _revisions(name, seen - nudge)) / (2 * _NUDGE)
+    return np.asarray((_revisions(name, seen + nudge) - _revisions(name, seen - nudge)) / (2 * _NUDGE))
 
 
 def _draw(axes: Any, places: Array, groups: list[Array], weights: Array, games: Array, **style: Any) -> None:

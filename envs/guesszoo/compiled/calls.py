@@ -9,7 +9,7 @@ from numba.extending import intrinsic
 
 __all__: list[str] = []
 
-_RESULT = types.UniTuple(types.int64, 8)  # room for what a kernel returns, which is dropped
+_RESULT = numba.typeof((0,) * 8)  # room for what a kernel returns, which is dropped
 
 
 def address_of(kernel: Any, *examples: Any) -> int:

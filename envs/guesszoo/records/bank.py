@@ -100,7 +100,7 @@ class Bank:
             if name not in known:
                 shown = ", ".join(map(quoted, known[:30]))
                 raise InputError(f"{self.name} has no category {quoted(name)}{suggest(name, known)}; it has {shown}")
-        rows = rows[np.array([self._categories[row] in wanted for row in rows.tolist()])]
+        rows = np.compress([self._categories[row] in wanted for row in rows.tolist()], rows)
         if not len(rows):
             raise InputError(f'{self.name}: no question of the split "{split}" is in the categories {plain(wanted)}')
         return rows

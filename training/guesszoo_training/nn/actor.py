@@ -13,7 +13,7 @@ from guesszoo.errors import InputError
 from guesszoo.messages import plain
 from guesszoo_baselines.networks.checkpoint import Checkpoint
 from guesszoo_baselines.networks.network import Network
-from guesszoo_training.nn.export import after_first, as_array, export, is_layer
+from guesszoo_training.nn.export import after_first, copied, export, is_layer
 from guesszoo_training.nn.graph import to_graph
 from guesszoo_training.nn.layers import FirstModule, first_module
 from guesszoo_training.nn.own_network import OwnNetwork
@@ -83,7 +83,7 @@ class Actor(nn.Module):
         with torch.no_grad():
             with first.register_forward_pre_hook(lambda _, given: inputs.append(given[0])):
                 self(torch.as_tensor(observations, device=scaling.scale.device))
-            scaling.fit(as_array(inputs[0]))
+            scaling.fit(copied(inputs[0]))
             first.bias += first.weight @ scaling.centre
             first.weight /= scaling.scale
 
@@ -93,7 +93,7 @@ class Actor(nn.Module):
             return after_first(self.first.kind, self.first.arrays(), layers, weights)
         if self.first is None:
             return layers, weights
-        own = {name: as_array(tensor) for name, tensor in self.first.state_dict().items()}
+        own = {name: copied(tensor) for name, tensor in self.first.state_dict().items()}
         graph = to_graph(self, len(self.first.scaling.scale), self.memory_size)
         return after_first("onnx", own | {"graph": graph}, layers, weights)
 
@@ -142,7 +142,7 @@ def load_actor(checkpoint: Checkpoint, own: OwnNetwork | None, probe: Array, who
     network = Network(checkpoint.layers, checkpoint.weights)
     wanted = network(probe, np.zeros((len(probe), network.memory_size), np.float32))
     with torch.no_grad():
-        got = as_array(actor(torch.tensor(probe))[0])
+        got = copied(actor(torch.tensor(probe))[0])
     if got.shape != wanted.shape or not np.allclose(got, wanted, atol=1e-3 * max(np.abs(wanted).max(), 1)):
         cause = "the config's network computes something else" if own else f"torch has no {checkpoint.layers[0]} layer"
         raise InputError(f"{who} cannot be trained further: {cause}")

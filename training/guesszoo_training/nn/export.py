@@ -20,7 +20,7 @@ _KINDS: dict[type[nn.Module], str] = {
 _KINDS |= {nn.LSTMCell: "lstm", nn.LSTM: "lstm"}
 
 
-def as_array(tensor: torch.Tensor) -> Array:
+def copied(tensor: torch.Tensor) -> Array:
     return tensor.detach().cpu().numpy().copy()
 
 
@@ -52,11 +52,11 @@ def export(modules: Iterable[nn.Module], log_std: torch.Tensor | None = None) ->
         if not is_layer(module):
             raise TypeError(f"a checkpoint cannot hold {module}")
         layers.append(_KINDS[type(module)])
-        weights |= {f"{index}.{name.removesuffix('_l0')}": as_array(p) for name, p in module.named_parameters()}
+        weights |= {f"{index}.{name.removesuffix('_l0')}": copied(p) for name, p in module.named_parameters()}
     if isinstance(scaling, Scaling):
         weight, bias = ("0.weight_ih", "0.bias_ih") if layers[0] in ("gru", "lstm") else ("0.weight", "0.bias")
-        weights[weight] *= as_array(scaling.scale)
-        weights[bias] -= weights[weight] @ as_array(scaling.centre)
+        weights[weight] *= copied(scaling.scale)
+        weights[bias] -= weights[weight] @ copied(scaling.centre)
     if log_std is not None:
-        weights["log_std"] = as_array(log_std).reshape(1)
+        weights["log_std"] = copied(log_std).reshape(1)
     return layers, weights

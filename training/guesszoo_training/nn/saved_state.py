@@ -7,18 +7,18 @@ from torch import nn
 
 from guesszoo.compiled.jit import Array
 from guesszoo.errors import InputError
-from guesszoo_training.nn.export import as_array
+from guesszoo_training.nn.export import copied
 
 __all__: list[str] = []
 
 
 def pack(network: nn.Module, optimizer: torch.optim.Optimizer, *more: torch.optim.Optimizer) -> dict[str, Array]:
     """Everything that they have learned, for `State.arrays`."""
-    arrays = {f"network.{name}": as_array(tensor) for name, tensor in network.state_dict().items()}
+    arrays = {f"network.{name}": copied(tensor) for name, tensor in network.state_dict().items()}
     for number, each in enumerate((optimizer, *more)):
         for index, slots in each.state_dict()["state"].items():
             tensors = {name: torch.as_tensor(value) for name, value in slots.items() if value is not None}
-            arrays |= {f"{_owner(number)}.{index}.{name}": as_array(tensor) for name, tensor in tensors.items()}
+            arrays |= {f"{_owner(number)}.{index}.{name}": copied(tensor) for name, tensor in tensors.items()}
     return arrays
 
 

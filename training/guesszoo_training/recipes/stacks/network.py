@@ -19,7 +19,7 @@ from guesszoo_baselines.networks.layers.stacks import (
     SUITS,
     WRITTEN,
 )
-from guesszoo_training.nn.export import after_first, as_array, export
+from guesszoo_training.nn.export import after_first, copied, export
 from guesszoo_training.recipes.memory.network import input_scale
 
 __all__: list[str] = []
@@ -123,5 +123,5 @@ class StacksPolicy(nn.Module):
         layers, weights = export([*self.trunk, self.actor])
         for name in ("weight", "bias"):
             weights[f"{len(layers) - 1}.{name}"] *= sharpness
-        own = {name: as_array(tensor) for name, tensor in self.memory.state_dict().items()}
+        own = {name: copied(tensor) for name, tensor in self.memory.state_dict().items()}
         return after_first("stacks", own, layers, weights)
