@@ -13,6 +13,7 @@ test-integrations: $(INTEGRATIONS)/installed
 $(INTEGRATIONS)/installed: $(INTEGRATION_REQUIREMENTS) pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(INTEGRATIONS)
 	@echo "Installing RLlib, Tianshou, TorchRL, TRL and verifiers into $(INTEGRATIONS); this takes a few minutes."
+	$(INTEGRATIONS)/bin/python -m pip install --quiet --upgrade pip
 	$(INTEGRATIONS)/bin/python -m pip install --quiet --no-compile -c constraints.txt \
 		-r $(INTEGRATION_REQUIREMENTS) --editable ".[all]"
 	touch $@
