@@ -115,6 +115,7 @@ def test_the_search_finds_a_win_exactly_where_there_is_one(players):
 
 
 @pytest.mark.parametrize(("players", "least"), [(2, 0.58), (4, 0.32)])
+@pytest.mark.slow
 def test_the_planner_beats_counter(players, least):
     result = evaluate("planner", "wild_guess", players, "counter", games=6000)
     assert result.ci95[1] > least
@@ -149,6 +150,7 @@ def test_the_planner_plays_with_another_deck(tmp_path):
 
 
 @pytest.mark.parametrize(("players", "least"), [(2, 0.53), (3, 1 / 3), (4, 1 / 4)])
+@pytest.mark.slow
 def test_the_pretrained_agents_beat_counter(players, least):
     assert evaluate("pretrained", "wild_guess", players, "counter", games=10_000).ci95[0] > least
 

@@ -22,6 +22,7 @@ def test_the_league_meets_no_test_scenario_and_no_rival_that_only_those_have():
     assert not met & {"turncoat", "pretrained"}
 
 
+@pytest.mark.slow
 def test_it_is_well_ahead_of_the_median_on_average_and_nowhere_far_behind():
     result = run_scenarios("pretrained:v1", "records", 240, seed=1)
     assert len(result.scenarios) == len(SUITES["records"])

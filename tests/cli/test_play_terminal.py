@@ -187,6 +187,7 @@ def test_a_late_call_is_a_miss_even_on_a_wild_and_ctrl_c_restores_the_terminal(s
     ("game", "prompt", "ending", "status"),
     [("records", "your first estimate", "12\x04", 1), ("wild_guess", "You have 2 seconds", signal.SIGTERM, 143)],
 )
+@pytest.mark.slow
 def test_the_default_table_needs_no_torch_and_any_ending_restores_the_terminal(start, game, prompt, ending, status):
     player = start(game)
     player.expect(prompt)

@@ -34,6 +34,7 @@ def play(players, counters):
     ("players", "random_turns", "counter_wins", "counter_turns"),
     [(2, 62, 0.92, 44), (3, 78, 0.80, 61), (4, 96, 0.72, 79)],
 )
+@pytest.mark.slow
 def test_the_cross_check_figures_come_out(players, random_turns, counter_wins, counter_turns):
     # Each margin is the figure's rounding plus about three standard errors.
     one_counter = np.eye(players, dtype=bool)[np.arange(GAMES) % players]

@@ -37,6 +37,7 @@ def test_games_go_on_identically_in_a_worker_after_warm_up(method):
     worker.join()
 
 
+@pytest.mark.slow
 def test_one_trajectory_under_two_hash_seeds_and_no_heavy_imports():
     script = (
         "import sys, guesszoo\n"
@@ -50,6 +51,7 @@ def test_one_trajectory_under_two_hash_seeds_and_no_heavy_imports():
     assert [python("-c", script, PYTHONHASHSEED=seed) for seed in ("1", "2")] == [expected] * 2
 
 
+@pytest.mark.slow
 def test_no_kernel_reads_or_writes_out_of_bounds():
     """The property tests, and those of extreme decks and inputs, again with Numba's bounds checks compiled in."""
     files = [f"envs/test_{name}.py" for name in ("wild_guess_properties", "records_properties", "deck")]
@@ -80,6 +82,7 @@ def run_tiny(package, cache):
     return python("-B", "-c", script, cwd=package.parent, **places)
 
 
+@pytest.mark.slow
 def test_the_cache_is_used_and_notices_a_changed_callee(tiny_package, tmp_path):
     assert [run_tiny(tiny_package, tmp_path / "cache") for _ in range(2)] == ["1 0", "1 1"]
     callee = tiny_package / "callee.py"

@@ -48,7 +48,7 @@ def moments(players):
 
 
 @every_mode
-@pytest.mark.parametrize("players", [2, 3, 4, 5, 6])
+@pytest.mark.parametrize("players", [2, 4, *(pytest.param(count, marks=pytest.mark.slow) for count in (3, 5, 6))])
 def test_changing_the_answer_hunches_and_pending_estimates_changes_nothing_a_seat_is_shown(players, mode):
     for seed, (me, cards, steps) in enumerate(moments(players)):
         one, other = twins(players, me, mode, cards, steps, seed)
@@ -71,6 +71,7 @@ def test_a_rivals_hunch_is_hidden_in_every_mode_of_the_rival(mode):
 
 
 @every_mode
+@pytest.mark.slow
 def test_resample_rests_on_nothing_that_the_seat_cannot_know(mode):
     for seed, (me, cards, steps) in enumerate(moments(3)):
         one, other = (env.resample(f"player_{me}", seed) for env in twins(3, me, mode, cards, steps, seed))

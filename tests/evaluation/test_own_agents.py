@@ -121,6 +121,7 @@ def test_clipped_actions_are_counted_and_told():
     assert evaluate("pretrained", "records", games=4).clipped == 0
 
 
+@pytest.mark.slow
 def test_a_script_enters_its_own_class_with_workers(tmp_path):
     (tmp_path / "script.py").write_text(SCRIPT)
     first, again = (
@@ -130,6 +131,7 @@ def test_a_script_enters_its_own_class_with_workers(tmp_path):
     assert set(pd.read_csv(tmp_path / "d.csv").query("agent == 'mine'").action) == {0.05}
 
 
+@pytest.mark.slow
 def test_objects_enter_with_what_they_carry_and_clipping_shows(tmp_path):
     expert, out = make_agent("stubborn:knowledge.scale=0.001", "records", 2), tmp_path / "out"
     config = {"game": "records", "deals": 2, "env": {"num_players": 2}, "outside": {"guard": False}}

@@ -33,6 +33,7 @@ def outputs(folder):
     return [(folder / name).read_bytes() for name in ("standings.json", "games.csv", "report.html")]
 
 
+@pytest.mark.slow
 def test_a_lost_workers_job_runs_again_but_not_for_ever(tmp_path, monkeypatch):
     (tmp_path / "dying.py").write_text(DYING)
     monkeypatch.syspath_prepend(tmp_path)
@@ -46,6 +47,7 @@ def test_a_lost_workers_job_runs_again_but_not_for_ever(tmp_path, monkeypatch):
         list(run_jobs(share, [(1, "always")], workers=2))
 
 
+@pytest.mark.slow
 def test_after_a_kill_resume_with_other_workers_gives_the_same_files(tmp_path):
     settings = ["deals=400", "games_per_job=40", "entrants.planner=false"]
     command = [sys.executable, "-m", "guesszoo_cli", "tournament", "wild_guess_tournament", "--workers=2"]
@@ -82,6 +84,7 @@ def test_results_are_never_overwritten_or_mixed(tmp_path, run_folder):
     assert outputs(out) == before
 
 
+@pytest.mark.slow
 def test_ray_needs_none_of_the_drivers_files_and_survives_a_lost_node(tmp_path, monkeypatch, run_folder):
     from ray.cluster_utils import Cluster
 

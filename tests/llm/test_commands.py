@@ -141,6 +141,7 @@ def test_a_wrong_model_or_a_key_in_a_name_leaves_no_folder(llm, server, tmp_path
     assert not (tmp_path / "out").exists()
 
 
+@pytest.mark.slow
 def test_a_guarded_agent_can_ask_for_text(llm, monkeypatch, request):
     monkeypatch.setenv("PYTHONPATH", str(request.config.rootpath / "tests"), prepend=":")
     own = run_tournament(config(f"{WORDY}:show=hunch,fault=raise"))

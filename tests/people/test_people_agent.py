@@ -49,6 +49,7 @@ def test_keeping_breaks_even_among_simulated_people_who_all_keep(tables):
     assert tables[1][:, KEEP].mean() < -0.06
 
 
+@pytest.mark.slow
 def test_training_learns_and_resumes_to_the_same_weights(tmp_path, tables):
     def interrupt(steps, figures):
         if steps == 6400:

@@ -76,6 +76,7 @@ def test_outputs_of_another_width_are_refused_before_compiled_code_reads_them():
         add_peaks(describe_seats(observed(3)).cues, np.zeros((16, REPEAT), np.float32))
 
 
+@pytest.mark.slow
 def test_it_learns_to_follow_the_expert_and_goes_on_from_its_checkpoint(tmp_path):
     run = train("records_expert", tmp_path / "first", overrides=[*BRIEF, "steps=150000"])
     assert run_scenarios(run.folder, "records", 1000, only=["expert"]).summary.references["median"].lead_ci95[0] > 0.1

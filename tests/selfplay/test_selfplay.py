@@ -204,6 +204,7 @@ def test_a_mistake_is_named_before_a_folder_is_made(tmp_path, kind, override, me
     assert not (tmp_path / "run").exists()
 
 
+@pytest.mark.slow
 def test_the_trainer_runs_by_itself(tmp_path):
     module = [sys.executable, "-m", "guesszoo_training.selfplay"]
     subprocess.run([*module, "wild_guess_selfplay", tmp_path, *SMALL, "steps=200"], check=True, capture_output=True)

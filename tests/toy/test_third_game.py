@@ -65,6 +65,7 @@ def test_it_is_learned(algorithm, tmp_path):
     assert train(config, tmp_path / "run").evaluation["random"]["ci95"][0] > 0.8
 
 
+@pytest.mark.slow
 def test_it_holds_a_tournament_on_workers_whose_games_replay(tmp_path):
     found = run_tournament(TOURNAMENT, tmp_path / "cup", workers=2)
     assert [row["name"] for row in found.standings["standings"]] == ["perfect", "random"]

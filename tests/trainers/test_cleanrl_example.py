@@ -9,6 +9,7 @@ def act(agent, observations):
 
 
 @pytest.mark.parametrize(("game", "iterations"), [("records", 3), ("wild_guess", 8)])
+@pytest.mark.slow
 def test_it_learns(game, iterations):
     train = load("cleanrl_ppo")["train"]
     assert_learned(act, train(game, iterations=0), train(game, iterations), game)

@@ -11,6 +11,7 @@ def act(model, observations):
 
 
 @pytest.mark.parametrize(("game", "needs"), [("records", {}), ("wild_guess", MASKED["wild_guess"])])
+@pytest.mark.slow
 def test_it_learns(game, needs):
     train = load("sb3_ppo")["train"]
     assert_learned(act, train(game, iterations=0), train(game, iterations=6), game, needs)

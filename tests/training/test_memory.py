@@ -25,6 +25,7 @@ def win_rate(folder):
     return evaluate(folder, game="wild_guess", num_players=2, against="counter", games=4000, hand_size=3)
 
 
+@pytest.mark.slow
 def test_a_learnt_memory_beats_having_none(tmp_path):
     train("wild_guess_memory", tmp_path / "with", overrides=[*SMALL, "steps=80000"])
     train("wild_guess_memory", tmp_path / "without", overrides=[*SMALL, "steps=80000", "memory.slots=false"])

@@ -54,6 +54,7 @@ def assert_alike(first, second):
     np.testing.assert_allclose(first, second, atol=1e-4 * max(np.abs(second).max(), 1))
 
 
+@pytest.mark.slow
 def test_a_transformer_with_a_memory_resumes_and_plays_with_neither_torch_nor_its_module(tmp_path):
     config = small_config("wild_guess", ATTENDING, "steps=500", "checkpoint_every=250", "selfplay.bptt_steps=4")
     whole = train(config, tmp_path / "whole").folder
@@ -135,6 +136,7 @@ def test_a_mistake_is_named_before_a_folder_is_made(tmp_path, overrides, message
         ("wild_guess", ["wild_guess", ATTENDING], [ATTENDING]),
     ],
 )
+@pytest.mark.slow
 def test_self_play_starts_from_any_network(tmp_path, kind, source, overrides):
     if isinstance(source, list):
         source = train(small_config(*source, "steps=1", "selfplay.learning_rate=0.1"), tmp_path / "source").folder

@@ -49,6 +49,7 @@ def seen_over_a_game(turns, **options):
 
 
 @pytest.mark.parametrize(("algorithm", "steps"), [("branching", 20_000), ("stacks", 40_000)])
+@pytest.mark.slow
 def test_a_short_run_learns_to_beat_random_play(tmp_path, algorithm, steps):
     run(algorithm, tmp_path / "run", f"steps={steps}")
     result = evaluate(tmp_path / "run", "wild_guess", against="random", games=2000, hand_size=3, max_turns=100)

@@ -18,7 +18,7 @@ from guesszoo.errors import InputError
 from guesszoo.files.lock import locked
 from guesszoo.seeds import spread
 from guesszoo_baselines.networks.checkpoint import load_checkpoint
-from guesszoo_baselines.seating import Tables
+from guesszoo_baselines.one_seat.games import OneSeat
 from guesszoo_evaluation import evaluate
 from guesszoo_training import load_config, train
 from guesszoo_training.run import Run
@@ -71,13 +71,16 @@ def test_one_seed_repeats_its_result_and_another_does_not(config, finished, tmp_
 
 
 def test_training_deals_are_new_and_never_those_of_an_evaluation(config, tmp_path, monkeypatch):
-    dealt, deal = [], Tables.deal
+    dealt, advance = [], OneSeat._advance
 
-    def deal_aloud(tables, rows, seeds, *rest):
-        dealt.extend(seeds.tolist())
-        deal(tables, rows, seeds, *rest)
+    def advance_aloud(games, actions, restart, *rest):
+        before = games.game.games["seed"].copy()
+        report = advance(games, actions, restart, *rest)
+        after = games.game.games["seed"]
+        dealt.extend(after[(after != before) | (restart if len(restart) else False)].tolist())
+        return report
 
-    monkeypatch.setattr(Tables, "deal", deal_aloud)
+    monkeypatch.setattr(OneSeat, "_advance", advance_aloud)
     for seed in (0, 1):
         train(config, tmp_path / str(seed), seed=seed, overrides=["evaluation.games=0"])
     assert len(set(dealt)) == len(dealt) > 500
@@ -102,6 +105,7 @@ def test_a_resumed_run_ends_where_an_unbroken_one_does_and_unpickles_nothing(
 
 
 @pytest.mark.parametrize(("stop", "status"), [(signal.SIGINT, 130), (signal.SIGKILL, -signal.SIGKILL)])
+@pytest.mark.slow
 def test_ctrl_c_or_a_kill_leaves_a_checkpoint_to_go_on_from(config, tmp_path, stop, status):
     folder = tmp_path / "run"
     command = [sys.executable, "-m", "guesszoo_cli", "train", config, "--out", folder, "--set", "steps=100_000_000"]

@@ -21,6 +21,7 @@ from training.tiny import RECORDS, tiny_config
     ("preset", "steps", "against", "to_beat"),
     [("wild_guess_ppo", 300_000, "random", "random"), ("records_revision", 500_000, "human", "median")],
 )
+@pytest.mark.slow
 def test_a_few_seconds_of_a_preset_beat_a_baseline(preset, steps, against, to_beat, tmp_path):
     config = load_config(preset, [f"steps={steps}", f"evaluation.against={against}", "evaluation.games=2000"])
     learned = train(config, tmp_path).evaluation[against]

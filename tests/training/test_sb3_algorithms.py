@@ -29,6 +29,7 @@ SHORT = ["env.hand_size=6", "sb3.net_arch=[32]"]
         ("records_sac", ["steps=30000", "sb3.net_arch=[32]", "sb3.learning_rate=0.005"], "stubborn"),
     ],
 )
+@pytest.mark.slow
 def test_each_algorithm_learns_resumes_and_enters_a_tournament(tmp_path, preset, overrides, weaker):
     config = load_config(preset, [*overrides, "evaluation.games=0"])
     run = train(config, tmp_path)

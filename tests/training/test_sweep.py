@@ -61,6 +61,7 @@ def test_the_table_has_every_run_and_the_interval_over_seeds(config, overrides, 
         assert [setting[1]["mean_ci95_low"], setting[1]["mean_ci95_high"]] == pytest.approx(interval)
 
 
+@pytest.mark.slow
 def test_local_workers_give_the_same_table(config, overrides, swept, tmp_path, capsys):
     settings = [part for override in overrides for part in ("--set", override)]
     assert guesszoo("sweep", config, "--seeds", 2, "--grid", *GRID, "--workers", 2, "--out", tmp_path, *settings) == 0
@@ -68,6 +69,7 @@ def test_local_workers_give_the_same_table(config, overrides, swept, tmp_path, c
     assert "[4, 4]" in capsys.readouterr().out
 
 
+@pytest.mark.slow
 def test_ray_gives_the_same_table_and_brings_the_runs_home(config, overrides, swept, tmp_path):
     ray = pytest.importorskip("ray")
     folder = shutil.copytree(swept[0], tmp_path / "sweep")
