@@ -20,6 +20,7 @@ from guesszoo_training.recipes.branching.branches import Branches
 from guesszoo_training.recipes.branching.network import OutcomeNetwork
 from guesszoo_training.recipes.branching.settings import BranchingSettings
 from guesszoo_training.recipes.stacks.network import StacksPolicy
+from guesszoo_training.recipes.stacks.starts import Starts
 
 SMALL = {
     "branching": ["branching.n_envs=256", "branching.batch_size=256", "branching.net_arch=[32]"],
@@ -97,6 +98,16 @@ def test_numpy_and_torch_agree_on_outcomes():
     expected = network.first.weigh(seen, network.chances(network.first.describe(seen)))
     outputs = Network(*network.export())(seen, np.zeros((len(seen), 0), np.float32))
     np.testing.assert_allclose(outputs / 1e6, expected, atol=1e-5)
+
+
+def test_the_start_that_predicted_best_is_kept_across_a_resume():
+    policy, starts = torch.nn.Linear(1, 1, bias=False), Starts(None)
+    for weight, surprise in enumerate([1.2, 1.0, 1.1]):
+        torch.nn.init.constant_(policy.weight, weight)
+        starts.note(surprise)
+        starts = Starts(starts.state(1, {}))
+        kept = starts.keep_best(policy)
+    assert kept["weight"].item() == 1
 
 
 def test_numpy_and_torch_agree_on_stacks():

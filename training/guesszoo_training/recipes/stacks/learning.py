@@ -22,12 +22,13 @@ from guesszoo_training.nn.saved_state import pack
 from guesszoo_training.recipes.memory.learning import Lesson, minibatches
 from guesszoo_training.recipes.stacks.network import StacksPolicy, suit_columns
 from guesszoo_training.recipes.stacks.settings import StacksSettings
-from guesszoo_training.run import Run, State
+from guesszoo_training.recipes.stacks.starts import Starts
+from guesszoo_training.run import Run
 
 __all__: list[str] = []
 
 _CLIP = 0.2
-_COOL_DOWN = 0.3  # the last share of the run, in which the learning rate falls to zero and the picks may be firm
+_COOL_DOWN = 0.3  # the last share of a start, in which the learning rate falls to zero and the picks may be firm
 
 
 def _play(run: Run, settings: StacksSettings, network: Network, rivals: Sequence[BatchAgent], steps: int) -> Lesson:
@@ -81,25 +82,38 @@ def _judge(
     return loss, {"train/surprise": surprise.item(), "rollout/return": batch["return"].mean().item()}
 
 
+def _new_policy(run: Run, settings: StacksSettings, start: int) -> StacksPolicy:
+    with seeded(run.stream("network", start)):
+        layout = run.setting.layouts[run.view]
+        return StacksPolicy(layout, run.setting.mask_size(run.view), settings.depth, settings.net_arch)
+
+
 def learn(run: Run) -> None:
-    config, settings, layout = run.config, run.config.stacks, run.setting.layouts[run.view]
+    config, settings = run.config, run.config.stacks
     assert settings is not None
-    with seeded(run.stream("network")):
-        policy = StacksPolicy(layout, run.setting.mask_size(run.view), settings.depth, settings.net_arch)
+    policy = _new_policy(run, settings, 0)
     optimizer = torch.optim.Adam(policy.parameters(), betas=(0.9, 0.99), fused=True)
-    run.resume(policy, optimizer)
-    seed, steps = run.stream("opponents") % 2**31, run.steps
+    starts = Starts(run.resume(policy, optimizer))
+    seed, steps, share = run.stream("opponents") % 2**31, run.steps, config.steps / settings.starts
     rivals = [make_batch_agent(name, config.game, seed, **config.table_options) for name in config.opponents]
-    tops = suit_columns(layout, "seat0_pass_top", "seat1_pass_top")
+    tops = suit_columns(run.setting.layouts[run.view], "seat0_pass_top", "seat1_pass_top")
     while steps < config.steps:
+        if steps >= share * (starts.number + 1):
+            starts.keep_best(policy)
+            starts.number += 1
+            policy.load_state_dict(_new_policy(run, settings, starts.number).state_dict())
+            optimizer.state.clear()
         if not (lesson := _play(run, settings, Network(*policy.export(1.0)), rivals, steps)):
             raise InputError("the learner never got a turn; raise stacks.n_envs, or check the env options")
         for batch, widths in minibatches(lesson, settings.batch_size):
-            left = max(1 - steps / config.steps, 0)
+            left = min(max(starts.number + 1 - steps / share, 0), 1)
             doubt = settings.doubt * max(left - _COOL_DOWN, 0) / (1 - _COOL_DOWN)
             loss, figures = _judge(policy, batch, widths, tops, settings.entropy, doubt)
             descend(optimizer, loss, settings.learning_rate * min(left / _COOL_DOWN, 1))
+            starts.note(figures["train/surprise"])
             steps += sum(widths)
         run.log(steps, figures)
+        if steps >= config.steps:
+            policy.load_state_dict(starts.keep_best(policy))
         if run.due(steps):
-            run.save(State(steps, pack(policy, optimizer), {}), *policy.export(settings.sharpness))
+            run.save(starts.state(steps, pack(policy, optimizer)), *policy.export(settings.sharpness))

@@ -13,6 +13,7 @@ __all__: list[str] = []
 class StacksSettings(Settings):
     depth: int = Field(12, ge=4, le=127)  # cells in a stack
     net_arch: tuple[Annotated[int, Field(ge=1, le=8192)], ...] = Field((64,), min_length=1)
+    starts: int = Field(1, ge=1, le=1000)  # new networks that share the steps; the one that predicts best is kept
     n_envs: int = Field(512, ge=1, le=2**14)  # games played at a time
     batch_size: int = Field(64, ge=1, le=2**14)  # games in one update
     longest: int = Field(32, ge=1, le=1000)  # decisions of a game that are played and learned from
