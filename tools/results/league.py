@@ -26,9 +26,9 @@ _FIRST = (
     _Generation(3, 1, 0.003, 0.008, 0.003, 0.08),
     _Generation(5, 1, 0.002, 0.008, 0.003, 0.08),
 )
-_CLOSING = _Generation(8, 10, 0.002, 0.004, 0.002, 0.15, 200, 130, 1.5)
 # An exploiter spends all its steps at a table of the agent, so the last generations spend most of theirs there.
-# Small tables need more of them, because one lie there moves a rival far.
+# Small tables need more of them, because one lie there moves a rival far. Their exploiters must be long too: a short
+# one does not find the lie that switches between two factors.
 _LAST = {
     2: (
         _Generation(10, 10, 0.002, 0.004, 0.001, 0.08, 240, 60, 3),
@@ -37,9 +37,12 @@ _LAST = {
     ),
     3: (
         _Generation(10, 3, 0.002, 0.004, 0.001, 0.02, 240, 60, 3),
-        _CLOSING,
+        *[_Generation(10, 10, 0.002, 0.005, 0.002, 0.08, 500, 500, 1.3)] * 5,
     ),
-    4: (_Generation(10, 2, 0.002, 0.004, 0.001, 0.08, 240, 60, 3), _CLOSING),
+    4: (
+        _Generation(10, 2, 0.002, 0.004, 0.001, 0.08, 240, 60, 3),
+        *[_Generation(10, 10, 0.002, 0.005, 0.002, 0.08, 300, 300, 1.3)] * 2,
+    ),
     5: (_Generation(6, 2, 0.002, 0.004, 0.001, 0.08, 240, 60, 3),),
     6: (_Generation(6, 2, 0.002, 0.004, 0.001, 0.08, 240, 60, 3),),
 }
