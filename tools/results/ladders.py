@@ -41,6 +41,7 @@ def records(runs: Path, only: list[str]) -> None:
     print_row("Tuned `median`", *(wins(tested(name, "records", players, "human")) for players, name in names.items()))
     print_row("Its factor", *(name.partition("=")[2] for name in names.values()))
     _ladder("records", [_TRICK, "median", "pretrained", "pretrained:v1"], "wary")
+    _ladder("records", ["pretrained:v1"], "pretrained")
 
 
 def wild_guess(runs: Path, only: list[str]) -> None:
