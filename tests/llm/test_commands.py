@@ -72,7 +72,7 @@ def test_evaluate_writes_every_prompt_and_reply(llm, server, tmp_path):
     assert first[:4] == [(1, 1, 1000, False), (2, 1, 1000, False), (3, 1, None, False), (3, 2, None, True)]
     assert np.mean(list({line["game"]: line["won"] for line in lines}.values())) == result.win_rate
     assert result.behaviour["keep_rate"]["value"] == 1  # a forfeit is no revision
-    assert all(line.keys() == lines[0].keys() for line in read_lines(STORED / "transcripts_v1.jsonl"))
+    assert {frozenset(line) for line in read_lines(STORED / "transcripts_v1.jsonl")} == {frozenset(lines[0])}
 
 
 def test_transcripts_are_refused_before_any_request(llm, server, tmp_path):
