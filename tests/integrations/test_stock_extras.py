@@ -6,7 +6,7 @@ import pygame
 import supersuit
 import torch
 from gymnasium.wrappers import vector
-from moviepy import VideoFileClip
+from moviepy.video.io.VideoFileClip import VideoFileClip
 from stable_baselines3.common import env_util
 from stable_baselines3.common.vec_env import VecVideoRecorder
 
@@ -17,7 +17,7 @@ from one_seat.side_by_side import COUNT, SHORT, WILD_GUESS, assert_same, play_gy
 
 def frames(folder):
     (file,) = folder.glob("*.mp4")
-    with VideoFileClip(file) as clip:
+    with VideoFileClip(str(file)) as clip:
         return np.array(list(clip.iter_frames()))
 
 
