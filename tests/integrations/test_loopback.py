@@ -48,6 +48,8 @@ def test_ray_stays_on_loopback_and_starts_again(web_requests):
     import psutil  # Ray ships it
 
     home = os.environ.get("HOME")
+    # An earlier test's model download leaves its connection open in this process.
+    earlier = {(socket.laddr, socket.raddr) for socket in psutil.net_connections() if socket.pid == os.getpid()}
     for _ in range(2):
         with loopback_ray(num_cpus=1):
             assert os.environ.get("HOME") == home
@@ -55,6 +57,7 @@ def test_ray_stays_on_loopback_and_starts_again(web_requests):
             wait_for_usage_module()
             ours = {os.getpid(), *(child.pid for child in psutil.Process().children(recursive=True))}
             sockets = [socket for socket in psutil.net_connections() if socket.pid in ours]
+        sockets = [socket for socket in sockets if (socket.laddr, socket.raddr) not in earlier]
         hosts = {end.ip.removeprefix("::ffff:") for socket in sockets for end in (socket.laddr, socket.raddr) if end}
         assert len(sockets) > 5
         assert all(ipaddress.ip_address(host).is_loopback for host in hosts), hosts

@@ -37,4 +37,4 @@ def test_it_trains_survives_a_kill_and_plays_without_torch(tmp_path, monkeypatch
     output = subprocess.check_output([*COMMAND, "tournament", "cup.toml", "--out", "cup", "--strict", "--json"])
     best = json.loads(output)["standings"][0]
     assert best["name"] == "mine"
-    assert best["ci95"][0] > 0.6
+    assert best["win_rate_ci95"][0] > 0.6
