@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from guesszoo.compiled.hints import natural
+from guesszoo.compiled.intrinsics import copy_items
 from guesszoo.compiled.jit import Array, inline, kernel
 from guesszoo.messages import spreadsheet_text
 
@@ -39,6 +40,9 @@ def _put_digits(text: Array, at: int, digits: int, after_point: int) -> int:
 
 @inline
 def _put_number(text: Array, at: int, value: float) -> int:
+    if 0 <= value < 10 and value == int(value):  # the commonest kind
+        text[natural(at)] = _ZERO + int(value)
+        return at + 1
     text[natural(at)] = _MINUS
     at, size = at + (value < 0), min(abs(value), _LARGEST)
     if size < 1 / _LARGEST or (size < 1e15 and size == int(size)):
@@ -57,18 +61,27 @@ def _put_number(text: Array, at: int, value: float) -> int:
 
 
 @kernel
-def _put_lines(cells: Array, rows: int, first_words: Array, word_starts: Array, words: Array, text: Array) -> int:
-    """`cells` is by column. A column with a `first_words` of 0 or more holds places among the words from there."""
+def _put_lines(
+    cells: Array, rows: int, first_words: Array, word_starts: Array, words: Array, above: Array, text: Array
+) -> int:
+    """`cells` is by column. A column with a `first_words` of 0 or more holds places among the words from there.
+
+    Most cells repeat the one above them, so `above` keeps where each column's latest text starts, and its length.
+    """
     at = 0
     for row in range(rows):
         for column in range(len(cells)):
-            value = cells[column, row]
-            if first_words[column] < 0:
+            value, start = cells[column, row], at
+            if row and value == cells[column, natural(row - 1)] and above[column, 1] <= _LONGEST_NUMBER:
+                copy_items(text, at, text, above[column, 0], _LONGEST_NUMBER)  # a fixed length needs no loop
+                at += above[column, 1]
+            elif first_words[column] < 0:
                 at = at if math.isnan(value) else _put_number(text, at, value)
             elif value >= 0:
                 word = natural(first_words[column] + int(value))
                 for letter in range(word_starts[word], word_starts[word + 1]):
                     text[natural(at)], at = words[natural(letter)], at + 1
+            above[column, 0], above[column, 1] = start, at - start
             text[natural(at)], at = _COMMA, at + 1
         text[at - 1] = _NEWLINE
     return at
@@ -87,12 +100,13 @@ def csv_lines(columns: Mapping[str, Array], labels: Mapping[str, Sequence[str]])
         words += own
     word_starts, letters = np.cumsum([0, *map(len, words)]), np.frombuffer(bytearray().join(words), np.uint8)
     total, rows = len(next(iter(columns.values()))), -(-_CELLS // len(columns))
-    cells, text = np.empty((len(columns), rows)), np.empty(rows * longest_line, np.uint8)
+    cells, text = np.empty((len(columns), rows)), np.empty(rows * longest_line + _LONGEST_NUMBER, np.uint8)
+    above = np.empty((len(columns), 2), np.int64)
     for first in range(0, total, rows):
         count = min(rows, total - first)
         for place, values in enumerate(columns.values()):
             cells[place, :count] = values[first : first + count]
-        yield text.data[: _put_lines(cells, count, first_words, word_starts, letters, text)]
+        yield text.data[: _put_lines(cells, count, first_words, word_starts, letters, above, text)]
 
 
 def _cell(word: str) -> bytes:
