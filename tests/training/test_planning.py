@@ -95,7 +95,10 @@ def test_twins_differ_in_the_outcome_of_one_decision_alone(players):
 def test_numpy_and_torch_agree_on_outcomes():
     setting, seen = seen_over_a_game(30, num_players=3, hand_size=5, view="full")
     network = scrambled(OutcomeNetwork(setting, [16]))
-    expected = network.first.weigh(seen, network.chances(network.first.describe(seen)))
+    for parameter in network.parameters():
+        parameter.data = (parameter.data * 256).round() / 256  # so that float16 holds it exactly
+    positions = network.first.describe(seen)
+    expected = network.first.weigh(seen, network.first.estimates(positions, network.chances(positions.features)))
     outputs = Network(*network.export())(seen, np.zeros((len(seen), 0), np.float32))
     np.testing.assert_allclose(outputs / 1e6, expected, atol=1e-5)
 
@@ -151,5 +154,5 @@ def test_other_kinds_of_card_and_a_damaged_table_of_them_are_refused(tmp_path):
 @pytest.mark.parametrize("players", [2, 3, 4])
 def test_the_shipped_network_wins_more_than_its_share_against_counter(players):
     result = evaluate("pretrained:v1", "wild_guess", players, "counter", games=2400, max_turns=200)
-    assert result.ci95[0] > 1 / players
+    assert result.ci95[0] > 1 / players + 0.02
     assert result.illegal == 0

@@ -1,8 +1,9 @@
 """The `outcomes` layer, which goes before and after the rest of a Wild Guess network on the `full` view.
 
-Before it, the piles are restated as `wild_guess/pile_features.py` describes. The network then gives a chance of
-winning, as a logit, for each outcome that the decision can have. After it, an action's worth is the mean of these
-chances over the cards that the next one may be.
+The network estimates chances of winning, as logits, from the features in `wild_guess/pile_features.py`. Where the
+outcome of a decision is sure, it is shown the afterstate of each choice, and its first output is that position's
+chance. Where the next card is unknown, it is shown the present position, and its other outputs are the chances after
+each outcome. A call's worth is then their mean over the cards that the next one may be.
 
 The outcomes are a miss and a hit for each sort of card (a known one; an unknown wild; an unknown 1, 2 or higher
 number, blocked or not), and then each target of a wild. The weight `cards` has a row for each kind of card, with its
@@ -10,6 +11,7 @@ number, whether it is wild, and its set of right calls. The weight `players` hol
 """
 
 from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,17 +21,25 @@ from guesszoo.game import Game
 from guesszoo.wild_guess.observations import RECALL_SEAT, RECALL_SEATS_AT
 from guesszoo.wild_guess.state import HEARTS, MAX_PLAYERS, SEND
 from guesszoo_baselines.networks.layers import FirstLayer, Rest
-from guesszoo_baselines.wild_guess.pile_features import IS_WILD, NUMBER, RIGHT_CALLS, block_of, describe_piles, lookups
+from guesszoo_baselines.wild_guess.afterstates import HIT, MISS, TARGETS, look_ahead, rules_for
+from guesszoo_baselines.wild_guess.pile_features import describe_piles
+from guesszoo_baselines.wild_guess.pile_tally import IS_WILD, NUMBER, RIGHT_CALLS, block_of, lookups
 
 __all__: list[str] = []
 
-TARGETS_AT = 16  # the first output after the misses and hits
+TARGETS_AT = 16  # the first outcome after the misses and hits
+OUTPUTS = TARGETS_AT - 1  # a known card's miss and hit share the first
+_CARDS = 2  # a place in a seat's pile sizes
 _KNOWN, _WILD, _PLAIN = range(3)  # sorts of card; the plain ones take six places
 _SHARPNESS = 1e6  # a checkpoint is played by sampling, and this one should take its best action
 
 
-def outcome_count(players: int) -> int:
-    return TARGETS_AT + players - 1
+class Positions(NamedTuple):
+    """What the network is shown for some decisions."""
+
+    features: Array  # int8
+    won: Array  # the observer has no card left
+    places: Array  # by decision and outcome: which of all the positions' outputs, counted row by row, estimates it
 
 
 def card_table(setting: Game) -> Array:
@@ -40,7 +50,7 @@ def card_table(setting: Game) -> Array:
 
 @inline
 def sort_of(cards: Array, kind: int, block: int, known: bool) -> int:
-    """Which pair of outputs is about this card, where the next seat has this block card."""
+    """Which pair of outcomes is about this card, where the next seat has this block card."""
     if known:
         return _KNOWN
     if cards[kind - 1, IS_WILD]:
@@ -82,21 +92,36 @@ class Layer(FirstLayer):
             return "it was trained on a deck with other kinds of card, so it would misread this one's"
         return None
 
-    def describe(self, observations: Array) -> Array:
-        """What the later layers take, as int8."""
-        return describe_piles(_as_bytes(observations), self._lookups, self._players)
+    def describe(self, observations: Array) -> Positions:
+        if observations.shape[1] < RECALL_SEATS_AT + self._players * (RECALL_SEAT + 3) + len(self.cards):
+            raise ValueError("it needs the full view")
+        rules = rules_for(self.cards, self._players, observations.shape[1])
+        positions, rows = look_ahead(np.require(observations, np.int8, READY), rules)
+        unknown = OUTPUTS * rows[:, [MISS]] + np.arange(1, OUTPUTS)
+        places = np.hstack([OUTPUTS * rows[:, [MISS, HIT]], unknown, OUTPUTS * rows[:, TARGETS:]])
+        features = describe_piles(_as_bytes(positions), self._lookups, self._players)
+        return Positions(features, positions[:, RECALL_SEATS_AT + _CARDS] == 0, places)
+
+    def estimates(self, positions: Positions, outputs: Array) -> Array:
+        """Each outcome's chance of winning. A hit on a known wild gets the place of its best target in `positions`."""
+        if outputs.shape[1] != OUTPUTS:
+            raise ValueError(f"it has {outputs.shape[1]} outputs")
+        chances, places = np.where(positions.won[:, None], np.float32(1), outputs).ravel(), positions.places
+        wilds = np.flatnonzero(places[:, HIT] < 0)
+        places[wilds, HIT] = places[wilds, TARGETS_AT + chances[places[wilds, TARGETS_AT:]].argmax(axis=1)]
+        estimates: Array = chances[places]
+        return estimates
 
     def weigh(self, observations: Array, chances: Array) -> Array:
         """Each action's chance of winning, from each outcome's."""
-        if chances.shape[1] != outcome_count(self._players):
-            raise ValueError(f"it has {chances.shape[1]} outcomes")
         worths = np.zeros((len(observations), SEND + self._players), np.float32)
         _weigh(_as_bytes(observations), self.cards, self._players, chances, worths)
         return worths
 
     def __call__(self, observations: Array, memory: Array, rest: Rest) -> Array:
-        logits = rest(self.describe(observations).astype(np.float32))
-        return self.weigh(observations, 0.5 * np.tanh(0.5 * logits) + 0.5) * np.float32(_SHARPNESS)
+        positions = self.describe(observations)
+        outputs = 0.5 * np.tanh(0.5 * rest(positions.features.astype(np.float32))) + 0.5
+        return self.weigh(observations, self.estimates(positions, outputs)) * np.float32(_SHARPNESS)
 
 
 def _as_bytes(observations: Array) -> Array:

@@ -113,7 +113,7 @@ class Branches:
         return 2 * pairs
 
     def branch(self, rows: Array, actions: Array, random: np.random.Generator) -> Array:
-        """Returns the outcomes in each row and in its twin, as places among the network's outputs."""
+        """Returns the outcomes in each row and in its twin, as the `outcomes` layer numbers them."""
         outcomes = np.empty((len(rows), 2), np.int64)
         _branch(self._game.games, self._game.rules, self._cards, rows, actions, _keys(random, len(rows)), outcomes)
         return outcomes

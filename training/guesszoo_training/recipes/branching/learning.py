@@ -17,6 +17,7 @@ from guesszoo.errors import InputError
 from guesszoo.messages import quoted
 from guesszoo_baselines.batching import make_batch_agent
 from guesszoo_baselines.factory import make_agent
+from guesszoo_baselines.networks.layers.outcomes import OUTPUTS
 from guesszoo_training.config import TrainConfig
 from guesszoo_training.nn.muon import Muon
 from guesszoo_training.nn.optimising import descend, seeded
@@ -38,8 +39,8 @@ _LOG_EVERY = 20  # updates
 
 class _Decisions(NamedTuple):
     rows: Array
-    features: Array
-    outcomes: Array  # of the two branches
+    features: Array  # of all positions that were weighed
+    places: Array  # of the two branches' outcomes, among the outputs for those
     expected: Array  # their chances of winning, as estimated beforehand
 
 
@@ -54,7 +55,8 @@ def _loss(network: OutcomeNetwork, made: _Decisions, found: Array, size: int, ra
     errors = np.abs(found - made.expected) @ np.ones(2) + 1e-9
     shares = (errors + _ROUTINE * errors.mean()) / ((1 + _ROUTINE) * errors.sum())
     drawn = np.searchsorted(shares.cumsum()[:-1], (random.random() + np.arange(size)) / size)
-    logits = network(made.features[drawn]).gather(1, torch.from_numpy(made.outcomes[drawn]))
+    positions, outputs = np.divmod(made.places[drawn].reshape(-1, 1), OUTPUTS)
+    logits = network(made.features[positions[:, 0]]).gather(1, torch.from_numpy(outputs)).view(-1, 2)
     targets = torch.from_numpy(found[drawn])
     losses = torch.nn.functional.binary_cross_entropy_with_logits(logits, targets, reduction="none").sum(1)
     both: Tensor = losses + _DIFFERENCE * (logits.sigmoid() - targets).diff().squeeze(1).square()
@@ -81,8 +83,8 @@ def learn(run: Run) -> None:
             random = np.random.default_rng(run.stream("games", steps))
             fresh = branches.deal(np.arange(settings.n_envs), random)
         arrived = branches.arrive()
-        features = network.first.describe(arrived.observations)
-        chances = network.chances(features)
+        positions = network.first.describe(arrived.observations)
+        chances = network.first.estimates(positions, network.chances(positions.features))
         worths = np.where(arrived.masks, network.first.weigh(arrived.observations, chances), -1)
         best, values = worths.argmax(axis=1), arrived.won.astype(np.float32)
         values[arrived.running] = _PATIENCE * worths[np.arange(len(best)), best]
@@ -108,6 +110,6 @@ def learn(run: Run) -> None:
         settled = np.abs(values[rows] - 0.5) > 0.5 - _SETTLED
         going = branches.goes_on(rows) & ~(settled & (random.random(len(rows)) < settings.resign))
         at = np.searchsorted(arrived.running, rows[going])
-        outcomes = branches.branch(rows[going], best[at], random)
-        made = _Decisions(rows[going], features[at], outcomes, chances[at[:, None], outcomes])
+        outcomes = at[:, None], branches.branch(rows[going], best[at], random)
+        made = _Decisions(rows[going], positions.features, positions.places[outcomes], chances[outcomes])
         fresh = branches.deal(rows[~going] // 2, random)

@@ -1,4 +1,4 @@
-"""The network behind an `outcomes` layer: from its features to a chance of winning, as a logit, for each outcome."""
+"""The network behind an `outcomes` layer: from a position's features to chances of winning, as logits."""
 
 import itertools
 from collections.abc import Sequence
@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from guesszoo.compiled.jit import Array
 from guesszoo.game import Game
-from guesszoo_baselines.networks.layers.outcomes import Layer, card_table, outcome_count
+from guesszoo_baselines.networks.layers.outcomes import OUTPUTS, Layer, card_table
 from guesszoo_baselines.wild_guess.pile_features import feature_count
 from guesszoo_training.nn.export import after_first, export
 
@@ -26,7 +26,7 @@ class OutcomeNetwork(nn.Module):
         pairs = itertools.pairwise([feature_count(players), *hidden])
         self.body = nn.Sequential(*(module for pair in pairs for module in (nn.Linear(*pair), nn.ReLU(inplace=True))))
         # The first output is added to all the others, so that rare outcomes share in what the common ones learn.
-        self.head = nn.Linear(hidden[-1], 1 + outcome_count(players))
+        self.head = nn.Linear(hidden[-1], 1 + OUTPUTS)
         for parameter in self.head.parameters():
             nn.init.zeros_(parameter)
 
@@ -44,4 +44,5 @@ class OutcomeNetwork(nn.Module):
         layers, weights = export([*self.body, self.head])
         for name in (f"{len(layers) - 1}.weight", f"{len(layers) - 1}.bias"):
             weights[name] = weights[name][1:] + weights[name][:1]
+        weights = {name: array.astype(np.float16) for name, array in weights.items()}  # for files of half the size
         return after_first("outcomes", self.first.weights, layers, weights)
