@@ -23,10 +23,8 @@ _FACE = 5  # values for each of them
 _COUNTS = 53  # values for a seat's sizes and sums
 _TALLY_TOP, _TALLY_BOTTOM = 4, 4  # how many turns of a seat's tally are shown, from each end of its guess pile
 _TALLIED = 3 * _TALLY_TOP + 4 * _TALLY_BOTTOM + 12  # values for its tally
-_RUN_UP, _RELAYED = (
-    4,
-    3,
-)  # a seat's last turns that are matched with those of the seat before it, and of the one before that
+_RUN_UP = 4  # how many of a seat's last turns are matched with those of the seat before it
+_RELAYED = 3  # and with those of the one before that
 _MATCHED = (_RUN_UP + BEYOND) * (_FACE + 8) + _RELAYED * _FACE  # values for them
 _SEAT = _FACE * (_GUESS_TOP + _GUESS_BOTTOM + _PASS_TOP + _PASS_BOTTOM + _ARRIVING) + _COUNTS + _TALLIED + _MATCHED
 _LEAD = 7  # values for how much sooner the seat that moved last may finish than another
