@@ -6,9 +6,9 @@ import re
 from pathlib import Path
 
 import pytest
+from guesszoo._moved import MOVED
 
 from guesszoo import GAMES
-from guesszoo._moved import MOVED
 
 ROOT = Path(__file__).parents[1]
 FLOORS = ["envs", "baselines", "evaluation", "training", "cli"]

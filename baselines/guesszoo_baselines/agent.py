@@ -13,8 +13,6 @@ from guesszoo.game import Game
 from guesszoo.seeds import read_seeds, spread
 from guesszoo_baselines.streams import new_stream, next_key
 
-__all__ = ["MAX_ID", "Agent", "BatchAgent", "Bot", "grown"]
-
 MAX_ID = 2**27
 
 

@@ -14,8 +14,6 @@ from guesszoo_baselines.agent import BatchAgent
 from guesszoo_baselines.factory import carried_by, carry, make_agent
 from guesszoo_baselines.outside import check_agent, is_factory, plays_batches, title_of
 
-__all__: list[str] = []
-
 _MOST_AT_ONCE = 2**16
 
 

@@ -15,8 +15,6 @@ from guesszoo.registry import ByGame, game_class
 from guesszoo_baselines.outside import build_outside, find_factory, is_factory, title_of
 from guesszoo_baselines.roster import ROSTERS
 
-__all__ = ["BOTS", "DEFAULT_OPPONENT", "PRETRAINED", "make_agent", "split_name"]
-
 BOTS = ByGame(lambda game: ROSTERS[game].bots)
 DEFAULT_OPPONENT = ByGame(lambda game: ROSTERS[game].default_opponent)
 PRETRAINED = Path(__file__).with_name("pretrained")

@@ -8,8 +8,6 @@ from typing import Any
 from guesszoo.errors import InputError
 from guesszoo.game import Game
 
-__all__: list[str] = []
-
 _ALWAYS = ("game", "num_players", "seed")  # `**kwargs` gets these; the others have to be asked for by name
 
 

@@ -7,8 +7,6 @@ from guesszoo.compiled.jit import Array, inline, kernel
 from guesszoo.game import Game
 from guesszoo_baselines.agent import CompiledBot
 
-__all__: list[str] = []
-
 
 @inline
 def any_legal(mask: Array, bits: Any) -> int:

@@ -9,8 +9,6 @@ from guesszoo.game import Game
 from guesszoo.registry import declared
 from guesszoo_baselines.random_choices import RandomBot
 
-__all__: list[str] = []
-
 Untrained = Callable[[Array], tuple[Array, Array]]
 
 

@@ -8,8 +8,6 @@ from guesszoo.game import Carried
 from guesszoo.options import choice
 from guesszoo.registry import declared
 
-__all__: list[str] = []
-
 
 @dataclass(frozen=True)
 class Scenario:

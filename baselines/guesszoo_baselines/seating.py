@@ -22,8 +22,6 @@ from guesszoo_baselines.factory import carried_by, carry
 from guesszoo_baselines.streams import seat_seed
 from guesszoo_baselines.text_seats import TextSeats, served_view, text_style
 
-__all__: list[str] = []
-
 
 class Turn(NamedTuple):
     """The seats in which one agent has to act now, in game order."""

@@ -7,8 +7,6 @@ import numpy as np
 from guesszoo.compiled.chance import draw, mix
 from guesszoo.compiled.jit import Array, inline
 
-__all__: list[str] = []
-
 _AGENTS = np.uint64(0xA0761D6478BD642F)
 
 

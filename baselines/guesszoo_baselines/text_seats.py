@@ -11,8 +11,6 @@ from guesszoo.game import Game
 from guesszoo.options import choice, flag
 from guesszoo.prompts import prompts_of
 
-__all__: list[str] = []
-
 
 class Exchange(NamedTuple):
     """One prompt and its reply."""

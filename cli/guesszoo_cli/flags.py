@@ -7,8 +7,6 @@ from typing import Any
 
 from typer.core import TyperCommand
 
-__all__: list[str] = []
-
 # The keys of `--set` that say the same as a flag.
 _SAME = {
     "players": ("num_players", "env.num_players"),

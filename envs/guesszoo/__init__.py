@@ -5,7 +5,6 @@ from typing import Any
 
 import pettingzoo
 
-from guesszoo import _moved
 from guesszoo.errors import InputError, MissingExtraError
 from guesszoo.registry import GAMES, for_each_game, game_class, game_module, register_game
 
@@ -23,7 +22,6 @@ def _register_with_pettingzoo(game: str) -> None:
         pettingzoo.register(kind, f"guesszoo/{game}-v0", entry)
 
 
-_moved.install()
 for_each_game(_register_with_pettingzoo)
 
 

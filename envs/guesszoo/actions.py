@@ -7,8 +7,6 @@ import numpy as np
 from guesszoo.compiled.jit import Array, kernel
 from guesszoo.errors import InputError
 
-__all__ = ["as_array", "read_choice", "read_choices", "refuse_outside"]
-
 _INT64, _FLOAT32 = np.dtype(np.int64), np.dtype(np.float32)
 
 

@@ -14,8 +14,6 @@ from guesszoo.errors import InputError
 from guesszoo.layout import Layout
 from guesszoo.options import choice, per_seat, whole, with_defaults
 
-__all__ = ["Game"]
-
 _SHARED_DEFAULTS = {"reward": "win", "illegal_action": "miss"}
 
 Carried = Mapping[str, Any]  # options that follow an agent, such as {"knowledge": {"scale": 0.1}}

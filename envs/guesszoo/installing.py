@@ -5,8 +5,6 @@ import importlib.util
 import re
 from pathlib import Path
 
-__all__: list[str] = []
-
 
 def checkout() -> Path | None:
     """The source tree that guesszoo runs from, if it does."""

@@ -9,8 +9,6 @@ from guesszoo.game import Game
 from guesszoo.registry import declared
 from guesszoo.replies import final_answer
 
-__all__ = ["Prompts"]
-
 
 class Prompts(ABC):
     """A game's wording. It follows an array of games, since a prompt tells of more than a game's record keeps.

@@ -16,7 +16,6 @@ from guesszoo.options import choice, with_defaults
 if TYPE_CHECKING:
     from guesszoo.game import Game
 
-__all__ = ["GAMES", "game_class", "game_module"]
 
 GAMES = ("records", "wild_guess")  # those that ship
 GAMES_VARIABLE = "GUESSZOO_GAMES"  # names, with commas between them, the modules that register other games

@@ -21,8 +21,6 @@ from guesszoo.options import choice
 from guesszoo.registry import declared, game_class, game_module
 from guesszoo.seeds import read_seed
 
-__all__ = ["load_record", "make_record", "replay", "save_record", "snapshots"]
-
 VERSION = 1
 _NOT_KEPT = ("render_mode", "spectator", "illegal_action")
 

@@ -5,8 +5,6 @@ from typing import Self
 
 from guesszoo.errors import InputError
 
-__all__ = ["Reply"]
-
 _SEARCHED = 20_000  # characters from the end
 _LONGEST_ANSWER = 400
 # A label counts only where a line or sentence starts, so that "player_1's answer: 300" is reasoning.

@@ -11,8 +11,6 @@ from guesszoo_baselines.seating import Tables, Turn
 from guesszoo_evaluation.intervals import ratio_reach
 from guesszoo_evaluation.match import Watcher
 
-__all__ = ["Behaviour", "Measure"]
-
 GROUPS = 100  # of deals. Measures are added up by group, and their spread between groups gives their intervals.
 
 

@@ -10,8 +10,6 @@ from guesszoo.compiled.jit import Array
 from guesszoo_baselines.seating import Tables, Turn
 from guesszoo_evaluation.match import Watcher, played_actions
 
-__all__: list[str] = []
-
 
 class Clipping(Watcher):
     """Counts the clipped actions of the `watched` agents, and calls `tell(agent, game, text)` at each one's first."""

@@ -7,8 +7,6 @@ import numpy as np
 from guesszoo.compiled.jit import Array
 from guesszoo_evaluation.behaviour import BEHAVIOURS
 
-__all__: list[str] = []
-
 _ENOUGH_DEALS = 30  # to measure their spread
 _MUCH_WORSE = 0.5
 

@@ -40,8 +40,6 @@ from guesszoo_evaluation.transcripts import (
     writing_transcripts,
 )
 
-__all__ = ["MAX_GAMES", "AgentOrName", "Difference", "Evaluation", "evaluate", "paired_difference"]
-
 MAX_GAMES = 10**8
 MAX_RIVALS = 200
 _ROUNDS_AT_ONCE = 2**18

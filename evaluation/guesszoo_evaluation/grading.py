@@ -18,8 +18,6 @@ from guesszoo_evaluation.evaluation import AgentOrName, evaluate
 from guesszoo_evaluation.intervals import mean_interval
 from guesszoo_evaluation.match import Watcher
 
-__all__ = ["Grade", "LosingMove", "grade", "losing_move"]
-
 # What perfect play makes of a position for one seat. A game that is not yet in its endgame is too early to tell.
 TOO_EARLY, UNSOLVED, WON, LOST, DRAWN = range(-1, 4)
 

@@ -18,8 +18,6 @@ from guesszoo.files.outputs import claimed
 from guesszoo.messages import plain, quoted, spreadsheet_text
 from guesszoo_evaluation.behaviour import BEHAVIOURS
 
-__all__: list[str] = []
-
 PLAN, RESULTS = "sweep.json", "results.csv"
 MAX_RUNS = 10_000
 _VERSION = 1

@@ -13,8 +13,6 @@ from guesszoo.registry import game_class
 from guesszoo_baselines.factory import BOTS, split_name
 from guesszoo_baselines.networks.checkpoint import FILE_NAME
 
-__all__: list[str] = []
-
 
 def fingerprints(
     game: str, options: Mapping[str, Any], names: Iterable[str | os.PathLike[str]] = (), settings: Any = None

@@ -6,8 +6,6 @@ import numpy as np
 
 from guesszoo.compiled.jit import Array
 
-__all__ = ["Z95", "mean_interval"]
-
 Z95 = 1.959963984540054
 
 

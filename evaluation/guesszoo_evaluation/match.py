@@ -12,8 +12,6 @@ from guesszoo.interfaces.batch import Step
 from guesszoo_baselines.agent import BatchAgent
 from guesszoo_baselines.seating import Learner, Tables, Turn
 
-__all__ = ["Played", "Watcher", "play_games"]
-
 _ROWS = 2048  # games in play at once
 _REFILL = 8  # steps between deals, since dealing few games at a time is mostly overhead
 

@@ -24,8 +24,6 @@ from guesszoo_evaluation.evaluation import MAX_GAMES, AgentOrName, Evaluation, e
 from guesszoo_evaluation.progress import progress_bar
 from guesszoo_evaluation.transcripts import announce_requests, typical_moves
 
-__all__ = ["SuiteResult", "run_scenarios"]
-
 DEFAULT_GAMES = 6000  # in each scenario
 _MODEL_GAMES = 48  # for `llm`, whose every move is paid for
 Interval = tuple[float, float]

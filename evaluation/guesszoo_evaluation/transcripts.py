@@ -20,8 +20,6 @@ from guesszoo_baselines.seating import Tables, Turn
 from guesszoo_baselines.text_seats import Exchange
 from guesszoo_evaluation.match import Watcher
 
-__all__: list[str] = []
-
 TRANSCRIPTS = "transcripts.jsonl"
 FORMAT, VERSION = "guesszoo-transcript", 1
 

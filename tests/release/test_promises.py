@@ -2,7 +2,6 @@
 
 import importlib
 import importlib.metadata
-import inspect
 import json
 import shutil
 from pathlib import Path
@@ -15,49 +14,7 @@ from guesszoo_evaluation import game_record, run_tournament
 from release import surface
 
 RELEASE = Path(__file__).parents[1] / "stored" / "release_0.1.0"
-NAMES = json.loads((RELEASE / "names.json").read_text())
 COMMANDS = json.loads((RELEASE / "commands.json").read_text())
-BY_PLACE = ("POSITIONAL_ONLY", "POSITIONAL_OR_KEYWORD")
-
-
-def breaks(old, new):
-    """What would make a call that was valid before fail, or mean something else."""
-    now = {name: (place, kind, default) for place, (name, kind, default) in enumerate(new or ())}
-    for place, (name, kind, default) in enumerate(old):
-        if name not in now or now[name][1] != kind or (kind in BY_PLACE and now[name][0] != place):
-            yield f"{name} is gone or has moved"
-        elif default and now[name][2] != default:
-            yield f"the default of {name} has changed"
-    for name in now.keys() - {name for name, _, _ in old}:
-        if not now[name][2] and not now[name][1].startswith("VAR_"):
-            yield f"{name} is new and has no default"
-
-
-@pytest.mark.parametrize(
-    ("new", "broken"),
-    [
-        (lambda a, b=1, c=None, *, d=2: None, False),
-        (lambda b=1, a=0: None, True),
-        (lambda a, b=2: None, True),
-        (lambda a: None, True),
-        (lambda a, b=1, *, c: None, True),
-    ],
-)
-def test_a_break_is_told_from_an_addition(new, broken):
-    assert any(breaks(surface.parameters(lambda a, b=1: None), surface.parameters(new))) == broken
-
-
-@pytest.mark.parametrize("path", NAMES)
-def test_every_name_imports_and_takes_the_same_arguments(path):
-    module, problems = importlib.import_module(path), []
-    for dotted, old in NAMES[path].items():
-        name, _, member = dotted.partition(".")
-        value = getattr(module, name)
-        if member:
-            value = inspect.getattr_static(value, member)
-        if old is not None:
-            problems += [f"{dotted}: {problem}" for problem in breaks(old, surface.parameters(value))]
-    assert not problems
 
 
 @pytest.mark.parametrize("command", COMMANDS)

@@ -6,8 +6,8 @@ import re
 from pathlib import Path
 
 import pytest
-
 from guesszoo._moved import MOVED
+
 from release import surface
 from release.test_promises import NAMES
 

@@ -6,8 +6,6 @@ from typing import Any
 
 from guesszoo.errors import require
 
-__all__: list[str] = []
-
 
 def export_sb3(
     model: Any, path: str | os.PathLike[str], game: str, *, vec_normalize: Any = None, **options: Any

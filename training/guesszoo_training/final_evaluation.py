@@ -7,8 +7,6 @@ from typing import Any
 from guesszoo_evaluation import evaluate
 from guesszoo_training.config import TrainConfig
 
-__all__: list[str] = []
-
 
 def rivals_of(config: TrainConfig) -> Sequence[str]:
     """The opponents of the final evaluation. With scenarios, only those that the config names for it."""

@@ -6,8 +6,6 @@ from guesszoo_evaluation.inputs import fingerprints
 from guesszoo_evaluation.workers.file_bundle import FileBundle
 from guesszoo_training.config import TrainConfig
 
-__all__: list[str] = []
-
 
 def _own_code(config: TrainConfig) -> list[str]:
     return [name for name in (config.network, config.algorithm) if name and name.startswith("python:")]

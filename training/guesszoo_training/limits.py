@@ -6,8 +6,6 @@ from collections.abc import Sequence
 
 from guesszoo.errors import InputError
 
-__all__: list[str] = []
-
 MAX_STEPS = 10**12
 MAX_ROLLOUT = 2**26  # decisions that are kept at a time
 MAX_EPOCHS = 1000

@@ -7,8 +7,6 @@ from typing import Any
 from guesszoo.errors import InputError
 from guesszoo.messages import plain, quoted
 
-__all__: list[str] = []
-
 _NAME = re.compile(r"python:(\w+(?:\.\w+)*):(\w+)")
 
 

@@ -10,8 +10,6 @@ from rich.console import Console
 from guesszoo.messages import plain
 from guesszoo_training.run import Progress
 
-__all__: list[str] = []
-
 
 @contextmanager
 def training_bars(totals: Mapping[str, int]) -> Iterator[list[Progress]]:

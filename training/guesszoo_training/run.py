@@ -32,7 +32,6 @@ if TYPE_CHECKING:
     from guesszoo_training.nn.actor import Actor
     from guesszoo_training.nn.own_network import OwnNetwork
 
-__all__ = ["ABOUT", "CONFIG", "EVALUATION", "STATE", "VERSION", "Progress", "Run", "State", "diverged"]
 
 VERSION = 1  # of run.json, evaluation.json and the state file
 CONFIG, ABOUT, STATE, EVALUATION = "config.toml", "run.json", "state.safetensors", "evaluation.json"

@@ -11,8 +11,6 @@ from guesszoo_baselines.networks.checkpoint import Checkpoint
 from guesszoo_baselines.networks.policy import Policy
 from guesszoo_training.config import TrainConfig
 
-__all__: list[str] = []
-
 # The keys, in any algorithm's section, that decide the shapes of its weights.
 _SHAPING = ("algorithm", "net_arch", "shared_arch", "value_arch", "activation", "memory_size")
 _SHAPING_RECIPES = ("slots", "depth", "rival_depth", "controller")

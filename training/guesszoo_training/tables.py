@@ -11,8 +11,6 @@ from guesszoo.files.config import Settings
 from guesszoo.registry import game_class
 from guesszoo_baselines.scenario import Scenario, find_scenario
 
-__all__: list[str] = []
-
 
 def _weighted(names: Any) -> Any:
     names = [names] if isinstance(names, str) else names

@@ -4,7 +4,6 @@ import contextlib
 import importlib
 import inspect
 import os
-import sys
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -23,8 +22,6 @@ from guesszoo_training.final_evaluation import evaluate_run
 from guesszoo_training.final_evaluation import rivals_of as rivals_of
 from guesszoo_training.own_code import import_own
 from guesszoo_training.run import ABOUT, EVALUATION, STATE, VERSION, Progress, Run, State
-
-__all__ = ["Trained", "check_agents", "rivals_of", "train"]
 
 
 @dataclass(frozen=True)
@@ -97,13 +94,6 @@ def check_agents(config: TrainConfig, run_code: bool = True) -> None:
         for name in names:
             if run_code or not name.startswith("python:"):
                 make_agent(name, config.game, seed=0, **options)
-
-
-def train_from_arguments() -> None:
-    """What `python -m` does with an algorithm's module."""
-    if len(sys.argv) < 3:
-        sys.exit("the arguments are CONFIG FOLDER [KEY=VALUE]...")
-    print(train(sys.argv[1], sys.argv[2], overrides=sys.argv[3:]))
 
 
 def _own_algorithm(name: str) -> Callable[[Run], None]:

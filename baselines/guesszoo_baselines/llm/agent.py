@@ -25,8 +25,6 @@ from guesszoo_baselines.llm.budget import Budget, BudgetError
 from guesszoo_baselines.llm.cache import Cache, Completion, request_key
 from guesszoo_baselines.llm.client import Client, ServerError, check_address
 
-__all__: list[str] = []
-
 _GAMES_A_REQUEST = 16  # games in play for each request in flight, so that a step's last requests waste little
 _TEMPLATE_TOKENS = 100  # that a server may put around a prompt
 

@@ -7,8 +7,6 @@ from collections.abc import Iterator
 
 from guesszoo.errors import InputError
 
-__all__ = ["BudgetError"]
-
 
 class BudgetError(InputError):
     """The tokens allowed are used up. The same run goes on from its cache when it is started again."""

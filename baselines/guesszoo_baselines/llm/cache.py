@@ -14,8 +14,6 @@ from typing import Any, NamedTuple
 from guesszoo.errors import InputError
 from guesszoo.messages import plain
 
-__all__: list[str] = []
-
 FILE = "guesszoo-replies.sqlite"
 VERSION = 1
 _APPLICATION = 0x677A6F6F  # "gzoo"

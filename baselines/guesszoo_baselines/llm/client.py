@@ -15,8 +15,6 @@ from guesszoo.errors import InputError, require
 from guesszoo.messages import plain, quoted
 from guesszoo_baselines.llm.cache import Completion
 
-__all__ = ["ServerError"]
-
 _LONGEST_REPLY = 1_000_000  # characters; of a longer one the end is kept, where the answer is
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.25, 15.0
 _SHORTEST_SECRET = 8  # a shorter key is a placeholder such as "EMPTY", which may be a word of a reply

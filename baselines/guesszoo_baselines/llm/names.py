@@ -4,8 +4,6 @@ import os
 
 from guesszoo_baselines.factory import split_name
 
-__all__: list[str] = []
-
 # How replies are fetched and paid for, which changes none of them.
 _HANDLING = ("budget", "cache", "concurrency", "key_variable", "patience", "timeout")
 

@@ -14,8 +14,6 @@ from guesszoo.files.arrays import read_arrays, write_arrays
 from guesszoo.game import Game
 from guesszoo.messages import plain
 
-__all__: list[str] = []
-
 FILE_NAME = "checkpoint.safetensors"  # in a run folder
 VERSION = 1
 

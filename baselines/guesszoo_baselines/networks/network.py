@@ -17,8 +17,6 @@ from guesszoo.errors import InputError
 from guesszoo.game import Game
 from guesszoo_baselines.networks.layers import first_layer
 
-__all__: list[str] = []
-
 
 def _sigmoid(values: Array) -> Array:
     squashed: Array = 0.5 * np.tanh(0.5 * values) + 0.5

@@ -13,8 +13,6 @@ from guesszoo.messages import plain
 from guesszoo_baselines.networks.checkpoint import VERSION, Checkpoint, infer_fit
 from guesszoo_baselines.networks.layers.onnx import Layer
 
-__all__: list[str] = []
-
 LABEL = "guesszoo"  # the key, in a graph's metadata, under which a run says what table its policy is for
 
 

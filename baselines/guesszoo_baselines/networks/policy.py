@@ -16,8 +16,6 @@ from guesszoo_baselines.networks.checkpoint import Checkpoint, describe_fit, loa
 from guesszoo_baselines.networks.network import Network
 from guesszoo_baselines.roster import ROSTERS
 
-__all__: list[str] = []
-
 
 @kernel
 def _sample_choices(logits: Array, masks: Array, keys: Array, actions: Array) -> None:

@@ -20,8 +20,6 @@ from guesszoo_baselines.agent import CompiledBot
 from guesszoo_baselines.one_seat.lineups import LEARNER, Draw, draw_lineup
 from guesszoo_baselines.streams import new_stream, next_key, seat_seed
 
-__all__: list[str] = []
-
 _BLOCK = 64  # games that go through all of a step together, while they are in the processor's caches
 _NO_FIELD = -1
 

@@ -26,8 +26,6 @@ from guesszoo_baselines.one_seat.fused import Advance, Report, Seating, fuse
 from guesszoo_baselines.one_seat.lineups import LEARNER, Draw, draw_lineups, read_opponents, read_rivals
 from guesszoo_baselines.seating import Learner, Tables
 
-__all__: list[str] = []
-
 Name = str | os.PathLike[str]
 Opponents = Name | Sequence[Name] | Mapping[str, float]
 

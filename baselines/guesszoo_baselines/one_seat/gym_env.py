@@ -18,8 +18,6 @@ from guesszoo_baselines.one_seat.fused import Report
 from guesszoo_baselines.one_seat.games import OneSeat, Opponents, seeds_from
 from guesszoo_baselines.one_seat.sub_envs import METADATA, SubEnv, SubEnvs, infos_of, make_renderer, read_step_limit
 
-__all__: list[str] = []
-
 
 class OneSeatEnv(SubEnv):
     """A step runs from one of the learner's decisions to its next, and pays what its seat earned meanwhile."""

@@ -11,8 +11,6 @@ from guesszoo.compiled.jit import Array, inline, kernel
 from guesszoo.errors import InputError
 from guesszoo.options import listed, number
 
-__all__: list[str] = []
-
 LEARNER = 0  # its place among the agents
 _SEATING = np.uint64(0xE7037ED1A0B428DB)
 

@@ -8,8 +8,6 @@ from gymnasium.envs.registration import EnvSpec
 
 from guesszoo.registry import game_names, game_title
 
-__all__: list[str] = []
-
 
 def _gymnasium_id(game: str) -> str:
     return f"guesszoo/{game_title(game).replace(' ', '')}-v0"

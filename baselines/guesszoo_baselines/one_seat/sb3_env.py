@@ -21,8 +21,6 @@ from stable_baselines3.common import env_util  # noqa: E402
 from stable_baselines3.common.monitor import ResultsWriter  # noqa: E402
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn  # noqa: E402
 
-__all__ = ["OneSeatVecEnv", "make_vec_env"]
-
 _MONITOR = {"info_keywords": (), "override_existing": True, "allow_early_resets": True}
 
 

@@ -12,8 +12,6 @@ from guesszoo.interfaces.rendering import RENDER_MODES, Renderer
 from guesszoo.options import choice, flag, whole
 from guesszoo_baselines.one_seat.games import OneSeat
 
-__all__: list[str] = []
-
 METADATA: dict[str, Any] = {"render_modes": list(RENDER_MODES), "render_fps": 2}
 
 

@@ -11,8 +11,6 @@ from guesszoo.records.modes import REACH
 from guesszoo_baselines.agent import Bot
 from guesszoo_baselines.records.bots import SECOND_ROUND_AT, median, to_action
 
-__all__: list[str] = []
-
 
 @kernel
 def _follow_rule(

@@ -12,8 +12,6 @@ from guesszoo.records.state import FINISH, MOST_CARDS
 from guesszoo_baselines.records.bayes import Skeptic
 from guesszoo_baselines.records.bots import SECOND_ROUND_AT
 
-__all__: list[str] = []
-
 
 class Liar(Skeptic):
     """Announces its hunch multiplied or divided by `factor`. A coin decides which, so the lie cannot be undone."""

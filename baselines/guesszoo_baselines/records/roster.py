@@ -10,8 +10,6 @@ from guesszoo.game import Game
 from guesszoo.records.modes import KEEP
 from guesszoo_baselines.roster import Roster, Untrained
 
-__all__: list[str] = []
-
 
 def _announce_hunch(setting: Game, view: str, options: Mapping[str, Any]) -> Untrained | None:
     """Trained with `honest`, a network never played a first round. So it announces its hunch, as in training."""

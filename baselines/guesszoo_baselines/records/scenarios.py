@@ -5,8 +5,6 @@ from typing import Any
 
 from guesszoo_baselines.scenario import Scenario
 
-__all__: list[str] = []
-
 _PEOPLE = ("human",) * 3
 _EXPERT = "knowledge.scale=0.05,knowledge.bias=0"
 # Nobody rounds a year to two digits, or is off by a tenth.

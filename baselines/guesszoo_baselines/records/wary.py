@@ -15,8 +15,6 @@ from guesszoo.records.state import FINISH, FIRST_ERROR, HISTORY
 from guesszoo_baselines.records.bots import SECOND_ROUND_AT, to_action
 from guesszoo_baselines.records.human import Human, revision
 
-__all__: list[str] = []
-
 _FITTED: dict[str, float] = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
 _TRUST = np.dtype([(name, "f8") for name in (*_FITTED, "outrage")])
 WIDEST_RATIO = 20.0  # of two records; one lucky card proves no more than this

@@ -17,8 +17,6 @@ from guesszoo.wild_guess.state import COLOR_CALLS, GAME, RULES, SEND, SUIT_CALLS
 from guesszoo_baselines.wild_guess.pile_tally import IS_WILD, NUMBER, RIGHT_CALLS, TO_MOVE
 from guesszoo_baselines.wild_guess.search import LOWEST
 
-__all__: list[str] = []
-
 MISS, HIT, TARGETS = range(3)  # the choices; the targets take a place each
 _CHOOSING, _OVER = 2, 3  # places in an observation
 _CALLS = COLOR_CALLS | SUIT_CALLS

@@ -12,8 +12,6 @@ from guesszoo.options import whole
 from guesszoo.wild_guess.game import WildGuess
 from guesszoo_baselines.wild_guess.proof import PERFECT, PROOF, QUESTION, WON, prove, workspace
 
-__all__ = ["Solution", "solve"]
-
 BUDGET = 200_000  # positions
 Verdict = Literal["unsolved", "won", "lost", "drawn"]
 _VERDICTS: tuple[Verdict, ...] = ("unsolved", "won", "lost", "drawn")

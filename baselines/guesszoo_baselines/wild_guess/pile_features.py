@@ -14,8 +14,6 @@ from guesszoo.wild_guess.observations import RECALL_SEATS_AT
 from guesszoo.wild_guess.state import WORD
 from guesszoo_baselines.wild_guess.pile_tally import BEYOND, TALLY, TO_MOVE, Lookups, after, card_at, tally_piles
 
-__all__: list[str] = []
-
 # How many cards of a seat are shown: of its guess pile from each end, of its pass pile from each end, and of those
 # that the seat before it turns up just before its own guess pile runs out.
 _GUESS_TOP, _GUESS_BOTTOM, _PASS_TOP, _PASS_BOTTOM, _ARRIVING = 6, 3, 3, 4, 2

@@ -13,8 +13,6 @@ from guesszoo.compiled.jit import Array, Record, inline
 from guesszoo.wild_guess.observations import RECALL_SEAT, RECALL_SEATS_AT
 from guesszoo.wild_guess.state import HEARTS, WORD
 
-__all__: list[str] = []
-
 NUMBER, IS_WILD, RIGHT_CALLS = range(3)  # the columns of a table of cards, which has a row for each kind
 TO_MOVE, _BLOCK = 3, 4  # places in a seat's pile sizes
 BEYOND = 3  # the sums go on for so many rounds after the longest guess pile

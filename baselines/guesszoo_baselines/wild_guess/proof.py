@@ -18,8 +18,6 @@ from guesszoo.wild_guess.rules import guess_card, guess_top, legal_actions, pass
 from guesszoo.wild_guess.state import GAME, WORD
 from guesszoo_baselines.wild_guess.search import LOWEST
 
-__all__: list[str] = []
-
 UNSOLVED, WON, LOST, DRAWN = range(4)
 # How the other seat defends. A complacent one misses on purpose only if right calls all round would not win for it.
 PERFECT, COMPLACENT, ALWAYS_RIGHT = range(3)

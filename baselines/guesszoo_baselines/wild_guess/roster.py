@@ -2,8 +2,6 @@
 
 from guesszoo_baselines.roster import Roster
 
-__all__: list[str] = []
-
 ROSTER = Roster(
     bots={
         "random": "bots:Random",

@@ -5,8 +5,6 @@ from pathlib import Path
 
 from guesszoo_baselines.scenario import Scenario
 
-__all__: list[str] = []
-
 _SKEWED = str(Path(__file__).with_name("skewed_deck.toml"))
 _TABLES = (
     Scenario("forgetful_2", "Can it beat a rival who forgets cards?", ("forgetful",)),

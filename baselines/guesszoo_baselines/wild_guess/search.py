@@ -10,8 +10,6 @@ from guesszoo.compiled.outcome import TERMINATED
 from guesszoo.wild_guess.rules import guess_card, legal_actions, play, seat_after
 from guesszoo.wild_guess.state import BLACK, CLUBS, HEARTS, RED, SEND
 
-__all__ = ["HORIZON", "knows_next", "quickest_win", "usual_action"]
-
 HORIZON = 40  # in the searcher's own decisions; a line that is still open by then counts as lost
 
 # The lowest action in each set of actions.

@@ -16,8 +16,6 @@ from guesszoo_baselines.wild_guess.endgame import BUDGET, Prover, in_endgame, re
 from guesszoo_baselines.wild_guess.proof import ALWAYS_RIGHT, COMPLACENT, LOST, PERFECT, UNSOLVED, WON
 from guesszoo_baselines.wild_guess.search import knows_next, usual_action
 
-__all__: list[str] = []
-
 _NEAR = 2  # games are sampled once no pile holds more unknown cards than this
 _SAMPLE_TURNS, _SAMPLE_BUDGET = 30, 200  # for one question about a sampled game
 _SAMPLES_AT_ONCE = 4096

@@ -12,7 +12,6 @@ from guesszoo_cli.output import print_json, read_settings, stdout_kept_clean
 if TYPE_CHECKING:
     from guesszoo_evaluation.humans.advice import Band
 
-__all__: list[str] = []
 
 _REFERENCE = "bayes"
 

@@ -5,8 +5,6 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-__all__: list[str] = []
-
 
 def decisions(
     tournament: Annotated[Path, Argument(help="The folder of a finished tournament.")],

@@ -7,8 +7,6 @@ from typer import Argument, Option
 
 from guesszoo_cli.output import print_json, read_settings, show_rate, stdout_kept_clean
 
-__all__: list[str] = []
-
 
 def grade(
     agent: Annotated[str, Argument(help="A bot, pretrained, a run folder or checkpoint, or python:module:factory.")],

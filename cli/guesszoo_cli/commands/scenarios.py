@@ -10,8 +10,6 @@ from guesszoo_cli.output import print_json, stdout_kept_clean
 if TYPE_CHECKING:
     from guesszoo_evaluation.scenarios import Score, SuiteResult
 
-__all__: list[str] = []
-
 
 def scenarios(
     agent: Annotated[str, Argument(help="A bot, pretrained, a run folder or checkpoint, or python:module:factory.")],

@@ -16,8 +16,6 @@ from guesszoo_cli import highscores
 from guesszoo_cli.play.seating import STYLES, Screen, Seat, Seating, read_name
 from guesszoo_cli.play.terminal import Terminal
 
-__all__ = ["play_records"]
-
 _RULES = (
     f"Records: the first to space {FINISH} wins. Ctrl-C leaves the game.\n"
     "Write an estimate, hear the others, then write the one that counts.\n"

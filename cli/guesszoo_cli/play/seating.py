@@ -21,8 +21,6 @@ from guesszoo_baselines.seating import view_of
 from guesszoo_baselines.text_seats import served_view, text_style
 from guesszoo_cli.play.terminal import Terminal
 
-__all__ = ["MAX_NAME", "STYLES", "Seat", "Seating", "read_name", "seat_players"]
-
 MAX_NAME = 24
 STYLES = ("bold cyan", "bold yellow", "bold green", "bold magenta", "bold blue", "bold red")
 

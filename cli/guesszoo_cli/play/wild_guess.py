@@ -13,8 +13,6 @@ from guesszoo.wild_guess.text import count_cards
 from guesszoo_cli.play.seating import Screen, Seat, Seating
 from guesszoo_cli.play.terminal import Terminal
 
-__all__ = ["WildGuessGame"]
-
 _KEYS = {call[0]: action for action, call in enumerate(CALLS)}
 _NO_CALL = SEND  # sending cards to oneself is never legal, so the env plays it as a miss
 _SIGNS = {"hearts": "\u2665", "diamonds": "\u2666", "spades": "\u2660", "clubs": "\u2663", "wild": "\u2605"}

@@ -15,8 +15,6 @@ from typing import Any
 import numba
 from numba.core import caching, serialize
 
-__all__: list[str] = []
-
 _CHECKSUM = hashlib.sha256().digest_size
 _announced: set[str] = set()
 

@@ -7,8 +7,6 @@ import numba
 from numba.core import cgutils, types
 from numba.extending import intrinsic
 
-__all__: list[str] = []
-
 _RESULT = numba.typeof((0,) * 8)  # room for what a kernel returns, which is dropped
 
 

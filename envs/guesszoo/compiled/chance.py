@@ -6,8 +6,6 @@ import numpy as np
 
 from guesszoo.compiled.jit import inline
 
-__all__ = ["below", "draw", "mix", "next_seed", "uniform"]
-
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 _NEXT_GAME = np.uint64(0xD1B54A32D192ED03)
 

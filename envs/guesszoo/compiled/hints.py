@@ -6,8 +6,6 @@ import numpy as np
 
 from guesszoo.compiled.jit import inline
 
-__all__: list[str] = []
-
 
 @inline
 def natural(index: int) -> int:

@@ -9,8 +9,6 @@ from numba.extending import intrinsic
 
 from guesszoo.compiled.jit import Array
 
-__all__: list[str] = []
-
 
 def _address(context: Any, builder: Any, kind: Any, value: Any, at: Any, count: Any) -> Any:
     array = context.make_array(kind)(context, builder, value)

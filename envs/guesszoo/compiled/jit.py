@@ -10,8 +10,6 @@ from numpy.typing import NDArray
 
 from guesszoo.compiled.cache import _attach
 
-__all__ = ["inline", "kernel"]
-
 Array: TypeAlias = NDArray[Any]
 Record: TypeAlias = Any  # one element of a structured array, whose fields compiled code reads as attributes
 F = TypeVar("F", bound=Callable[..., Any])

@@ -2,8 +2,6 @@
 
 from guesszoo.compiled.jit import Array, inline
 
-__all__ = ["ILLEGAL", "NO_VIEW", "SCORED", "TERMINATED", "TRUNCATED", "against_the_rest"]
-
 # A move's code: the seat to move next in the low bits, and these flags.
 SEAT = 7
 ILLEGAL = 8

@@ -16,8 +16,6 @@ from guesszoo.errors import InputError
 from guesszoo.files.atomic import check_version, write_atomic
 from guesszoo.messages import plain
 
-__all__: list[str] = []
-
 _CHECKSUM = "_sha256"  # the name of one more array, which files from version 0.1 lack
 _DTYPES = {"BOOL", "F16", "F32", "F64", *(f"{sign}{bits}" for sign in "IU" for bits in (8, 16, 32, 64))}
 

@@ -14,8 +14,6 @@ from guesszoo.errors import InputError
 from guesszoo.files.text import read_text
 from guesszoo.messages import plain, quoted
 
-__all__ = ["check_version", "read_versioned", "write_atomic", "write_versioned"]
-
 _DRAFT = re.compile(r"\..{1,50}\.[0-9a-f]{12}\.tmp", re.DOTALL)
 _PAUSES = (0.05, 0.2, 0.75)  # in seconds, between tries to replace a file that Windows reports as open
 

@@ -10,8 +10,6 @@ from typing import Any
 from guesszoo.errors import InputError
 from guesszoo.messages import plain, quoted
 
-__all__: list[str] = []
-
 _SHOWN = 5
 
 

@@ -4,8 +4,6 @@ import re
 
 from guesszoo.errors import InputError
 
-__all__: list[str] = []
-
 _SHOWN = 5
 _ADVICE = re.compile(r"[;:.] (?:[Ww]rite|put|fill|open|ask|name|thousands) .*")
 

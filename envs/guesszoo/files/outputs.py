@@ -11,8 +11,6 @@ from guesszoo.files.atomic import destination, is_draft, read_versioned
 from guesszoo.files.lock import LOCK, locked
 from guesszoo.messages import plain, quoted
 
-__all__: list[str] = []
-
 _CLUTTER = (".DS_Store", ".gitignore", ".gitkeep", ".keep", ".ipynb_checkpoints", "Thumbs.db", "desktop.ini")
 
 

@@ -3,8 +3,6 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-__all__: list[str] = []
-
 
 class Reading(NamedTuple):
     kind: str

@@ -11,8 +11,6 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-__all__: list[str] = []
-
 OWN_PACKAGES = ("guesszoo", "guesszoo_baselines", "guesszoo_evaluation", "guesszoo_training", "guesszoo_cli")
 _WRITERS = ("write", "save", "dump", "to_", "touch", "unlink", "connect", "FileHandler", "basicConfig")
 

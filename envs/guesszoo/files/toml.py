@@ -11,8 +11,6 @@ from guesszoo.errors import InputError
 from guesszoo.files.text import read_text, unfenced
 from guesszoo.messages import plain, quoted
 
-__all__ = ["MAX_BYTES", "read_toml"]
-
 MAX_BYTES = 4 * 2**20
 MAX_DEPTH = 32  # of sections and lists within each other
 _MAX_BITS = 256  # of a whole number

@@ -9,8 +9,6 @@ from guesszoo.compiled.outcome import ILLEGAL, OVER, SCORED, SEAT, TERMINATED, T
 from guesszoo.errors import InputError
 from guesszoo.interfaces.base import GameEnv
 
-__all__: list[str] = []
-
 
 class TurnEnv(GameEnv, AECEnv):  # type: ignore[misc]
     """Dicts that change are replaced, not edited, so that those a caller has kept stay as they were."""

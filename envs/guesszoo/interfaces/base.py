@@ -16,8 +16,6 @@ from guesszoo.interfaces.rendering import RENDER_MODES, Renderer
 from guesszoo.options import choice, flag
 from guesszoo.seeds import read_seed
 
-__all__: list[str] = []
-
 _FIRST_ROW = np.zeros(1, np.int64)
 _NEXT_SEEDS = np.zeros(0, np.uint64)  # tells `start` to go on from each game's last seed
 

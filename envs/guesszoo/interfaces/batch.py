@@ -21,8 +21,6 @@ from guesszoo.interfaces.threads import Threads
 from guesszoo.options import choice, flag, whole
 from guesszoo.seeds import read_seeds, spread
 
-__all__ = ["Batch", "Step"]
-
 MAX_GAMES = 2**24
 _SURELY_FITS = 2**17  # games
 _NEXT_SEEDS = np.zeros(0, np.uint64)

@@ -10,8 +10,6 @@ import numpy as np
 
 from guesszoo.compiled.jit import Array
 
-__all__: list[str] = []
-
 _SMALL = 1 << 18  # bytes; the allocator recycles smaller blocks by itself
 _KEPT = 3
 

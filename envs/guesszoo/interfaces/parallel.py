@@ -9,8 +9,6 @@ from guesszoo.compiled.outcome import ILLEGAL, OVER, SCORED, SEAT, TERMINATED, T
 from guesszoo.errors import InputError
 from guesszoo.interfaces.base import GameEnv
 
-__all__: list[str] = []
-
 ByAgent = dict[str, Any]
 
 

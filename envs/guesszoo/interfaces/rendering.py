@@ -8,8 +8,6 @@ import numpy as np
 
 from guesszoo.registry import declared
 
-__all__: list[str] = []
-
 RENDER_MODES = ("ansi", "rgb_array", "human")
 
 

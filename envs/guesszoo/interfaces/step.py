@@ -12,8 +12,6 @@ from guesszoo.errors import InputError
 from guesszoo.game import Game
 from guesszoo.options import with_defaults
 
-__all__: list[str] = []
-
 
 @dataclass(slots=True)
 class Step:

@@ -14,8 +14,6 @@ from guesszoo.options import choice, flag, per_seat, whole
 from guesszoo.prompts import prompts_of
 from guesszoo.seeds import read_seed
 
-__all__: list[str] = []
-
 _FIRST_ROW = np.zeros(1, np.int64)
 
 

@@ -7,8 +7,6 @@ from guesszoo.files.reading import Checker, Reading
 from guesszoo.messages import plain
 from guesszoo.records.bank import load_bank
 
-__all__: list[str] = []
-
 _HEAD, _TAIL = 15, 5  # rows shown of a long bank
 _LONGEST = 300  # characters shown of a cell
 

@@ -12,8 +12,6 @@ from guesszoo.records.knowledge import radii
 from guesszoo.records.numbers import LN10, LOG_UNIT, as_written, power_of_ten, rounded
 from guesszoo.records.state import HUNCH, MAX_PLAYERS, UNKNOWN
 
-__all__ = ["WORST_ERROR", "draw_error", "draw_hunch", "draw_table", "get", "normal", "put"]
-
 WORST_ERROR = 6.0  # orders of magnitude
 
 # Two table look-ups of 11 bits each replace a logarithm, a root and a cosine.

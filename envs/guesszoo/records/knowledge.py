@@ -13,8 +13,6 @@ from guesszoo.compiled.jit import Array, Record
 from guesszoo.errors import InputError
 from guesszoo.options import choice, number, per_seat, with_defaults
 
-__all__ = ["PARAMETERS", "Parameter", "radii", "read_knowledge", "store_knowledge"]
-
 
 class Parameter(NamedTuple):
     default: float

@@ -11,11 +11,6 @@ from guesszoo.records.numbers import LOG_UNIT, as_written, power_of_ten, rounded
 from guesszoo.records.spread import STEPS, stepped
 from guesszoo.records.state import FIRST, HUNCH, MAX_PLAYERS, SECOND_ROUND
 
-__all__ = [
-    "CONTINUOUS", "DISCRETE", "GRID", "KEEP", "MODES", "NUMBER", "REACH", "REPEAT", "estimate", "is_legal", "players",
-    "seat_after",
-]  # fmt: skip
-
 MODES = ("continuous", "discrete", "number", "spread")
 CONTINUOUS, DISCRETE, NUMBER, SPREAD = range(4)
 REACH = 2.0  # a continuous action of 1 multiplies the hunch by 10 ** REACH

@@ -3,8 +3,6 @@
 import math
 from collections.abc import Callable, Sequence
 
-__all__: list[str] = []
-
 _SUFFIXES = ((1e12, "T"), (1e9, "B"), (1e6, "M"), (1, ""))
 _SQUASHED = 40  # sizes further apart than this factor would crowd one end of a linear scale
 _TINY = 1e-40  # as good as zero

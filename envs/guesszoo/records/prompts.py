@@ -12,8 +12,6 @@ from guesszoo.records.state import FIRST, FIRST_ERROR, HUNCH, HUNCH_ERROR, LARGE
 from guesszoo.records.text import show_estimate, show_number
 from guesszoo.records.typed import parse_estimate
 
-__all__: list[str] = []
-
 _RULES = """\
 You are playing Records, a race along a track, with {count} players. Each card asks for a number.
 {first_round} Then everyone secretly writes a second estimate, which may repeat the first. Only the second one scores.

@@ -7,8 +7,6 @@ from typing import Any
 from guesszoo.records.game import Records
 from guesszoo.replay import Asked, GameRecord, Recorder
 
-__all__: list[str] = []
-
 
 class RecordsRecorder(Recorder):
     result = ("winners", "positions", "cards_used")

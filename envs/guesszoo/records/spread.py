@@ -9,8 +9,6 @@ from guesszoo.compiled.hints import widened
 from guesszoo.compiled.jit import Array, inline
 from guesszoo.records.numbers import LN10, LOG_BITS, LOG_UNIT, NO_LOG, as_written, power_of_ten, shifted
 
-__all__: list[str] = []
-
 _UPWARD = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.75, 0.9, 1.1, 1.3, 1.5, 1.8, 2.2, 3, 4, 6)
 STEPS = np.array([*(-step for step in reversed(_UPWARD)), 0, *_UPWARD])  # from the median, in spreads
 NARROWEST, WIDEST = 1e-6, 1.0  # of spreads, in log10

@@ -2,12 +2,6 @@
 
 import numpy as np
 
-__all__ = [
-    "FINISH", "FIRST", "FIRST_BIAS", "FIRST_ERROR", "FIRST_ROUND", "GAME", "HISTORY", "HUNCH", "HUNCH_BIAS",
-    "HUNCH_ERROR", "HUNCH_HISTORY", "LARGEST", "LAST_FIRST", "LAST_HUNCH", "LAST_SECOND", "MAX_PLAYERS", "MOVED",
-    "RULES", "SECOND", "SECOND_BIAS", "SECOND_ERROR", "SECOND_ROUND", "SMALLEST", "UNKNOWN",
-]  # fmt: skip
-
 MAX_PLAYERS = 6
 FINISH = 39  # the last space, unless the option `finish` moves it; observations count in this unit all the same
 LONGEST_TRACK = 100

@@ -5,8 +5,6 @@ import math
 from guesszoo.pictures.canvas import BACKGROUND, BLUE, MUTED, PURPLE, RED, RULE, TEXT, Box, Canvas, Point
 from guesszoo.wild_guess.deck import Card
 
-__all__: list[str] = []
-
 TALL = 1.4  # a card's height over its width
 INK = {"hearts": RED, "diamonds": RED, "red": RED, "spades": BACKGROUND, "clubs": BACKGROUND, "black": BACKGROUND}
 

@@ -7,8 +7,6 @@ from guesszoo.messages import plain
 from guesszoo.wild_guess.deck import load_deck
 from guesszoo.wild_guess.game import WildGuess
 
-__all__: list[str] = []
-
 
 def _describe_deck(path: str) -> Reading:
     deck, hand = load_deck(path), WildGuess.defaults["hand_size"]

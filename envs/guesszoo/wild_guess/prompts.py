@@ -13,8 +13,6 @@ from guesszoo.wild_guess.game import WildGuess
 from guesszoo.wild_guess.state import SEND
 from guesszoo.wild_guess.text import count_cards, describe_turn
 
-__all__: list[str] = []
-
 _RULES = """\
 You are playing Wild Guess, a card game, with {count} players. The first player with no cards left wins. If nobody \
 has won after {max_turns:,} turns, nobody wins.

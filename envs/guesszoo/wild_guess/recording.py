@@ -4,8 +4,6 @@ from typing import Any
 
 from guesszoo.replay import GameRecord, Recorder
 
-__all__: list[str] = []
-
 
 class WildGuessRecorder(Recorder):
     result = ("winner", "turns", "discarded")

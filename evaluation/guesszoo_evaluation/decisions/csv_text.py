@@ -10,8 +10,6 @@ from guesszoo.compiled.intrinsics import copy_items
 from guesszoo.compiled.jit import Array, inline, kernel
 from guesszoo.messages import spreadsheet_text
 
-__all__: list[str] = []
-
 _DIGITS = 15  # as many as any decimal keeps through a float64, and as a spreadsheet shows
 _LONGEST_NUMBER = 24
 _CELLS = 2**17  # turned into text at once

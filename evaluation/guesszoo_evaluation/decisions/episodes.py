@@ -13,8 +13,6 @@ from guesszoo.errors import InputError, require
 from guesszoo.messages import plain, quoted
 from guesszoo_evaluation.decisions.files import open_parquet
 
-__all__ = ["to_minari"]
-
 
 def to_minari(decisions: str | os.PathLike[str], dataset_id: str, agents: str | Sequence[str] | None = None) -> Any:
     """Make a local Minari dataset with an episode for each seat of each game, and return it.

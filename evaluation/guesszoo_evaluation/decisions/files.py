@@ -20,8 +20,6 @@ from guesszoo.messages import plain
 from guesszoo_evaluation.behaviour import BEHAVIOURS
 from guesszoo_evaluation.decisions.csv_text import csv_lines
 
-__all__: list[str] = []
-
 VERSION = 1
 _KIND = "decisions"
 _ABOUT = b"PANDAS_ATTRS"  # the key of a Parquet file's metadata that pandas reads into `attrs`

@@ -12,8 +12,6 @@ from guesszoo_baselines.seating import Tables, Turn
 from guesszoo_evaluation.decisions.files import DecisionsFile
 from guesszoo_evaluation.match import Watcher, deciding, played_actions
 
-__all__: list[str] = []
-
 _BYTES = 2**26  # of rows that are held before the ended games among them are written
 _PART_ROWS = 2**16  # written at once: a part this small stays in the processor's cache, and needs no fresh memory
 

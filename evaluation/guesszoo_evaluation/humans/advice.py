@@ -10,8 +10,6 @@ from pathlib import Path
 
 from guesszoo.options import choice
 
-__all__ = ["Band", "real_weights"]
-
 
 @dataclass(frozen=True)
 class Band:

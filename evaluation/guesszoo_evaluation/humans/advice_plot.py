@@ -12,8 +12,6 @@ from guesszoo.files.outputs import check_output_file
 from guesszoo.messages import plain
 from guesszoo_evaluation.humans.advice import Band, real_weights
 
-__all__: list[str] = []
-
 CUTS = {
     "distance": "Factor between the advice and one's first estimate",
     "record": "Adviser's mean error so far, as a multiple of one's own",

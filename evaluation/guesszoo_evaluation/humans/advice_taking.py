@@ -24,8 +24,6 @@ from guesszoo_evaluation.progress import progress_bar
 from guesszoo_evaluation.records.behaviour import forfeited
 from guesszoo_evaluation.transcripts import announce_requests, typical_moves
 
-__all__ = ["AdviceTaking", "weight_on_advice"]
-
 MAX_GAMES = 10**6
 _GAMES, _TEXT_GAMES = 4000, 64
 # The advisers' noise, as multiples of the agent's. Every other game has the first, an equal.

@@ -16,8 +16,6 @@ from guesszoo_baselines.factory import carried_by
 from guesszoo_evaluation.humans.real_tables import seat_people
 from guesszoo_evaluation.humans.revising import revise, seat_margins
 
-__all__: list[str] = []
-
 _WIDEST = 4.0  # an exact estimate's 5 points less anybody's 1
 
 

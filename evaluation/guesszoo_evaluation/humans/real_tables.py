@@ -15,8 +15,6 @@ from guesszoo.messages import plain, quoted
 from guesszoo.options import whole
 from guesszoo.records.state import LARGEST, MAX_PLAYERS, SMALLEST
 
-__all__: list[str] = []
-
 _NUMBERS = ("truth", "first", "second")
 
 

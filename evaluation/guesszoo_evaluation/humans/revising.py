@@ -19,8 +19,6 @@ from guesszoo_baselines.seating import view_of
 from guesszoo_baselines.text_seats import TextSeats, text_style
 from guesszoo_evaluation.transcripts import announce_requests, describe_usage
 
-__all__: list[str] = []
-
 _AT_ONCE = 2048  # tables
 
 

@@ -18,8 +18,6 @@ from guesszoo_baselines.seating import Tables, Turn
 from guesszoo_evaluation.behaviour import Behaviour, Measure
 from guesszoo_evaluation.records.terms import RecordsTerms
 
-__all__: list[str] = []
-
 _WEIGHT, _KEEPS, _TOWARD, _BLUFF_SIZE, _BLUFF_LEAN, _LARGE_BLUFFS, _BLUFFS, _BEFORE, _AFTER = range(9)
 _BLUFF = 0.0043  # log10 of one per cent, which is more than rounding a hunch can do
 _LARGE_BLUFF = math.log10(2.02)  # twice or half the hunch, with the same room for rounding

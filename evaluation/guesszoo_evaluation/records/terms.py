@@ -11,8 +11,6 @@ from guesszoo.records.state import FIRST, HUNCH, SECOND_ROUND
 from guesszoo_baselines.seating import Tables
 from guesszoo_evaluation.behaviour import Terms
 
-__all__: list[str] = []
-
 
 @kernel
 def _note_heard(games: Array, rows: Array, seats: Array, heard: Array, advice: Array) -> None:

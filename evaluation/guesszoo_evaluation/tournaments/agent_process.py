@@ -24,8 +24,6 @@ from guesszoo_baselines.seating import view_of
 from guesszoo_baselines.text_seats import text_style
 from guesszoo_evaluation.workers.file_bundle import is_installed
 
-__all__: list[str] = []
-
 
 class Answer(NamedTuple):
     value: Any = None

@@ -17,8 +17,6 @@ from guesszoo_evaluation.tournaments.config import Outside
 from guesszoo_evaluation.tournaments.script_agents import ScriptAgent
 from guesszoo_evaluation.workers.process import GONE, ChildProcess
 
-__all__: list[str] = []
-
 MOVE_SECONDS = ByGame(lambda game: BEHAVIOURS[game].move_seconds)
 # Saved by place, so only append.
 FAULTS = ("unknown", "raised", "nonsense", "late", "crashed", "startup", "withdrawn", "unreadable")

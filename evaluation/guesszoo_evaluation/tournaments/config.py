@@ -14,8 +14,6 @@ from guesszoo.messages import quoted
 from guesszoo.registry import known_game
 from guesszoo_baselines.factory import split_name
 
-__all__ = ["MAX_ENTRANTS", "Agents", "Outside", "TournamentConfig", "load_config"]
-
 MAX_ENTRANTS = 200
 OBJECT = "object:"  # begins the name of an agent, class or function that was passed as itself
 Agents = Any  # a name, path, class, function or agent, or a list of them for the training seeds of one config

@@ -25,8 +25,6 @@ from guesszoo_evaluation.tournaments.plan import Plan
 from guesszoo_evaluation.tournaments.playing import WHOLE_WIN, Results, play_range
 from guesszoo_evaluation.workers.file_bundle import locate
 
-__all__ = ["write_decisions"]
-
 _SOME_GAME = "a game in the job that starts with game"
 
 

@@ -26,11 +26,6 @@ from guesszoo_evaluation.tournaments.plan import Plan
 from guesszoo_evaluation.tournaments.playing import Results
 from guesszoo_evaluation.workers.file_bundle import FileBundle, write_folder
 
-__all__ = [
-    "GAMES", "INPUTS", "JOBS", "PLAN", "REPORT", "STANDINGS", "VERSION", "begin", "read_plan", "read_results",
-    "save_results",
-]  # fmt: skip
-
 VERSION = 2  # of the plan and the jobs' files together
 PLAN, STANDINGS, GAMES, REPORT = "tournament.json", "standings.json", "games.csv", "report.html"
 INPUTS, JOBS = "inputs", "jobs"

@@ -17,8 +17,6 @@ from guesszoo_evaluation.tournaments.plan import Plan
 from guesszoo_evaluation.tournaments.playing import Results, play_range
 from guesszoo_evaluation.workers.file_bundle import locate
 
-__all__: list[str] = []
-
 
 def game_record(tournament: str | os.PathLike[str], game: int) -> GameRecord:
     """`tournament` is its folder or its games.csv, and `game` the number in that file's first column.

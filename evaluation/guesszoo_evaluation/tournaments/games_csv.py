@@ -10,8 +10,6 @@ from guesszoo_evaluation.behaviour import BEHAVIOURS
 from guesszoo_evaluation.tournaments.plan import Plan, Schedule
 from guesszoo_evaluation.tournaments.playing import WHOLE_WIN, Results
 
-__all__: list[str] = []
-
 _SHARES = np.array([f"{share / WHOLE_WIN:.12g}" for share in range(WHOLE_WIN + 1)], object)
 
 

@@ -16,8 +16,6 @@ from guesszoo_baselines.seating import Learner, Tables, view_of
 from guesszoo_evaluation.tournaments.plan import Plan
 from guesszoo_evaluation.transcripts import Line, announce_requests, typical_moves
 
-__all__: list[str] = []
-
 _SAMPLES, _SAMPLE_REPLIES, _SHOWN_CHARACTERS = 4, 60, 2000
 
 

@@ -23,8 +23,6 @@ from guesszoo_evaluation.tournaments.lineups import choose_lineups
 from guesszoo_evaluation.tournaments.script_agents import ScriptAgent
 from guesszoo_evaluation.workers.file_bundle import FileBundle
 
-__all__ = ["MAX_GAMES", "Member", "Plan", "Schedule", "make_plan"]
-
 MAX_GAMES = 10**9
 MAX_JOBS = 100_000
 _GROUPS = 2000

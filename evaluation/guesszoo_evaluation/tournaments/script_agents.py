@@ -24,8 +24,6 @@ from guesszoo_baselines.factory import carried_by, split_name
 from guesszoo_baselines.outside import build_outside, check_agent, find_factory, is_factory, title_of
 from guesszoo_evaluation.tournaments.config import OBJECT, TournamentConfig
 
-__all__: list[str] = []
-
 
 class ScriptAgent(NamedTuple):
     """A factory for whatever was sent. An object comes out as a fresh copy of itself."""

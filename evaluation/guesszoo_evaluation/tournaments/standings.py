@@ -13,8 +13,6 @@ from guesszoo_evaluation.tournaments.plan import Plan, Schedule
 from guesszoo_evaluation.tournaments.playing import WHOLE_WIN, Results
 from guesszoo_evaluation.tournaments.resampling import Figure, Wins, by_training_seed, estimate, figures
 
-__all__ = ["VERSION", "Totals"]
-
 VERSION = 1
 _COUNTS = ("games", "truncated", "illegal", "forfeits")
 

@@ -14,8 +14,6 @@ from guesszoo_evaluation.tournaments.config import load_config
 from guesszoo_evaluation.tournaments.plan import make_plan
 from guesszoo_evaluation.tournaments.script_agents import ScriptAgents
 
-__all__: list[str] = []
-
 _COUNTS = ("games", "truncated", "illegal", "forfeits", "clipped")
 
 

@@ -12,8 +12,6 @@ from guesszoo_baselines.seating import Tables, Turn
 from guesszoo_evaluation.behaviour import Behaviour, Measure
 from guesszoo_evaluation.wild_guess.terms import WildGuessTerms, has_seen
 
-__all__: list[str] = []
-
 _SEEN, _UNSEEN, _ON_PURPOSE = range(3)
 _NOT_A_CALL, _NEVER_SEEN, _ONCE_SEEN, _IN_SIGHT = range(4)  # the last: the seat's observation shows the card
 

@@ -8,8 +8,6 @@ from guesszoo_baselines.wild_guess import proof
 from guesszoo_baselines.wild_guess.endgame import BUDGET, Prover, in_endgame, require_two
 from guesszoo_evaluation.grading import DRAWN, LOST, TOO_EARLY, UNSOLVED, WON, Judge
 
-__all__: list[str] = []
-
 _HURRIED_BUDGET = 10_000
 _VERDICTS = {proof.UNSOLVED: UNSOLVED, proof.WON: WON, proof.LOST: LOST, proof.DRAWN: DRAWN}
 

@@ -12,8 +12,6 @@ from guesszoo.wild_guess.state import COLOR_CALLS, HEARTS, NO_CALL, SUIT_CALLS
 from guesszoo_baselines.seating import Tables
 from guesszoo_evaluation.behaviour import Terms
 
-__all__: list[str] = []
-
 _COLOR, _SUIT, _TARGET = range(3)
 # From the bits of the suits that are right for a card. For a wild, all of them are.
 _SUIT_BY_CALLS = np.array([bits.bit_length() - (bits.bit_count() == 1) for bits in range(2 ** len(SUITS))], np.int8)

@@ -21,8 +21,6 @@ from guesszoo.registry import GAMES, game_class, outside_modules
 from guesszoo_baselines.factory import BOTS, split_name
 from guesszoo_baselines.networks.checkpoint import FILE_NAME
 
-__all__: list[str] = []
-
 FILE_OPTIONS = tuple(key for game in GAMES for key in game_class(game).file_options)
 MAX_MODULE_BYTES = 256 * 2**20
 _MARK = "<luggage>/"  # stored tournaments hold it

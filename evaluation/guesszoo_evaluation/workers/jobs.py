@@ -16,8 +16,6 @@ from guesszoo.messages import plain, quoted
 from guesszoo.options import whole
 from guesszoo_evaluation.workers.process import GONE, ChildProcess, Inbox
 
-__all__: list[str] = []
-
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 

@@ -13,8 +13,6 @@ from unittest.mock import patch
 
 from guesszoo.errors import require
 
-__all__ = ["loopback_ray"]
-
 
 @cache
 def _home() -> tempfile.TemporaryDirectory[str]:

@@ -19,8 +19,6 @@ from typing import Any
 
 from guesszoo.registry import GAMES_VARIABLE, outside_modules
 
-__all__: list[str] = []
-
 _WINDOWS = os.name == "nt"
 _NEW_PROCESS_GROUP = 0x200  # `subprocess` names it on Windows only
 GONE = object()  # stands in for the answer of a process that has ended

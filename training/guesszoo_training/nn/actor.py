@@ -20,8 +20,6 @@ from guesszoo_training.nn.own_network import OwnNetwork
 from guesszoo_training.nn.scaling import Scaling
 from guesszoo_training.nn.sequences import unrolled
 
-__all__: list[str] = []
-
 _CELLS: dict[str, Any] = {"gru": nn.GRUCell, "lstm": nn.LSTMCell}
 _ACTIVATIONS: dict[str, type[nn.Module]] = {"tanh": nn.Tanh, "relu": nn.ReLU}
 _ORDINARY = ("linear", *_CELLS, *_ACTIVATIONS)

@@ -14,8 +14,6 @@ from guesszoo.compiled.jit import Array, kernel
 from guesszoo_training.nn.devices import as_array
 from guesszoo_training.nn.masking import masked_by_action
 
-__all__: list[str] = []
-
 _NEVER = np.float32(-40)  # an action whose logit lies this far below the best has no chance
 
 

@@ -10,8 +10,6 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-__all__: list[str] = []
-
 _ROWS_STEP = 128  # oneDNN compiles a kernel for each shape, so only multiples of this many rows go to it
 _FEWEST_ROWS = 512  # below this, its longer way in costs more than it saves
 

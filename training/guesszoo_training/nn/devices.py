@@ -8,8 +8,6 @@ from guesszoo.compiled.jit import Array
 from guesszoo.errors import InputError
 from guesszoo.messages import plain, quoted
 
-__all__: list[str] = []
-
 
 def find_device(name: str) -> torch.device:
     try:

@@ -8,8 +8,6 @@ from torch import nn
 from guesszoo.compiled.jit import Array
 from guesszoo_training.nn.scaling import Scaling
 
-__all__: list[str] = []
-
 _KINDS: dict[type[nn.Module], str] = {
     nn.Linear: "linear",
     nn.Tanh: "tanh",

@@ -20,8 +20,6 @@ from guesszoo_baselines.networks.checkpoint import VERSION, Checkpoint
 from guesszoo_baselines.networks.layers.onnx import Layer
 from guesszoo_baselines.networks.onnx_file import LABEL
 
-__all__: list[str] = []
-
 
 class _Step(nn.Module):
     """One decision a row, with no memory in the signature unless there is one."""

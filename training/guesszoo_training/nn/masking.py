@@ -5,8 +5,6 @@ from typing import Any
 import torch
 from torch import Tensor
 
-__all__: list[str] = []
-
 _MASKED = 1e8  # taken off a masked action's logit; arithmetic is much faster than `where` on a CPU
 
 

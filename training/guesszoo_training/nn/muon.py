@@ -6,8 +6,6 @@ from typing import Any
 import torch
 from torch import Tensor
 
-__all__: list[str] = []
-
 _POLYNOMIAL, _ITERATIONS = (3.4445, -4.7750, 2.0315), 4  # it drives singular values toward 1
 
 

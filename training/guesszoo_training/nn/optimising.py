@@ -6,8 +6,6 @@ from collections.abc import Iterator
 import torch
 from torch import Tensor
 
-__all__: list[str] = []
-
 
 def descend(optimizer: torch.optim.Optimizer, loss: Tensor, rate: float, max_grad_norm: float | None = None) -> None:
     """One step down the loss, at this learning rate."""

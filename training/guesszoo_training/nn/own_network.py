@@ -14,8 +14,6 @@ from guesszoo_training.nn.scaling import Scaling
 from guesszoo_training.nn.sequences import unrolled
 from guesszoo_training.own_code import import_own
 
-__all__: list[str] = []
-
 
 class OwnNetwork(nn.Module):
     """From raw observations to the module's features. It is stored as an ONNX graph, with all that follows it."""

@@ -9,8 +9,6 @@ from guesszoo.compiled.jit import Array
 from guesszoo.errors import InputError
 from guesszoo_training.nn.export import copied
 
-__all__: list[str] = []
-
 
 def pack(network: nn.Module, optimizer: torch.optim.Optimizer, *more: torch.optim.Optimizer) -> dict[str, Array]:
     """Everything that they have learned, for `State.arrays`."""

@@ -6,8 +6,6 @@ from torch import nn
 
 from guesszoo.compiled.jit import Array
 
-__all__: list[str] = []
-
 
 class Scaling(nn.Module):
     """Centres and scales raw observations, of any dtype. `export` folds it into the layer that follows."""

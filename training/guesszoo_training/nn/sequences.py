@@ -5,8 +5,6 @@ from collections.abc import Callable, Sequence
 import torch
 from torch import Tensor
 
-__all__: list[str] = []
-
 Step = Callable[[Tensor, Tensor], tuple[Tensor, Tensor]]  # from inputs and memory to outputs and the next memory
 
 

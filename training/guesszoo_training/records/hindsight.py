@@ -14,8 +14,6 @@ from guesszoo.game import Game
 from guesszoo.records.modes import estimate
 from guesszoo.records.rules import score
 
-__all__: list[str] = []
-
 
 @kernel
 def _write_each(games: Array, rules: Array, rows: Array, seats: Array, numbers: Array) -> None:

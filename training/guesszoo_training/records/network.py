@@ -14,8 +14,6 @@ from guesszoo_training.algorithms.selfplay.settings import SelfPlaySettings
 from guesszoo_training.nn.export import after_first
 from guesszoo_training.nn.layers.peak import add_peak, sort_rivals
 
-__all__: list[str] = []
-
 _GAINS = (0.3, 1.0)  # on the peak's centre and log sharpness: the centre needs finer steps than a logit does
 
 

@@ -18,7 +18,6 @@ if TYPE_CHECKING:
     from guesszoo_training.algorithms.selfplay.network import PolicyNetwork
     from guesszoo_training.run import Run
 
-__all__: list[str] = []
 
 # Log chances of the factors that spread a first estimate evenly over all that it can reach, so that it hides the hunch.
 _LOG_NOISE = np.log(np.gradient(GRID) / np.gradient(GRID).sum())[:, None]

@@ -13,8 +13,6 @@ from guesszoo_training.algorithms.selfplay.network import ActorCritic
 from guesszoo_training.nn.export import after_first
 from guesszoo_training.nn.layers.trust import run_trust
 
-__all__: list[str] = []
-
 
 class TrustNetwork(ActorCritic):
     """Trains the `trust` layer of `guesszoo_baselines.networks.layers.trust`. It starts by trusting all alike."""

@@ -9,8 +9,6 @@ from collections.abc import Callable, Mapping
 from guesszoo.compiled.jit import Array
 from guesszoo.game import Game
 
-__all__: list[str] = []
-
 Rest = Callable[[Array], Array]  # runs the later layers on float32 rows, which it may overwrite
 
 

@@ -20,8 +20,6 @@ from guesszoo.records.state import FINISH, HISTORY
 from guesszoo_baselines.networks.layers import FirstLayer, Rest
 from guesszoo_baselines.records.bots import median
 
-__all__: list[str] = []
-
 _SEGMENTS = ("first_estimates", "first_roundness", "hunch_mantissa", "sureness", "cards_used", "seat0_first_bias")
 _BESIDE = 0.02  # in log10: the scale on which it matters who is just above whom
 _EQUAL = 1e-5

@@ -16,8 +16,6 @@ from guesszoo.errors import InputError, require
 from guesszoo.messages import plain
 from guesszoo_baselines.networks.layers import FirstLayer, Rest
 
-__all__: list[str] = []
-
 _DTYPES = {"tensor(float)": "float32", "tensor(double)": "float64"}
 
 

@@ -25,8 +25,6 @@ from guesszoo_baselines.wild_guess.afterstates import HIT, MISS, TARGETS, look_a
 from guesszoo_baselines.wild_guess.pile_features import describe_piles
 from guesszoo_baselines.wild_guess.pile_tally import IS_WILD, NUMBER, RIGHT_CALLS, block_of, lookups
 
-__all__: list[str] = []
-
 TARGETS_AT = 16  # the first outcome after the misses and hits
 OUTPUTS = TARGETS_AT - 1  # a known card's miss and hit share the first
 _CARDS = 2  # a place in a seat's pile sizes

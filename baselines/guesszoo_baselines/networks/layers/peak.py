@@ -13,8 +13,6 @@ import numpy as np
 from guesszoo.compiled.jit import Array
 from guesszoo_baselines.networks.layers import FirstLayer, Rest
 
-__all__: list[str] = []
-
 SHARPEST = 6.0  # the log sharpness is cut off here, where the peak is already narrower than the grid
 
 

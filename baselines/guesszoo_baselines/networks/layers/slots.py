@@ -11,8 +11,6 @@ import numpy as np
 from guesszoo.compiled.jit import Array
 from guesszoo_baselines.networks.layers import FirstLayer, Rest
 
-__all__: list[str] = []
-
 TALLY_LIMIT = 8.0
 
 

@@ -18,8 +18,6 @@ from guesszoo_baselines.networks.layers import FirstLayer, Rest
 from guesszoo_baselines.networks.layers.candidates import rate, segment_starts, squash
 from guesszoo_baselines.records.bots import median
 
-__all__: list[str] = []
-
 _SEGMENTS = ("log_spread", "median_mantissa", "deviations", "sureness", "cards_used", "seat0_first_bias")
 _OF_TABLE, _OF_NUMBER, _OF_RIVAL = 8, 13, 4  # features
 _ROUND_STEPS = np.array([100.0, 50, 10, 5, 1])  # in units of the last digit that a step of the mode writes

@@ -17,8 +17,6 @@ from numpy.lib.stride_tricks import sliding_window_view
 from guesszoo.compiled.jit import Array
 from guesszoo_baselines.networks.layers import FirstLayer, Rest
 
-__all__: list[str] = []
-
 STACKS, SUITS = 3, 4
 MOST_PUSHED, MOST_POPPED = 4, 2  # in a round of a deck whose numbers go up to 3
 SHIFTS = MOST_PUSHED + 1 + MOST_POPPED

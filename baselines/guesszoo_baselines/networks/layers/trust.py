@@ -33,8 +33,6 @@ from guesszoo_baselines.networks.layers import FirstLayer, Rest
 from guesszoo_baselines.networks.layers.candidates import segment_starts
 from guesszoo_baselines.records.bots import SECOND_ROUND_AT
 
-__all__: list[str] = []
-
 _SEGMENTS = (
     "cards_used", "sureness", "hunch_mantissa", "hunch_bias", "first_estimates", "first_roundness", "seat0_first_bias"
 )  # fmt: skip

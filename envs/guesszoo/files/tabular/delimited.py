@@ -8,8 +8,6 @@ from guesszoo.errors import InputError
 from guesszoo.files.tabular.rows import MAX_CELL, MAX_LINES, MAX_TITLE_LINES, Grid, Row, Wanted, fill, too_many_rows
 from guesszoo.files.tabular.split_numbers import watch_for_splits
 
-__all__: list[str] = []
-
 _DELIMITERS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
 _MAX_LINE = 10 * MAX_CELL
 

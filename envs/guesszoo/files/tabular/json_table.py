@@ -10,8 +10,6 @@ from guesszoo.errors import InputError
 from guesszoo.files.tabular.rows import MAX_ROWS, Exact, Grid, Row, Unreadable, Wanted, fill, too_many_rows
 from guesszoo.messages import quoted
 
-__all__: list[str] = []
-
 _SPACE = re.compile(r"(?:\s+|//[^\n]*)*+")  # comments too, between rows
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _SHAPE = 'a list of rows such as [{"question": "...", "answer": 1}]'

@@ -11,8 +11,6 @@ from guesszoo.files.numerals import POWERS, Numeral, read_numeral, split_numeral
 from guesszoo.files.tabular.rows import MAX_CELL, Exact, Grid, Unreadable
 from guesszoo.messages import quoted
 
-__all__: list[str] = []
-
 _BLANKS = frozenset(["", "-", "na", "n/a", "#n/a", "nan", "null", "none"])
 # The common cases, which skip the grammar: whole numbers, and decimals that cannot be thousands.
 _SIMPLE = re.compile(r"-?\d{1,30}(?:([.,])(?:\d\d?|\d{4,30}))?", re.ASCII)

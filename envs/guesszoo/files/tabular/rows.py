@@ -9,8 +9,6 @@ from guesszoo.files.mistakes import Mistakes
 from guesszoo.files.numerals import read_numeral, tidy
 from guesszoo.messages import nearest, quoted
 
-__all__: list[str] = []
-
 MAX_ROWS = 1_000_000
 MAX_LINES = 5 * MAX_ROWS  # empty ones included
 MAX_COLUMNS = 1_000

@@ -6,8 +6,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from guesszoo.files.tabular.rows import Grid, Row, Wanted
 from guesszoo.messages import plain, quoted
 
-__all__: list[str] = []
-
 _LEAD = re.compile(r"[+-]?[1-9]\d{0,2}")
 _THOUSANDS = re.compile(r"\d{3}(?:\.\d+)?(?: ?[^\W\d]{1,12})?")
 _WHOLE = re.compile(r"[+-]?\d+(?:\.\d{3})*")

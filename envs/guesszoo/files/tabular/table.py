@@ -16,8 +16,6 @@ from guesszoo.files.tabular.rows import MAX_CELL, Grid, Unreadable, Wanted
 from guesszoo.files.text import decode, read_bytes, unfenced
 from guesszoo.messages import plain, quoted
 
-__all__: list[str] = []
-
 _SUMMARIES = ("total", "totals", "grand total", "subtotal", "sum", "average", "mean")
 _JSON_START = re.compile(r'\s*(?:\{\s*["}]|\[\s*[\[{\]])')
 # As in a file of JavaScript or Python: `const quiz = [...];`

@@ -25,8 +25,6 @@ from guesszoo.files.tabular.rows import (
 )
 from guesszoo.messages import plain, quoted
 
-__all__: list[str] = []
-
 MAX_UNPACKED = 2**30
 MAX_PACKING = 100  # real workbooks unpack to 5-30 times their size
 _SMALL = 2**24  # below this, any packing is harmless

@@ -18,8 +18,6 @@ from guesszoo_training.algorithms.sb3.policy import FineTuning, OwnTrunk, Trunk
 from guesszoo_training.nn.actor import export_policy
 from guesszoo_training.nn.scaling import Scaling
 
-__all__: list[str] = []
-
 _ONE_SEAT_KEYS = ("opponents", "rivals", "seat", "masks", "learner", "render_mode")  # they say nothing of the table
 
 

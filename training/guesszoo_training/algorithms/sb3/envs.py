@@ -16,8 +16,6 @@ from guesszoo_training.tables import share_out
 require("stable_baselines3", "train")
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn  # noqa: E402
 
-__all__: list[str] = []
-
 
 def training_env(config: TrainConfig, games: int, masks: bool) -> Any:
     envs = []

@@ -22,9 +22,6 @@ from guesszoo_training.nn.optimising import seeded
 from guesszoo_training.nn.saved_state import pack
 from guesszoo_training.nn.scaling import Scaling
 from guesszoo_training.run import Run, State, diverged
-from guesszoo_training.trainer import train_from_arguments
-
-__all__: list[str] = []
 
 require("sb3_contrib", "train")
 from stable_baselines3.common.callbacks import BaseCallback  # noqa: E402
@@ -147,7 +144,3 @@ def _unchecked_distributions() -> Iterator[None]:
         yield
     finally:
         torch.distributions.Distribution.set_default_validate_args(before)
-
-
-if __name__ == "__main__":
-    train_from_arguments()

@@ -20,8 +20,6 @@ from guesszoo_training.algorithms.sb3.policy import (
 from guesszoo_training.algorithms.sb3.settings import SB3Settings
 from guesszoo_training.run import Run
 
-__all__: list[str] = []
-
 _A2C_KEYS = {"n_steps", "learning_rate", "gamma", "gae_lambda", "ent_coef", "vf_coef", "max_grad_norm"}
 _PPO_KEYS = {*_A2C_KEYS, "batch_size", "n_epochs", "clip_range"}
 _REPLAY_KEYS = {"learning_rate", "gamma", "batch_size", "buffer_size", "tau"}

@@ -20,8 +20,6 @@ from guesszoo_training.nn.masking import masked_by_action
 from guesszoo_training.nn.own_network import build_own
 from guesszoo_training.nn.scaling import Scaling
 
-__all__: list[str] = []
-
 
 class Trunk(BaseFeaturesExtractor):
     """The input scaling, and the layers that policy and value share. So the policy takes raw observations."""

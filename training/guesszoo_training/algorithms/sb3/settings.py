@@ -15,8 +15,6 @@ from guesszoo.layout import Layout
 from guesszoo.options import suggest
 from guesszoo_training.limits import MAX_EPOCHS, MAX_ROLLOUT, check_memory, check_rollout
 
-__all__: list[str] = []
-
 _Widths = tuple[Annotated[int, Field(ge=1, le=8192)], ...]
 # Where an algorithm's defaults differ from PPO's.
 _DEFAULTS: dict[str, dict[str, Any]] = {

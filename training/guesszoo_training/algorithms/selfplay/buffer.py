@@ -7,8 +7,6 @@ import numpy as np
 
 from guesszoo.compiled.jit import Array, kernel
 
-__all__: list[str] = []
-
 PENDING, LAST = -1, -2  # in place of a link: the seat has not decided again yet; its game ended first
 
 

@@ -14,8 +14,6 @@ if TYPE_CHECKING:
     from guesszoo_training.algorithms.selfplay.settings import SelfPlaySettings
     from guesszoo_training.run import Run
 
-__all__: list[str] = []
-
 
 class Seats(NamedTuple):
     """Those of a turn's seats that are at one kind of table."""

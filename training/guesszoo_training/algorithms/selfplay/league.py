@@ -16,8 +16,6 @@ from guesszoo_training.algorithms.selfplay.settings import SelfPlaySettings
 from guesszoo_training.run import Run
 from guesszoo_training.tables import TrainingTable, share_out
 
-__all__: list[str] = []
-
 CURRENT = 0  # among the tables' agents; the snapshots come next, and then the config's opponents
 
 

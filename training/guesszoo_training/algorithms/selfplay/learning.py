@@ -24,9 +24,6 @@ from guesszoo_training.nn.devices import find_device, has_bfloat16
 from guesszoo_training.nn.optimising import descend, seeded
 from guesszoo_training.nn.saved_state import pack
 from guesszoo_training.run import Run, State
-from guesszoo_training.trainer import train_from_arguments
-
-__all__: list[str] = []
 
 _PADDING = 256  # rows; torch compiles its bfloat16 kernels anew for each shape, which costs more than running them
 _WARM_UP_STAGES, _STAGE_MOVES = 10, 4  # together, about one game
@@ -215,7 +212,3 @@ class Trainer:
 
     def autocast(self) -> torch.autocast:
         return torch.autocast(self.device.type, torch.bfloat16, enabled=self.bfloat16)
-
-
-if __name__ == "__main__":
-    train_from_arguments()

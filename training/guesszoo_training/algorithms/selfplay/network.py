@@ -24,8 +24,6 @@ from guesszoo_training.nn.scaling import Scaling
 from guesszoo_training.nn.sequences import unrolled
 from guesszoo_training.run import Run
 
-__all__: list[str] = []
-
 
 def _initialise(layer: nn.Linear, gain: float) -> nn.Linear:
     nn.init.orthogonal_(layer.weight, gain)

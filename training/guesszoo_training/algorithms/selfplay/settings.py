@@ -10,8 +10,6 @@ from guesszoo_training.algorithms.selfplay.hook import HOOKS
 from guesszoo_training.limits import MAX_EPOCHS, check_memory, check_rollout
 from guesszoo_training.tables import TrainingTable
 
-__all__: list[str] = []
-
 Share = Annotated[float, Field(ge=0, le=1)]
 _FOR_SOME_GAMES = ("card_gamma", "hindsight", "records_network", "secrecy")  # a game's hook says which it takes
 

@@ -12,8 +12,6 @@ from guesszoo.compiled.jit import Array
 from guesszoo_baselines.networks.layers import first_layer
 from guesszoo_training.nn.sequences import unrolled
 
-__all__: list[str] = []
-
 Rest = Callable[[Tensor], Tensor]
 
 

@@ -13,8 +13,6 @@ from guesszoo_baselines.networks.layers.peak import SHARPEST
 from guesszoo_training.nn.devices import as_array
 from guesszoo_training.nn.layers import FirstModule, Rest
 
-__all__: list[str] = []
-
 
 @kernel
 def _sort(observations: Array, places: Array, in_order: Array, order: Array) -> None:

@@ -8,8 +8,6 @@ from torch import Tensor
 from guesszoo_baselines.networks.layers.spread_candidates import HUNCH_LOGITS
 from guesszoo_training.nn.layers import FirstModule, Rest
 
-__all__: list[str] = []
-
 
 class Module(FirstModule):
     def forward(

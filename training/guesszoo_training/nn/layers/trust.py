@@ -28,8 +28,6 @@ from guesszoo_baselines.networks.layers.trust import (
 from guesszoo_training.nn.devices import as_array
 from guesszoo_training.nn.layers import FirstModule, Rest
 
-__all__: list[str] = []
-
 
 @kernel
 def _pass_back(cues: Array, outputs: Array, by_logit: Array, weights: Array, offsets: Array, by_output: Array) -> None:

@@ -16,8 +16,6 @@ from guesszoo_baselines.networks.layers.outcomes import TARGETS_AT, sort_of
 from guesszoo_baselines.seating import Learner, Tables
 from guesszoo_training.recipes.branching.settings import BranchingSettings
 
-__all__: list[str] = []
-
 _LEFT = (0, 0, 0, 0, 1, 1, 2, 3)  # a late start leaves each seat one of these numbers of dealt cards
 _ROUNDS = 40  # after the dealt piles are used up; a game that still runs is probably a cycle, and is given up
 

@@ -26,8 +26,6 @@ from guesszoo_training.recipes.branching.branches import Branches
 from guesszoo_training.recipes.branching.network import OutcomeNetwork
 from guesszoo_training.run import Run, State
 
-__all__: list[str] = []
-
 _PATIENCE = 0.998  # a discount for each decision, so that a win is not put off for ever
 _DIFFERENCE = 16.0  # the weight of the error in the difference between two branches
 _ROUTINE = 0.2  # a decision without error is drawn as if it had this share of the mean one

@@ -13,8 +13,6 @@ from guesszoo_baselines.networks.layers.outcomes import OUTPUTS, Layer, card_tab
 from guesszoo_baselines.wild_guess.pile_features import feature_count
 from guesszoo_training.nn.export import after_first, export
 
-__all__: list[str] = []
-
 _ROWS = 512  # at a time, which fit the processor's cache
 
 

@@ -7,8 +7,6 @@ from pydantic import Field
 from guesszoo.files.config import Settings
 from guesszoo.game import Game
 
-__all__: list[str] = []
-
 
 class BranchingSettings(Settings):
     net_arch: tuple[Annotated[int, Field(ge=1, le=8192)], ...] = Field((128, 128, 96, 64), min_length=1)

@@ -12,8 +12,6 @@ import numpy as np
 from guesszoo.compiled.jit import Array
 from guesszoo.layout import Layout
 
-__all__: list[str] = []
-
 _WILD, _NUMBER, _KNOWN, _FACE = 4, 5, 7, 8  # places in a card, and its size
 
 Hinge = tuple[tuple[tuple[int, int], ...], int]  # relu of the sum of (place, factor) terms and a constant

@@ -27,9 +27,6 @@ from guesszoo_training.nn.scaling import Scaling
 from guesszoo_training.recipes.distill.features import Features
 from guesszoo_training.recipes.distill.lessons import Lessons, Teacher
 from guesszoo_training.run import Run, State
-from guesszoo_training.trainer import train_from_arguments
-
-__all__: list[str] = []
 
 _MIXED = 16  # rounds in each batch
 _WARM_UP = 0.02  # of the run
@@ -108,7 +105,3 @@ def learn(run: Run) -> None:
             result = evaluate(student, config.game, games=_CHECK_GAMES, seed=run.stream("check"), **table)
             figures["rollout/win_rate"] = result.win_rate
         run.log(steps, figures)
-
-
-if __name__ == "__main__":
-    train_from_arguments()

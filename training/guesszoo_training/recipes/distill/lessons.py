@@ -12,8 +12,6 @@ from guesszoo_baselines.wild_guess.planner import Planner
 from guesszoo_training.recipes.distill.features import Features
 from guesszoo_training.run import Run
 
-__all__: list[str] = []
-
 _GUESSES = 0.02  # the share of calls on unknown cards that the teacher looks at: they are many and easy
 _ROUTINE = 0.4  # the share that is kept of decisive choices which the seat's own agent got right
 _STRAGGLERS = 0.03  # a round ends with this share of games still running, as some cycle for ever

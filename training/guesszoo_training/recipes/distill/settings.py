@@ -6,8 +6,6 @@ from pydantic import Field
 
 from guesszoo.files.config import Settings
 
-__all__: list[str] = []
-
 
 class DistillSettings(Settings):
     samples: int = Field(0, ge=0, le=100_000)  # the teacher's, as in `planner`

@@ -26,9 +26,6 @@ from guesszoo_training.nn.saved_state import pack
 from guesszoo_training.recipes.memory.network import MemoryPolicy, Slots
 from guesszoo_training.recipes.memory.settings import MemorySettings
 from guesszoo_training.run import Run, State
-from guesszoo_training.trainer import train_from_arguments
-
-__all__: list[str] = []
 
 NO_SUIT, NO_CARD = len(SUITS), -100  # what a slot should name; torch's losses skip -100
 Lesson = dict[str, Array]
@@ -130,7 +127,3 @@ def judge(policy: MemoryPolicy, batch: dict[str, Tensor], widths: list[int]) -> 
     seen = batch["cards"][:, 0] < NO_SUIT
     hits = ((logits.argmax(1) == batch["call"]) & seen).sum() / seen.sum().clamp(min=1)
     return cross_entropy(logits, batch["call"]) + remembering, hits.item()
-
-
-if __name__ == "__main__":
-    train_from_arguments()

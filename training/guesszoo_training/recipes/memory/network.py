@@ -13,8 +13,6 @@ from guesszoo_baselines.networks.layers.slots import TALLY_LIMIT
 from guesszoo_training.nn.export import export
 from guesszoo_training.nn.scaling import Scaling
 
-__all__: list[str] = []
-
 WIDTH = 6  # of a slot
 TALLIES = 4
 _MOST_COUNTED = 24

@@ -7,8 +7,6 @@ from pydantic import Field
 from guesszoo.files.config import Settings
 from guesszoo.game import Game
 
-__all__: list[str] = []
-
 
 class MemorySettings(Settings):
     teacher: str = "counter"  # whose calls are learnt; it plays from the view that it needs, in the same seat

@@ -20,8 +20,6 @@ from guesszoo.records.state import FIRST, FIRST_BIAS, FIRST_ERROR, HUNCH, SECOND
 from guesszoo_training.recipes.people.populations import habits_of
 from guesszoo_training.recipes.people.settings import PeopleSettings
 
-__all__: list[str] = []
-
 _CARDS = 16  # about a game's length
 _STRANGERS = 4  # heard by one person
 _TIGHT = 0.07  # the spread at which a crowd has half of the fitted bias, and follows half as lopsidedly

@@ -18,8 +18,6 @@ from guesszoo_training.recipes.people.crowds import SimulatedCrowds
 from guesszoo_training.recipes.people.populations import SimulatedTables
 from guesszoo_training.run import Run, State
 
-__all__: list[str] = []
-
 _LOG_EVERY = 50  # updates
 
 

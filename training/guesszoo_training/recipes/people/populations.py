@@ -22,8 +22,6 @@ from guesszoo_baselines import make_agent
 from guesszoo_baselines.records.human import HABITS, Human, revision
 from guesszoo_training.recipes.people.settings import PeopleSettings
 
-__all__: list[str] = []
-
 _POPULATIONS = 1024
 _CARDS = 20  # about a game's length
 _STRANGERS = 4  # heard by one person

@@ -7,8 +7,6 @@ from pydantic import AfterValidator, Field
 from guesszoo.files.config import Settings
 from guesszoo.game import Game
 
-__all__: list[str] = []
-
 
 def _ordered(ends: tuple[float, float]) -> tuple[float, float]:
     if ends[0] > ends[1]:

@@ -25,8 +25,6 @@ from guesszoo_training.recipes.stacks.settings import StacksSettings
 from guesszoo_training.recipes.stacks.starts import Starts
 from guesszoo_training.run import Run
 
-__all__: list[str] = []
-
 _CLIP = 0.2
 _COOL_DOWN = 0.3  # the last share of a start, in which the learning rate falls to zero and the picks may be firm
 

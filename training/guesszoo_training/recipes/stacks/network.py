@@ -22,8 +22,6 @@ from guesszoo_baselines.networks.layers.stacks import (
 from guesszoo_training.nn.export import after_first, copied, export
 from guesszoo_training.recipes.memory.network import input_scale
 
-__all__: list[str] = []
-
 _CONTROLLER = 64
 _KEEPING = 3.0  # the head start, as a logit, of leaving a stack or a cell as it is; without it, nothing lasts
 _LOUDNESS = 4.0  # of the belief, beside the many other inputs of the policy

@@ -7,8 +7,6 @@ from pydantic import Field
 from guesszoo.files.config import Settings
 from guesszoo.game import Game
 
-__all__: list[str] = []
-
 
 class StacksSettings(Settings):
     depth: int = Field(12, ge=4, le=127)  # cells in a stack

@@ -7,8 +7,6 @@ from guesszoo.compiled.jit import Array
 from guesszoo_training.nn.export import copied
 from guesszoo_training.run import State
 
-__all__: list[str] = []
-
 _BEST = "best."
 _UPDATES = 100  # the last ones of a start, by which it is judged
 
