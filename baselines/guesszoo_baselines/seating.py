@@ -1,6 +1,6 @@
 """A batch of games with agents in the seats: the one place where agents meet the games.
 
-The match loop, the one-seat environments and the self-play trainer all drive a `Tables`.
+The match loop, the one-seat environments and the self-play trainer all drive a `SeatedGames`.
 """
 
 from collections.abc import Mapping, Sequence
@@ -73,7 +73,7 @@ def view_of(agent: Any, game: type[Game]) -> str:
     return choice(f"the {option} in an agent's needs", needs.get(option, game.defaults[option]), game.all_views)
 
 
-class Tables:
+class SeatedGames:
     """Each seat of each game gets the view that its agent needs. Finished games stand until the next `deal`."""
 
     def __init__(self, game: str, count: int, agents: Sequence[BatchAgent], **options: Any) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 
 from guesszoo.compiled.jit import Array
 from guesszoo.registry import declared
-from guesszoo_baselines.seating import Tables, Turn
+from guesszoo_baselines.seating import SeatedGames, Turn
 from guesszoo_evaluation.intervals import ratio_reach
 from guesszoo_evaluation.match import Watcher
 
@@ -26,11 +26,11 @@ class Terms:
 
     labels: ClassVar[Mapping[str, Sequence[str]]] = {}  # for columns of text, whose values are places here, or -1
 
-    def before(self, tables: Tables, rows: Array, seats: Array) -> dict[str, Array]:
+    def before(self, tables: SeatedGames, rows: Array, seats: Array) -> dict[str, Array]:
         """What has to be read before the actions are played."""
         return {}
 
-    def after(self, tables: Tables, rows: Array, seats: Array, before: dict[str, Array]) -> dict[str, Array]:
+    def after(self, tables: SeatedGames, rows: Array, seats: Array, before: dict[str, Array]) -> dict[str, Array]:
         """All of the columns."""
         return before
 
@@ -68,7 +68,7 @@ class Behaviour(Watcher):
         """What to tell a user who plays this many games on each deal, if that usually wastes most of them."""
         return ""
 
-    def before(self, tables: Tables, games: Array, turns: Mapping[int, Turn], actions: dict[int, Any]) -> None:
+    def before(self, tables: SeatedGames, games: Array, turns: Mapping[int, Turn], actions: dict[int, Any]) -> None:
         if len(self._steps) != len(games):
             self._steps = np.zeros(len(games), np.int64)
         self._steps[np.concatenate([turn.rows for turn in turns.values()])] += 1
@@ -76,18 +76,18 @@ class Behaviour(Watcher):
     def groups_of(self, games: Array) -> Array:
         return np.zeros_like(games) if self._groups is None else self._groups.take(games)
 
-    def lengths(self, tables: Tables, rows: Array) -> Array:
+    def lengths(self, tables: SeatedGames, rows: Array) -> Array:
         """How long these games took. It is asked once for each."""
         if self.length[0]:
             return np.asarray(tables.game.games[self.length[0]][rows])
         steps, self._steps[rows] = self._steps[rows], 0
         return steps
 
-    def standings(self, tables: Tables, rows: Array) -> Array:
+    def standings(self, tables: SeatedGames, rows: Array) -> Array:
         """Where each seat ended up in these games, from 0 to 255."""
         return tables.game.shares(rows) > 0
 
-    def forfeit(self, tables: Tables, agent: int, seat: int) -> float:
+    def forfeit(self, tables: SeatedGames, agent: int, seat: int) -> float:
         """The action that stands in for a forfeited move in the first game."""
         _, masks = tables.game.observe(np.zeros(1, np.int64), np.array([seat]), tables.views[agent])
         return int(masks[0].argmax()) if masks.size else 0.0

@@ -7,7 +7,7 @@ import numpy as np
 from gymnasium import spaces
 
 from guesszoo.compiled.jit import Array
-from guesszoo_baselines.seating import Tables, Turn
+from guesszoo_baselines.seating import SeatedGames, Turn
 from guesszoo_evaluation.match import Watcher, played_actions
 
 
@@ -19,13 +19,13 @@ class Clipping(Watcher):
         self._watched, self._tell = watched, tell
         self._bounds: dict[int, tuple[float, float]] | None = None
 
-    def before(self, tables: Tables, games: Array, turns: Mapping[int, Turn], actions: dict[int, Any]) -> None:
+    def before(self, tables: SeatedGames, games: Array, turns: Mapping[int, Turn], actions: dict[int, Any]) -> None:
         self._turns = turns
         if self._bounds is None:
             boxes = {agent: tables.game.action_space(tables.views[agent]) for agent in self._watched}
             self._bounds = {a: (b.low.item(), b.high.item()) for a, b in boxes.items() if isinstance(b, spaces.Box)}
 
-    def after(self, tables: Tables, games: Array) -> None:
+    def after(self, tables: SeatedGames, games: Array) -> None:
         for agent, (low, high) in (self._bounds or {}).items():
             if turn := self._turns.get(agent):
                 actions = played_actions(tables, turn.rows, turn.seats)

@@ -13,7 +13,7 @@ from guesszoo.errors import InputError
 from guesszoo.game import Game
 from guesszoo.registry import declared, game_class
 from guesszoo.replay import GameRecord, make_record, replay
-from guesszoo_baselines.seating import Tables, Turn
+from guesszoo_baselines.seating import SeatedGames, Turn
 from guesszoo_evaluation.evaluation import AgentOrName, evaluate
 from guesszoo_evaluation.intervals import mean_interval
 from guesszoo_evaluation.match import Watcher
@@ -78,7 +78,7 @@ class _Grader(Watcher):
         self._first = self._latest = self._moved = np.zeros(0, np.int64)
         self._actions: list[list[int]] = []
 
-    def before(self, tables: Tables, games: Array, turns: Mapping[int, Turn], actions: dict[int, Any]) -> None:
+    def before(self, tables: SeatedGames, games: Array, turns: Mapping[int, Turn], actions: dict[int, Any]) -> None:
         if len(self._first) != len(games):
             self._first, self._latest = np.full(len(games), TOO_EARLY), np.full(len(games), TOO_EARLY)
             self._actions = [[] for _ in games]
@@ -87,7 +87,7 @@ class _Grader(Watcher):
             for row, action in zip(turn.rows.tolist(), np.ravel(actions[agent]).tolist(), strict=True):
                 self._actions[row].append(action)
 
-    def after(self, tables: Tables, games: Array) -> None:
+    def after(self, tables: SeatedGames, games: Array) -> None:
         seats = tables.lineups.argmin(axis=1)
         holding = (self._first == WON) & np.isin(self._latest, (WON, UNSOLVED))
         rows = self._moved[holding[self._moved]]
@@ -96,7 +96,7 @@ class _Grader(Watcher):
         rows = np.flatnonzero((self._first == TOO_EARLY) & (tables.game.games["over"] == 0))
         self._first[rows] = self._latest[rows] = self._judge(tables.game, rows, seats[rows], np.zeros(len(rows), bool))
 
-    def finished(self, tables: Tables, games: Array, rows: Array) -> None:
+    def finished(self, tables: SeatedGames, games: Array, rows: Array) -> None:
         first, seats = self._first[rows], tables.lineups[rows].argmin(axis=1)
         self.first_verdicts += np.bincount(first[first != TOO_EARLY], minlength=DRAWN + 1)
         no_win = tables.game.shares(rows)[np.arange(len(rows)), seats] == 0

@@ -10,7 +10,7 @@ from guesszoo.compiled.jit import Array
 from guesszoo.compiled.outcome import TRUNCATED
 from guesszoo.interfaces.batch import Step
 from guesszoo_baselines.agent import BatchAgent
-from guesszoo_baselines.seating import Learner, Tables, Turn
+from guesszoo_baselines.seating import Learner, SeatedGames, Turn
 
 _ROWS = 2048  # games in play at once
 _REFILL = 8  # steps between deals, since dealing few games at a time is mostly overhead
@@ -19,16 +19,16 @@ _REFILL = 8  # steps between deals, since dealing few games at a time is mostly 
 class Watcher:
     """Looks on while games are played. `games` gives, for each row of the tables, its game's place in the list."""
 
-    def before(self, tables: Tables, games: Array, turns: Mapping[int, Turn], actions: dict[int, Any]) -> None:
+    def before(self, tables: SeatedGames, games: Array, turns: Mapping[int, Turn], actions: dict[int, Any]) -> None:
         """These actions are about to be played, and may still be changed."""
 
-    def after(self, tables: Tables, games: Array) -> None:
+    def after(self, tables: SeatedGames, games: Array) -> None:
         """They have been played."""
 
-    def rewarded(self, tables: Tables, games: Array, step: Step) -> None:
+    def rewarded(self, tables: SeatedGames, games: Array, step: Step) -> None:
         """Follows `after`, with the rewards and illegal moves of that step. Its actions are in `tables.chosen`."""
 
-    def finished(self, tables: Tables, games: Array, rows: Array) -> None:
+    def finished(self, tables: SeatedGames, games: Array, rows: Array) -> None:
         """The games in these rows are over, and about to be cleared away."""
 
 
@@ -38,31 +38,31 @@ class Watchers(Watcher):
     def __init__(self, *watchers: Watcher | None) -> None:
         self._watchers = [watcher for watcher in watchers if watcher is not None]
 
-    def before(self, tables: Tables, games: Array, turns: Mapping[int, Turn], actions: dict[int, Any]) -> None:
+    def before(self, tables: SeatedGames, games: Array, turns: Mapping[int, Turn], actions: dict[int, Any]) -> None:
         for watcher in self._watchers:
             watcher.before(tables, games, turns, actions)
 
-    def after(self, tables: Tables, games: Array) -> None:
+    def after(self, tables: SeatedGames, games: Array) -> None:
         for watcher in self._watchers:
             watcher.after(tables, games)
 
-    def rewarded(self, tables: Tables, games: Array, step: Step) -> None:
+    def rewarded(self, tables: SeatedGames, games: Array, step: Step) -> None:
         for watcher in self._watchers:
             watcher.rewarded(tables, games, step)
 
-    def finished(self, tables: Tables, games: Array, rows: Array) -> None:
+    def finished(self, tables: SeatedGames, games: Array, rows: Array) -> None:
         for watcher in self._watchers:
             watcher.finished(tables, games, rows)
 
 
-def deciding(tables: Tables, turns: Mapping[int, Turn]) -> tuple[Array, Array]:
+def deciding(tables: SeatedGames, turns: Mapping[int, Turn]) -> tuple[Array, Array]:
     """The row and seat of each decision in these turns, in that order."""
     ids = np.sort(np.concatenate([turn.ids for turn in turns.values()]))
     rows = ids // tables.game.num_players  # much faster than `divmod`
     return rows, ids - rows * tables.game.num_players
 
 
-def played_actions(tables: Tables, rows: Array, seats: Array) -> Array:
+def played_actions(tables: SeatedGames, rows: Array, seats: Array) -> Array:
     """What these seats did in the last step."""
     return tables.chosen[rows, seats] if tables.game.simultaneous else tables.chosen[rows]
 
@@ -95,7 +95,7 @@ def play_games(
     at_once = at_once or min(
         (agent.games_at_once for agent in agents if hasattr(agent, "games_at_once")), default=_ROWS
     )
-    tables = Tables(game, min(total, at_once), agents, **options)
+    tables = SeatedGames(game, min(total, at_once), agents, **options)
     over = tables.game.games["over"]
     games = np.full(len(over), -1)
     shares, truncated, illegal = np.zeros(lineups.shape), np.zeros(total, bool), np.zeros(lineups.shape, np.int64)

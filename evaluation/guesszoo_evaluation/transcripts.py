@@ -16,7 +16,7 @@ from guesszoo.game import Game
 from guesszoo.messages import plain
 from guesszoo.prompts import prompts_of
 from guesszoo_baselines.llm.agent import LanguageModel
-from guesszoo_baselines.seating import Tables, Turn
+from guesszoo_baselines.seating import SeatedGames, Turn
 from guesszoo_baselines.text_seats import Exchange
 from guesszoo_evaluation.match import Watcher
 
@@ -34,12 +34,12 @@ class Transcript(Watcher):
         self._open: defaultdict[int, list[Exchange]] = defaultdict(list)  # by row
         self.usage: defaultdict[int, Counter[str]] = defaultdict(Counter)  # by agent
 
-    def before(self, tables: Tables, games: Array, turns: Mapping[int, Turn], actions: dict[int, Any]) -> None:
+    def before(self, tables: SeatedGames, games: Array, turns: Mapping[int, Turn], actions: dict[int, Any]) -> None:
         for exchange in tables.text.exchanges if tables.text else ():
             self._open[exchange.row].append(exchange)
             self.usage[exchange.agent].update(exchange.usage)
 
-    def finished(self, tables: Tables, games: Array, rows: Array) -> None:
+    def finished(self, tables: SeatedGames, games: Array, rows: Array) -> None:
         if tables.text is None:
             return
         for row, shares in zip(rows.tolist(), tables.game.shares(rows).tolist(), strict=True):

@@ -7,7 +7,7 @@ from guesszoo import InputError, records_v0
 from guesszoo.replay import make_record, snapshots
 from guesszoo_baselines import make_agent
 from guesszoo_baselines.batching import make_batch_agent
-from guesszoo_baselines.seating import Tables
+from guesszoo_baselines.seating import SeatedGames
 from guesszoo_evaluation import evaluate, game_record, run_tournament
 
 
@@ -58,7 +58,9 @@ def test_only_the_chosen_categories_come_up_and_their_games_replay():
 
 def test_an_agent_that_carries_knowledge_gets_the_hunches_of_a_seat_with_that_knowledge():
     names = ["median", "median:factor=1.2,knowledge.scale=0.01,knowledge.bias=0.5"]
-    tables = Tables("records", 3, [make_batch_agent(name, "records", num_players=3) for name in names], num_players=3)
+    tables = SeatedGames(
+        "records", 3, [make_batch_agent(name, "records", num_players=3) for name in names], num_players=3
+    )
     tables.deal(np.arange(3), [7, 7, 7], np.eye(3, dtype=np.int64))
     for seat in range(3):
         model = {key: list(tables.game.knowledge[key]) for key in ("scale", "bias")}

@@ -14,7 +14,7 @@ from guesszoo.compiled.jit import Array
 from guesszoo.records.state import FIRST, HUNCH, SECOND_ROUND
 from guesszoo.seeds import spread
 from guesszoo_baselines.batching import make_batch_agent
-from guesszoo_baselines.seating import Tables, Turn
+from guesszoo_baselines.seating import SeatedGames, Turn
 from guesszoo_evaluation.intervals import mean_interval
 from guesszoo_evaluation.match import Watcher, play_games
 
@@ -37,14 +37,14 @@ class _Notes(Watcher):
     def __init__(self) -> None:
         self.parts: list[Cards] = []
 
-    def before(self, tables: Tables, games: Array, turns: Mapping[int, Turn], actions: dict[int, Any]) -> None:
+    def before(self, tables: SeatedGames, games: Array, turns: Mapping[int, Turn], actions: dict[int, Any]) -> None:
         state = tables.game.games
         self._rows = np.flatnonzero((state["round"] == SECOND_ROUND) & (state["over"] == 0))
         self._seats = tables.lineups[self._rows].argmin(axis=1)
         self._hunches = state["value"][self._rows, HUNCH, self._seats]
         self._firsts = state["value"][self._rows[:, None], FIRST, (self._seats[:, None] + np.arange(PLAYERS)) % PLAYERS]
 
-    def after(self, tables: Tables, games: Array) -> None:
+    def after(self, tables: SeatedGames, games: Array) -> None:
         state, rows = tables.game.games, self._rows
         numbers = (self._firsts[:, 0], state["last_value"][rows, 1, self._seats], state["last_answer"][rows])
         first, second, answer = np.log10(numbers / self._hunches)

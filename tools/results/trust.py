@@ -16,7 +16,7 @@ from guesszoo.records.state import FINISH
 from guesszoo.seeds import spread
 from guesszoo_baselines.batching import make_batch_agent
 from guesszoo_baselines.scenario import find_scenario
-from guesszoo_baselines.seating import Tables, Turn
+from guesszoo_baselines.seating import SeatedGames, Turn
 from guesszoo_evaluation.intervals import Z95
 from guesszoo_evaluation.match import Watcher, play_games
 from guesszoo_evaluation.scenarios import run_scenarios
@@ -33,7 +33,7 @@ class _Observations(Watcher):
         self.seen: list[Array] = []
         self.games: list[Array] = []
 
-    def before(self, tables: Tables, games: Array, turns: Mapping[int, Turn], actions: dict[int, Any]) -> None:
+    def before(self, tables: SeatedGames, games: Array, turns: Mapping[int, Turn], actions: dict[int, Any]) -> None:
         self.seen.append(tables.game.observe(turns[0].rows, turns[0].seats, "discrete")[0].copy())
         self.games.append(games[turns[0].rows])
 

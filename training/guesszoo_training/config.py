@@ -21,7 +21,7 @@ from guesszoo_training.recipes.distill.settings import DistillSettings
 from guesszoo_training.recipes.memory.settings import MemorySettings
 from guesszoo_training.recipes.people.settings import PeopleSettings
 from guesszoo_training.recipes.stacks.settings import StacksSettings
-from guesszoo_training.tables import Opponents, ScenarioEntry, TrainingTable, own_table, scenario_tables
+from guesszoo_training.tables import Matchup, Opponents, ScenarioEntry, own_table, scenario_tables
 
 # By algorithm, the module whose `learn(run)` trains it. Its settings are the config's section of the same name.
 TRAINERS = {
@@ -157,7 +157,7 @@ class TrainConfig(Config):
         return getattr(self, self.algorithm) if self.algorithm in TRAINERS else self.settings or {}
 
     @property
-    def tables(self) -> list[TrainingTable]:
+    def tables(self) -> list[Matchup]:
         """Where the learner trains."""
         if self.scenarios is None:
             return [own_table(self.game, self.env, self.opponents, self.learner or {})]

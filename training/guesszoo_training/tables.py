@@ -50,7 +50,7 @@ class ScenarioEntry(Settings):
         return self
 
 
-class TrainingTable(NamedTuple):
+class Matchup(NamedTuple):
     name: str
     env: dict[str, Any]  # with the learner's view
     options: dict[str, Any]  # without it
@@ -67,18 +67,16 @@ class TrainingTable(NamedTuple):
         return list(dict.fromkeys([*self.opponents, *self.rivals]))
 
 
-def own_table(
-    game: str, env: Mapping[str, Any], opponents: Mapping[str, float], learner: Mapping[str, Any]
-) -> TrainingTable:
+def own_table(game: str, env: Mapping[str, Any], opponents: Mapping[str, float], learner: Mapping[str, Any]) -> Matchup:
     options = {key: value for key, value in env.items() if key != game_class(game).view_option}
-    return TrainingTable("", dict(env), options, opponents, (), learner)
+    return Matchup("", dict(env), options, opponents, (), learner)
 
 
 def scenario_tables(
     game: str, entries: Sequence[ScenarioEntry], env: Mapping[str, Any], learner: Mapping[str, Any]
-) -> list[TrainingTable]:
+) -> list[Matchup]:
     """`env` fills in what a scenario leaves open. Its number of players, if it has one, resizes them all."""
-    tables: list[TrainingTable] = []
+    tables: list[Matchup] = []
     for number, entry in enumerate(entries):
         name, own = entry.name or f"table {number}", entry.rivals or entry.opponents
         scenario = Scenario(name, "", entry.rivals or ()) if own else find_scenario(game, name)
@@ -94,7 +92,7 @@ def scenario_tables(
     return tables
 
 
-def share_out(games: int, tables: Sequence[TrainingTable]) -> list[int]:
+def share_out(games: int, tables: Sequence[Matchup]) -> list[int]:
     """How many of the games are at each table: by weight, and at least one."""
     if games < len(tables):
         raise InputError(f"{len(tables)} scenarios need at least as many games at once; got {games}")

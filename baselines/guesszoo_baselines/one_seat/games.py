@@ -24,7 +24,7 @@ from guesszoo_baselines.batching import make_batch_agent
 from guesszoo_baselines.factory import DEFAULT_OPPONENT
 from guesszoo_baselines.one_seat.fused import Advance, Report, Seating, fuse
 from guesszoo_baselines.one_seat.lineups import LEARNER, Draw, draw_lineups, read_opponents, read_rivals
-from guesszoo_baselines.seating import Learner, Tables
+from guesszoo_baselines.seating import Learner, SeatedGames
 
 Name = str | os.PathLike[str]
 Opponents = Name | Sequence[Name] | Mapping[str, float]
@@ -97,7 +97,7 @@ class OneSeat:
         self._options = options
         agents: list[BatchAgent] = [Learner({option: self.view}, learner)]
         agents += [make_batch_agent(name, game, 0, **options) for name in self._names]
-        self.tables = Tables(game, count, agents, **options)
+        self.tables = SeatedGames(game, count, agents, **options)
         self.game = self.tables.game
         self.observation_space = self.game.layouts[self.view].space()
         self.action_space = self.game.action_space(self.view)

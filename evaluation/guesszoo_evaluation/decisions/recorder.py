@@ -8,7 +8,7 @@ import numpy as np
 from guesszoo.compiled.jit import Array
 from guesszoo.compiled.outcome import TRUNCATED
 from guesszoo.interfaces.batch import Step
-from guesszoo_baselines.seating import Tables, Turn
+from guesszoo_baselines.seating import SeatedGames, Turn
 from guesszoo_evaluation.decisions.files import DecisionsFile
 from guesszoo_evaluation.match import Watcher, deciding, played_actions
 
@@ -35,7 +35,7 @@ class Recorder(Watcher):
         self._count = 0
         self._steps = np.zeros(0, np.int32)
 
-    def before(self, tables: Tables, games: Array, turns: Mapping[int, Turn], actions: dict[int, Any]) -> None:
+    def before(self, tables: SeatedGames, games: Array, turns: Mapping[int, Turn], actions: dict[int, Any]) -> None:
         if not len(self._steps):
             self._steps = np.zeros(len(games), np.int32)
             self._latest = np.full(tables.lineups.shape, -1)  # where each seat's last decision is held
@@ -47,7 +47,7 @@ class Recorder(Watcher):
         self._ids = rows * tables.game.num_players + seats  # flat indices are several times faster than pairs
         self._settle(self._ids)
 
-    def rewarded(self, tables: Tables, games: Array, step: Step) -> None:
+    def rewarded(self, tables: SeatedGames, games: Array, step: Step) -> None:
         rows, seats, ids = self._rows, self._seats, self._ids
         self._steps[rows] = steps = self._steps[rows] + 1
         self._earned += step.rewards
@@ -72,7 +72,7 @@ class Recorder(Watcher):
         self._latest.put(ids, np.arange(self._count, self._count + len(rows)))
         self._count += len(rows)
 
-    def finished(self, tables: Tables, games: Array, rows: Array) -> None:
+    def finished(self, tables: SeatedGames, games: Array, rows: Array) -> None:
         self._ended[games[rows]], self._shares[games[rows]] = tables.game.games["over"][rows], tables.game.shares(rows)
         places, seats = np.nonzero(self._latest[rows] >= 0)
         self._settle(rows[places] * tables.game.num_players + seats)
@@ -123,7 +123,7 @@ class Recorder(Watcher):
             if self._count + rows > size * 3 // 4:  # the games in play are long, and would be moved again and again
                 self._held = {name: np.concatenate([old, np.empty_like(old)]) for name, old in self._held.items()}
 
-    def _observe(self, tables: Tables, rows: Array, seats: Array) -> dict[str, Array]:
+    def _observe(self, tables: SeatedGames, rows: Array, seats: Array) -> dict[str, Array]:
         """Padded to the longest of the file's views."""
         file = self._file
         seen = np.zeros((len(rows), file.observation_sizes.max()), file.observation_dtype)

@@ -16,7 +16,7 @@ from guesszoo.records.state import FIRST, FIRST_ERROR, SECOND_ROUND
 from guesszoo.seeds import hashed, read_seed, spread
 from guesszoo_baselines.batching import make_batch_agent
 from guesszoo_baselines.llm.names import is_llm, with_default
-from guesszoo_baselines.seating import Tables, Turn, view_of
+from guesszoo_baselines.seating import SeatedGames, Turn, view_of
 from guesszoo_baselines.text_seats import served_view
 from guesszoo_evaluation.humans.advice import Band, real_weights
 from guesszoo_evaluation.match import Watcher, play_games
@@ -49,7 +49,7 @@ class _Revisions(Watcher):
     def __init__(self) -> None:
         self.cards: list[Array] = []  # rows of game, own first estimate, advice, record and second estimate
 
-    def before(self, tables: Tables, games: Array, turns: Mapping[int, Turn], actions: dict[int, Any]) -> None:
+    def before(self, tables: SeatedGames, games: Array, turns: Mapping[int, Turn], actions: dict[int, Any]) -> None:
         rows = turns[0].rows
         self._rows = rows[tables.game.games["round"][rows] == SECOND_ROUND]
         table = tables.game.games[self._rows]
@@ -58,7 +58,7 @@ class _Revisions(Watcher):
         self._notes = [games[self._rows], *table["value"][:, FIRST, :2].T, record]
         self._forfeited = forfeited(tables, 0, self._rows, 0 * self._rows)
 
-    def after(self, tables: Tables, games: Array) -> None:
+    def after(self, tables: SeatedGames, games: Array) -> None:
         second = np.where(self._forfeited, np.nan, tables.game.games["last_value"][self._rows, 1, 0])
         self.cards.append(np.array([*self._notes, second]))
 

@@ -14,7 +14,7 @@ from guesszoo.records.numbers import NO_LOG
 from guesszoo.records.prompts import RecordsPrompts
 from guesszoo.records.state import FIRST, HUNCH, LARGEST, MAX_PLAYERS, SECOND, SECOND_ROUND
 from guesszoo_baselines.records.bots import median
-from guesszoo_baselines.seating import Tables, Turn
+from guesszoo_baselines.seating import SeatedGames, Turn
 from guesszoo_evaluation.behaviour import Behaviour, Measure
 from guesszoo_evaluation.records.terms import RecordsTerms
 
@@ -86,7 +86,7 @@ def _tally_estimates(
         _add(tallies, _AFTER, abs(log_ratio(second_log, note.answer_log)))
 
 
-def forfeited(tables: Tables, agent: int, rows: Array, seats: Array) -> Array:
+def forfeited(tables: SeatedGames, agent: int, rows: Array, seats: Array) -> Array:
     """Which of a text agent's seats have forfeited an estimate on the open card. It says nothing of how they play."""
     if not (tables.text and agent in tables.text.styles):
         return np.zeros(len(rows), bool)
@@ -137,24 +137,24 @@ class RecordsBehaviour(Behaviour):
             "the games or fewer."
         )
 
-    def before(self, tables: Tables, games: Array, turns: Mapping[int, Turn], actions: dict[int, Any]) -> None:
+    def before(self, tables: SeatedGames, games: Array, turns: Mapping[int, Turn], actions: dict[int, Any]) -> None:
         self._noted = [(a, turn, np.empty(len(turn.rows), _NOTE)) for a, turn in turns.items() if a in self.watched]
         for agent, turn, notes in self._noted:
             _note_estimates(tables.game.games, turn.rows, turn.seats, tables.known_views[agent] != "number", notes)
             if tables.text:
                 notes["scoring"] &= ~forfeited(tables, agent, turn.rows, turn.seats)
 
-    def after(self, tables: Tables, games: Array) -> None:
+    def after(self, tables: SeatedGames, games: Array) -> None:
         others = np.empty(tables.game.num_players - 1)
         for agent, turn, notes in self._noted:
             groups = self.groups_of(games[turn.rows])
             _tally_estimates(tables.game.games, turn.rows, turn.seats, notes, groups, agent, others, self.by_group)
 
-    def standings(self, tables: Tables, rows: Array) -> Array:
+    def standings(self, tables: SeatedGames, rows: Array) -> Array:
         positions: Array = tables.game.games["position"][rows, : tables.game.num_players]
         return positions
 
-    def forfeit(self, tables: Tables, agent: int, seat: int) -> float:
+    def forfeit(self, tables: SeatedGames, agent: int, seat: int) -> float:
         """The hunch in the first round, which misleads nobody; in the second, the largest number that it can write."""
         game, view = tables.game.games[0], tables.views[agent]
         second = game["round"] == SECOND_ROUND

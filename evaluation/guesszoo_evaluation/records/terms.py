@@ -8,7 +8,7 @@ from guesszoo.compiled.hints import natural
 from guesszoo.compiled.jit import Array, kernel
 from guesszoo.records.spectating import SURENESS
 from guesszoo.records.state import FIRST, HUNCH, SECOND_ROUND
-from guesszoo_baselines.seating import Tables
+from guesszoo_baselines.seating import SeatedGames
 from guesszoo_evaluation.behaviour import Terms
 
 
@@ -25,7 +25,7 @@ def _note_heard(games: Array, rows: Array, seats: Array, heard: Array, advice: A
 class RecordsTerms(Terms):
     labels: ClassVar = {"sureness": SURENESS}
 
-    def before(self, tables: Tables, rows: Array, seats: Array) -> dict[str, Array]:
+    def before(self, tables: SeatedGames, rows: Array, seats: Array) -> dict[str, Array]:
         records: Any = tables.game
         games, count = records.games, records.num_players
         second = games["round"][rows] == SECOND_ROUND
@@ -44,7 +44,7 @@ class RecordsTerms(Terms):
             "answer": games["answer"][rows],
         }
 
-    def after(self, tables: Tables, rows: Array, seats: Array, before: dict[str, Array]) -> dict[str, Array]:
+    def after(self, tables: SeatedGames, rows: Array, seats: Array, before: dict[str, Array]) -> dict[str, Array]:
         games, rounds = tables.game.games, before["round"]
         estimates = games["value"][rows, FIRST + rounds - 1, seats]
         return before | {"estimate": estimates, "points": games["points"][rows, seats] * (rounds - 1)}

@@ -13,7 +13,7 @@ from guesszoo.messages import plain
 from guesszoo.options import flag
 from guesszoo.registry import game_class
 from guesszoo_baselines.factory import carried_by
-from guesszoo_baselines.seating import Learner, Tables, Turn
+from guesszoo_baselines.seating import Learner, SeatedGames, Turn
 from guesszoo_evaluation.decisions.files import check_decisions_file, writing_decisions
 from guesszoo_evaluation.decisions.recorder import Recorder
 from guesszoo_evaluation.match import Watcher, Watchers, play_games
@@ -96,7 +96,7 @@ class _Script(Watcher):
             self._faults = np.concatenate([self._faults, np.full(len(again.moves), -1, np.int8)])
         self._next = self._ends - counts
 
-    def before(self, tables: Tables, games: Array, turns: Mapping[int, Turn], actions: dict[int, Any]) -> None:
+    def before(self, tables: SeatedGames, games: Array, turns: Mapping[int, Turn], actions: dict[int, Any]) -> None:
         tables.known_views[: len(self._known_views)] = self._known_views
         self._now = np.empty(tables.lineups.shape, np.int8)
         together = tables.game.simultaneous

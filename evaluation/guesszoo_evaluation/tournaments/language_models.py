@@ -12,7 +12,7 @@ from guesszoo.files.atomic import open_atomic
 from guesszoo.messages import plain
 from guesszoo.registry import game_class
 from guesszoo_baselines.batching import make_batch_agent
-from guesszoo_baselines.seating import Learner, Tables, view_of
+from guesszoo_baselines.seating import Learner, SeatedGames, view_of
 from guesszoo_evaluation.tournaments.plan import Plan
 from guesszoo_evaluation.transcripts import Line, announce_requests, typical_moves
 
@@ -42,7 +42,9 @@ def try_models(plan: Plan) -> None:
             waiting.remove(index)
             agent = make_batch_agent(plan.members[index].agent, config.game, plan.stream("bots"), **config.env)
             kind, game = game_class(config.game), np.flatnonzero(schedule.members[:, 0] == index)[:1]
-            tables = Tables(config.game, 1, [agent, Learner({kind.view_option: view_of(agent, kind)})], **config.env)
+            tables = SeatedGames(
+                config.game, 1, [agent, Learner({kind.view_option: view_of(agent, kind)})], **config.env
+            )
             lineup = np.minimum(np.arange(plan.seats), 1)[None]
             tables.deal([0], schedule.seeds[game], lineup, schedule.agent_seeds[game])
             tables.ask(0, tables.turns()[0])

@@ -16,7 +16,7 @@ from guesszoo.registry import game_class
 from guesszoo_baselines.agent import BatchAgent
 from guesszoo_baselines.batching import make_batch_agent, make_pooled_agent
 from guesszoo_baselines.factory import carried_by, carry
-from guesszoo_baselines.seating import Tables, Turn
+from guesszoo_baselines.seating import SeatedGames, Turn
 from guesszoo_evaluation.behaviour import BEHAVIOURS, GROUPS, Behaviour
 from guesszoo_evaluation.clipping import Clipping
 from guesszoo_evaluation.match import Watcher, Watchers, deciding, play_games, played_actions
@@ -46,7 +46,7 @@ class Results:
     measures: list[str] = field(default_factory=list)  # the keys of the tallies, as they were played
     tallies_by_group: Array | None = None
     move_faults: Array | None = None  # for each of `moves`: its place in FAULTS, or -1
-    known_views: list[str] = field(default_factory=list)  # see `Tables`
+    known_views: list[str] = field(default_factory=list)  # see `SeatedGames`
     clipped: list[dict[str, Any]] = field(default_factory=list)  # by member: how many moves, the first game, a message
     text: list[dict[str, int]] = field(default_factory=list)  # by member that plays in text: see `Exchange.usage`
     extras: dict[str, bytes] = field(default_factory=dict)  # further files, by name, that are saved with the job
@@ -63,7 +63,7 @@ class _Referee(Watcher):
         self.moves: list[tuple[Array, Array, Array]] = []  # for each step: its games' places, actions and faults
         self._unread: list[tuple[int, int, int, Fault]] = []  # place, seat and member of text agents' forfeits
 
-    def before(self, tables: Tables, games: Array, turns: Mapping[int, Turn], actions: dict[int, Any]) -> None:
+    def before(self, tables: SeatedGames, games: Array, turns: Mapping[int, Turn], actions: dict[int, Any]) -> None:
         self._turns, self._faults = turns, np.full(tables.lineups.shape, -1, np.int8)
         for member, turn in turns.items():
             if isinstance(tables.agents[member], AgentProxy):
@@ -80,13 +80,13 @@ class _Referee(Watcher):
         for forfeit in sorted(self._unread, key=lambda forfeit: forfeit[0]):
             self._count(*forfeit)
 
-    def after(self, tables: Tables, games: Array) -> None:
+    def after(self, tables: SeatedGames, games: Array) -> None:
         if self._keep_moves:
             rows, seats = deciding(tables, self._turns)
             places = self._places[games[rows]].astype(np.min_scalar_type(len(self._results.shares)))
             self.moves.append((places, played_actions(tables, rows, seats), self._faults[rows, seats]))
 
-    def finished(self, tables: Tables, games: Array, rows: Array) -> None:
+    def finished(self, tables: SeatedGames, games: Array, rows: Array) -> None:
         places = self._places[games[rows]]
         self._results.lengths[places] = self._behaviour.lengths(tables, rows)
         self._results.standings[places] = self._behaviour.standings(tables, rows)
@@ -94,7 +94,7 @@ class _Referee(Watcher):
             self._results.views[member] = tables.views[member]
             self._results.known_views[member] = tables.known_views[member]
 
-    def _settle(self, tables: Tables, game: int, member: int, action: float | Fault, seat: int) -> float:
+    def _settle(self, tables: SeatedGames, game: int, member: int, action: float | Fault, seat: int) -> float:
         if not isinstance(action, Fault):
             return action
         self._faults[0, seat] = FAULTS.index(action.kind)

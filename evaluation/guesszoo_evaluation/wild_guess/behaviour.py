@@ -8,7 +8,7 @@ import numpy as np
 from guesszoo.compiled.hints import natural
 from guesszoo.compiled.jit import Array, kernel
 from guesszoo.wild_guess.state import COLOR_CALLS, NO_CALL, SUIT_CALLS
-from guesszoo_baselines.seating import Tables, Turn
+from guesszoo_baselines.seating import SeatedGames, Turn
 from guesszoo_evaluation.behaviour import Behaviour, Measure
 from guesszoo_evaluation.wild_guess.terms import WildGuessTerms, has_seen
 
@@ -70,25 +70,25 @@ class WildGuessBehaviour(Behaviour):
             "replay_deals=true, close rivals are told apart in less than half the games."
         )
 
-    def before(self, tables: Tables, games: Array, turns: Mapping[int, Turn], actions: dict[int, Any]) -> None:
+    def before(self, tables: SeatedGames, games: Array, turns: Mapping[int, Turn], actions: dict[int, Any]) -> None:
         self._noted = [(a, turn, np.empty(len(turn.rows), np.uint8)) for a, turn in turns.items() if a in self.watched]
         for agent, turn, notes in self._noted:
             _note_calls(tables.game.games, turn.rows, turn.seats, tables.known_views[agent] != "table", notes)
 
-    def after(self, tables: Tables, games: Array) -> None:
+    def after(self, tables: SeatedGames, games: Array) -> None:
         for agent, turn, notes in self._noted:
             groups = self.groups_of(games[turn.rows])
             _tally_calls(tables.game.games, tables.game.rules, *turn[:2], notes, groups, agent, self.by_group)
 
-    def finished(self, tables: Tables, games: Array, rows: Array) -> None:
+    def finished(self, tables: SeatedGames, games: Array, rows: Array) -> None:
         np.add.at(self.by_group[:, :, _ON_PURPOSE, 1], (self.groups_of(games[rows])[:, None], tables.lineups[rows]), 1)
 
-    def standings(self, tables: Tables, rows: Array) -> Array:
+    def standings(self, tables: SeatedGames, rows: Array) -> Array:
         games = tables.game.games
         cards: Array = games["guess_size"][rows] + games["pass_size"][rows]
         return cards[:, : tables.game.num_players]
 
-    def forfeit(self, tables: Tables, agent: int, seat: int) -> float:
+    def forfeit(self, tables: SeatedGames, agent: int, seat: int) -> float:
         """A masked-out action, which the rules play as a miss."""
         _, masks = tables.game.observe(np.zeros(1, np.int64), np.array([seat]), tables.views[agent])
         return int(masks[0].argmin())

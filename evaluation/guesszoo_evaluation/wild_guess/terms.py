@@ -9,7 +9,7 @@ from guesszoo.compiled.jit import Array, Record, inline, kernel
 from guesszoo.wild_guess.deck import CALLS, SUITS
 from guesszoo.wild_guess.rules import legal_actions
 from guesszoo.wild_guess.state import COLOR_CALLS, HEARTS, NO_CALL, SUIT_CALLS
-from guesszoo_baselines.seating import Tables
+from guesszoo_baselines.seating import SeatedGames
 from guesszoo_evaluation.behaviour import Terms
 
 _COLOR, _SUIT, _TARGET = range(3)
@@ -59,12 +59,12 @@ class WildGuessTerms(Terms):
         "card_ask": ("color", "suit"),
     }
 
-    def before(self, tables: Tables, rows: Array, seats: Array) -> dict[str, Array]:
+    def before(self, tables: SeatedGames, rows: Array, seats: Array) -> dict[str, Array]:
         notes = np.empty(len(rows), list(_BEFORE.items()))
         _note_asks(tables.game.games, tables.game.rules, rows, seats, notes)
         return {name: notes[name] for name in _BEFORE}
 
-    def after(self, tables: Tables, rows: Array, seats: Array, before: dict[str, Array]) -> dict[str, Array]:
+    def after(self, tables: SeatedGames, rows: Array, seats: Array, before: dict[str, Array]) -> dict[str, Array]:
         notes = np.empty(len(rows), list(_AFTER.items()))
         _note_calls(tables.game.games, tables.game.rules, rows, seats, before["ask"].copy(), notes)
         return before | {name: notes[name] for name in _AFTER}

@@ -10,11 +10,11 @@ from guesszoo.compiled.outcome import TRUNCATED
 from guesszoo.seeds import spread
 from guesszoo_baselines.agent import BatchAgent
 from guesszoo_baselines.batching import make_batch_agent
-from guesszoo_baselines.seating import Learner, Tables, Turn
+from guesszoo_baselines.seating import Learner, SeatedGames, Turn
 from guesszoo_training.algorithms.selfplay.hook import Seats
 from guesszoo_training.algorithms.selfplay.settings import SelfPlaySettings
 from guesszoo_training.run import Run
-from guesszoo_training.tables import TrainingTable, share_out
+from guesszoo_training.tables import Matchup, share_out
 
 CURRENT = 0  # among the tables' agents; the snapshots come next, and then the config's opponents
 
@@ -23,7 +23,7 @@ class _Division:
     """The games at one kind of table. Each has the current policy in one seat, and draws the others by their shares."""
 
     def __init__(
-        self, run: Run, settings: SelfPlaySettings, table: TrainingTable, rows: slice, snapshots: int, *purpose: int
+        self, run: Run, settings: SelfPlaySettings, table: Matchup, rows: slice, snapshots: int, *purpose: int
     ) -> None:
         self.name, self.rows, count = table.name, rows, rows.stop - rows.start
         current, past = settings.shares(table)
@@ -41,7 +41,7 @@ class _Division:
             agents.append(
                 make_batch_agent(name, run.config.game, run.stream("opponent", name) % 2**31, **table.options)
             )
-        self.tables = Tables(run.config.game, count, agents, **table.options)
+        self.tables = SeatedGames(run.config.game, count, agents, **table.options)
         self._host = np.zeros(count, np.int64)  # by game: the seat that is sure to hold the current policy
         self.wins, self.games = np.zeros((2, len(agents) + 1))  # by the agent in all other seats; last, mixed tables
         self.deal(np.arange(count), spread(run.stream("deals", *purpose), count))

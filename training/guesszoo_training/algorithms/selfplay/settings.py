@@ -8,7 +8,7 @@ from guesszoo.files.config import Settings
 from guesszoo.game import Game
 from guesszoo_training.algorithms.selfplay.hook import HOOKS
 from guesszoo_training.limits import MAX_EPOCHS, check_memory, check_rollout
-from guesszoo_training.tables import TrainingTable
+from guesszoo_training.tables import Matchup
 
 Share = Annotated[float, Field(ge=0, le=1)]
 _FOR_SOME_GAMES = ("card_gamma", "hindsight", "records_network", "secrecy")  # a game's hook says which it takes
@@ -58,7 +58,7 @@ class SelfPlaySettings(Settings):
             raise ValueError("hindsight judges a revision by its own card, so it needs card_gamma = 0")
         return self
 
-    def shares(self, table: TrainingTable) -> tuple[float, float]:
+    def shares(self, table: Matchup) -> tuple[float, float]:
         """`current` and `past` at one table."""
         current, past = (self.current if table.current is None else table.current), table.past
         past = min(self.past, 1 - current) if past is None else past

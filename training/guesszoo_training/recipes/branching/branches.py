@@ -13,7 +13,7 @@ from guesszoo.wild_guess.rules import guess_card, legal_actions, play, seat_afte
 from guesszoo.wild_guess.state import HEARTS, SEND
 from guesszoo_baselines.agent import BatchAgent
 from guesszoo_baselines.networks.layers.outcomes import TARGETS_AT, sort_of
-from guesszoo_baselines.seating import Learner, Tables
+from guesszoo_baselines.seating import Learner, SeatedGames
 from guesszoo_training.recipes.branching.settings import BranchingSettings
 
 _LEFT = (0, 0, 0, 0, 1, 1, 2, 3)  # a late start leaves each seat one of these numbers of dealt cards
@@ -86,7 +86,7 @@ class Branches:
         cards: Array,
         options: Mapping[str, Any],
     ) -> None:
-        self._tables = Tables("wild_guess", 2 * settings.n_envs, [Learner({"view": "full"}), *rivals], **options)
+        self._tables = SeatedGames("wild_guess", 2 * settings.n_envs, [Learner({"view": "full"}), *rivals], **options)
         self._game, self._settings, self._cards = self._tables.game, settings, cards
         self._shares, self._hand_size = np.array(weights) / sum(weights), self._game.options["hand_size"]
         self._seats = np.zeros(2 * settings.n_envs, np.int64)

@@ -7,7 +7,7 @@ import numpy as np
 from guesszoo.compiled.jit import Array
 from guesszoo.seeds import spread
 from guesszoo_baselines.batching import make_batch_agent
-from guesszoo_baselines.seating import Tables, Turn
+from guesszoo_baselines.seating import SeatedGames, Turn
 from guesszoo_baselines.wild_guess.planner import Planner
 from guesszoo_training.recipes.distill.features import Features
 from guesszoo_training.run import Run
@@ -34,7 +34,7 @@ class Teacher:
         seed, options = run.stream("opponents"), config.table_options
         agents = [make_batch_agent(name, config.game, seed, **options) for name in config.opponents]
         self._shares = np.array(list(config.opponents.values())) / sum(config.opponents.values())
-        self._tables = Tables(config.game, self._count, agents, **options)
+        self._tables = SeatedGames(config.game, self._count, agents, **options)
         usual, short = run.setting.options["hand_size"], round(settings.short_hands * self._count)
         self._hand_sizes = np.full(self._count, usual)
         self._hand_sizes[:short] = 1 + np.arange(short) % max(usual - 1, 1)

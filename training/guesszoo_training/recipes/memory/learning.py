@@ -19,7 +19,7 @@ from guesszoo.seeds import spread
 from guesszoo.wild_guess.deck import SUITS
 from guesszoo.wild_guess.game import WildGuess
 from guesszoo_baselines.batching import make_batch_agent
-from guesszoo_baselines.seating import Tables
+from guesszoo_baselines.seating import SeatedGames
 from guesszoo_training.nn.masking import masked_by_action
 from guesszoo_training.nn.optimising import descend, seeded
 from guesszoo_training.nn.saved_state import pack
@@ -62,7 +62,7 @@ def play(run: Run, settings: MemorySettings, steps: int) -> Lesson:
     random = np.random.default_rng(run.stream("moves", steps))
     names = [settings.teacher, *config.opponents]
     agents = [make_batch_agent(n, config.game, run.stream("agent", n) % 2**31, **config.table_options) for n in names]
-    tables = Tables(config.game, count, agents, **config.table_options)
+    tables = SeatedGames(config.game, count, agents, **config.table_options)
     weights = np.array(list(config.opponents.values()))
     lineups = 1 + random.choice(len(weights), (count, players), p=weights / weights.sum())
     lineups[np.arange(count), random.integers(players, size=count)] = 0

@@ -15,7 +15,7 @@ from guesszoo.seeds import spread
 from guesszoo_baselines.agent import BatchAgent
 from guesszoo_baselines.batching import make_batch_agent
 from guesszoo_baselines.networks.network import Network
-from guesszoo_baselines.seating import Learner, Tables
+from guesszoo_baselines.seating import Learner, SeatedGames
 from guesszoo_training.nn.masking import masked_by_action
 from guesszoo_training.nn.optimising import descend, seeded
 from guesszoo_training.nn.saved_state import pack
@@ -32,7 +32,7 @@ _COOL_DOWN = 0.3  # the last share of a start, in which the learning rate falls 
 def _play(run: Run, settings: StacksSettings, network: Network, rivals: Sequence[BatchAgent], steps: int) -> Lesson:
     """The first decisions of a round of games, a row each."""
     config, count, random = run.config, settings.n_envs, np.random.default_rng(run.stream("moves", steps))
-    tables = Tables(config.game, count, [Learner({"view": "table"}), *rivals], **config.table_options)
+    tables = SeatedGames(config.game, count, [Learner({"view": "table"}), *rivals], **config.table_options)
     shares, games, seats = np.array(list(config.opponents.values())), np.arange(count), random.integers(2, size=count)
     lineups = 1 + random.choice(len(shares), (count, 2), p=shares / shares.sum())
     lineups[games, seats] = 0
