@@ -11,7 +11,8 @@ import numpy as np
 from benchmarks.timing import Contestant
 from guesszoo.compiled.jit import Array, kernel
 from guesszoo.files.config import read_config
-from guesszoo.registry import game_class, game_module, game_title
+from guesszoo.modules import game_module
+from guesszoo.registry import game_class, game_title
 
 BOTS = {"wild_guess": ("counter", "random"), "records": ("median", "human")}
 PRESETS = ("wild_guess_ppo", "records_ppo", "records_revision")

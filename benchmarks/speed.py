@@ -42,7 +42,8 @@ def races(part: str, steps: int | None) -> Iterator[list[Contestant]]:
     """The contestants of each race. The first is the one that the others are compared with."""
     from benchmarks import contestants as ours
     from benchmarks import one_seat, peers, release
-    from guesszoo.registry import GAMES, game_module, game_title
+    from guesszoo.modules import game_module
+    from guesszoo.registry import GAMES, game_title
 
     if part == "env":
         envs = [ours.aec(f"{game_title(game)} `env()`", game_module(game).env()) for game in GAMES]

@@ -16,7 +16,8 @@ import typer
 import verifiers.v1 as vf
 from openai import AsyncOpenAI
 
-from guesszoo.registry import game_class, game_module
+from guesszoo.modules import game_module
+from guesszoo.registry import game_class
 from guesszoo.replies import Reply
 from guesszoo_baselines import make_agent
 from guesszoo_baselines.factory import DEFAULT_OPPONENT

@@ -24,7 +24,7 @@ FOR_ONE_GAME = (
     "guesszoo_evaluation.humans.",
     "guesszoo_training.recipes.",
     "guesszoo_cli.highscores",
-    "guesszoo_training.nn.layers.",
+    "guesszoo_training.records.layers.",
 )
 
 

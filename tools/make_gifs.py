@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import Any
 
+from guesszoo.modules import game_module
 from guesszoo.pictures.gif import save_gif
-from guesszoo.registry import game_module
 from guesszoo_baselines import make_agent
 
 IMAGES = Path(__file__).resolve().parents[1] / "docs" / "images"

@@ -12,8 +12,8 @@ from guesszoo.errors import InputError
 from guesszoo.game import Carried, Game
 from guesszoo.options import suggest, with_defaults
 from guesszoo.registry import ByGame, game_class
+from guesszoo_baselines.games import ROSTERS
 from guesszoo_baselines.outside import build_outside, find_factory, is_factory, title_of
-from guesszoo_baselines.roster import ROSTERS
 
 BOTS = ByGame(lambda game: ROSTERS[game].bots)
 DEFAULT_OPPONENT = ByGame(lambda game: ROSTERS[game].default_opponent)

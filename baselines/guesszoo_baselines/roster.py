@@ -6,7 +6,6 @@ from typing import Any
 
 from guesszoo.compiled.jit import Array
 from guesszoo.game import Game
-from guesszoo.registry import declared
 from guesszoo_baselines.random_choices import RandomBot
 
 Untrained = Callable[[Array], tuple[Array, Array]]
@@ -27,6 +26,3 @@ class Roster:
     # For a network that was trained under these env options and so never met some kinds of decision: a function from
     # observations to which of them it never met, and the actions to take there.
     untrained_moves: Callable[[Game, str, Mapping[str, Any]], Untrained | None] = _trained_throughout
-
-
-ROSTERS = declared("roster", "guesszoo_baselines.{game}.roster:ROSTER", Roster())

@@ -1,12 +1,10 @@
 """Scenarios: tables with fixed rules and rivals, each of which asks one thing of the agent in the last free seat."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from guesszoo.game import Carried
-from guesszoo.options import choice
-from guesszoo.registry import declared
 
 
 @dataclass(frozen=True)
@@ -28,11 +26,3 @@ class Scenario:
     def resized(self, num_players: int) -> Self:
         """For training at another size: the first rivals stay, and the last one fills any further seats."""
         return replace(self, rivals=(*self.rivals, *self.rivals[-1:] * num_players)[: num_players - 1])
-
-
-SUITES: Mapping[str, Sequence[Scenario]] = declared("scenarios", "guesszoo_baselines.{game}.scenarios:SCENARIOS", ())
-
-
-def find_scenario(game: str, name: str) -> Scenario:
-    by_name = {scenario.name: scenario for scenario in SUITES[game]}
-    return by_name[choice(f"a scenario of {game}", name, list(by_name))]

@@ -13,9 +13,9 @@ from guesszoo.compiled.jit import Array, kernel
 from guesszoo.compiled.outcome import TRUNCATED
 from guesszoo.errors import InputError
 from guesszoo.game import Carried, Game
+from guesszoo.games import prompts_of
 from guesszoo.interfaces.batch import Batch, Step
 from guesszoo.options import choice
-from guesszoo.prompts import prompts_of
 from guesszoo.registry import game_class
 from guesszoo_baselines.agent import BatchAgent
 from guesszoo_baselines.factory import carried_by, carry

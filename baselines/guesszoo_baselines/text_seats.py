@@ -8,8 +8,8 @@ import numpy as np
 from guesszoo.compiled.jit import Array
 from guesszoo.errors import InputError
 from guesszoo.game import Game
+from guesszoo.games import prompts_of
 from guesszoo.options import choice, flag
-from guesszoo.prompts import prompts_of
 
 
 class Exchange(NamedTuple):

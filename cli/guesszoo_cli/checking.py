@@ -7,13 +7,12 @@ from typing import Any
 
 from guesszoo.errors import InputError
 from guesszoo.files.config import dump_config, find_config
-from guesszoo.files.reading import Checker
 from guesszoo.files.reading import Reading as Reading
 from guesszoo.files.toml import read_toml
+from guesszoo.games import CHECKERS
 from guesszoo.messages import nearest, plain, quoted
-from guesszoo.registry import declared, game_class
+from guesszoo.registry import game_class
 
-_CHECKERS: Mapping[str, Checker | None] = declared("checker", "guesszoo.{game}.checking:CHECKER", None)
 _TOURNAMENT_KEYS = ("entrants", "deals", "max_lineups", "outside")
 _CONFIG_MODULES = {
     "tournament": ("guesszoo_evaluation.tournaments.config", "guesszoo_evaluation.tournaments.plan"),
@@ -22,7 +21,7 @@ _CONFIG_MODULES = {
 
 
 def check_file(name: str) -> Reading:
-    checkers, refusals = [*filter(None, _CHECKERS.values())], []
+    checkers, refusals = [*filter(None, CHECKERS.values())], []
     for checker in checkers:
         if not checker.keys and Path(name).suffix.lower() != ".toml":
             try:
@@ -60,7 +59,7 @@ def _describe_config(name: str, tournament: bool) -> Reading:
     config = loading.load_config(name)
     try:
         checking.check_config(config, run_code=False)
-        checker = _CHECKERS[config.game]
+        checker = CHECKERS[config.game]
         notes = checker.notes(game_class(config.game)(**config.env)) if checker else []
         notes += map(_check_code, dict.fromkeys(_code_in(config.model_dump(mode="json"))))
     except InputError as error:

@@ -6,7 +6,8 @@ from typing import Any
 import pettingzoo
 
 from guesszoo.errors import InputError, MissingExtraError
-from guesszoo.registry import GAMES, for_each_game, game_class, game_module, register_game
+from guesszoo.modules import game_module
+from guesszoo.registry import GAMES, for_each_game, game_class, register_game
 
 __all__ = ["GAMES", "InputError", "MissingExtraError", "game_class", "game_module", "register_game"]
 __version__ = "0.2.0"

@@ -6,7 +6,6 @@ from typing import ClassVar
 
 from guesszoo.errors import InputError
 from guesszoo.game import Game
-from guesszoo.registry import declared
 from guesszoo.replies import final_answer
 
 
@@ -70,12 +69,3 @@ class Prompts(ABC):
             f"{prompt}\n\nYour last reply could not be used. {reason.rstrip('.')}. "
             "Reply once more. If that reply cannot be used either, you forfeit this move."
         )
-
-
-_PROMPTS: Mapping[str, type[Prompts] | None] = declared("prompts", "guesszoo.{game}.prompts:PROMPTS", None)
-
-
-def prompts_of(game: str) -> type[Prompts]:
-    if (found := _PROMPTS[game]) is None:
-        raise InputError(f'{game} cannot be played in text: it declares no "prompts"')
-    return found

@@ -3,10 +3,9 @@
 import importlib
 import importlib.metadata
 import os
+import pkgutil
 import re
 from collections.abc import Callable, Iterator, Mapping
-from functools import partial
-from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from guesszoo.errors import InputError
@@ -17,7 +16,8 @@ if TYPE_CHECKING:
     from guesszoo.game import Game
 
 
-GAMES = ("records", "wild_guess")  # those that ship
+_SHIPPED = {"records": "guesszoo.records.game:Records", "wild_guess": "guesszoo.wild_guess.game:WildGuess"}
+GAMES = tuple(_SHIPPED)
 GAMES_VARIABLE = "GUESSZOO_GAMES"  # names, with commas between them, the modules that register other games
 _PARTS = (
     "roster",
@@ -99,20 +99,11 @@ def outside_modules() -> list[str]:
     return sorted({game.__module__ for game, _ in _outside.values()} - {"__main__"})
 
 
-def game_module(name: str) -> Any:
-    """The module, or a stand-in for one, with a game's `env`, `parallel_env` and `batch`."""
-    if known_game(name) in GAMES:
-        return importlib.import_module(f"guesszoo.{name}_v0")
-    from guesszoo.interfaces import aec, batch, parallel
-
-    game = _outside[name][0]
-    makers = {"env": aec.TurnEnv, "raw_env": aec.TurnEnv, "parallel_env": parallel.RoundEnv, "batch": batch.Batch}
-    return SimpleNamespace(GAME=game, **{key: partial(maker, game) for key, maker in makers.items()})
-
-
 def game_class(name: str) -> "type[Game]":
     """A game's class. Calling it with env options checks them and gives layouts and spaces."""
-    found: type[Game] = game_module(name).GAME
+    if known_game(name) in _outside:
+        return _outside[name][0]
+    found: type[Game] = pkgutil.resolve_name(_SHIPPED[name])
     return found
 
 
@@ -140,23 +131,16 @@ class _UnknownGameError(InputError, KeyError):
     __str__ = InputError.__str__  # KeyError's would put the message in quotes
 
 
-def declared(part: str, home: str, default: _T) -> Mapping[str, _T]:
+def game_part(shipped: Mapping[str, Mapping[str, str]], part: str, default: _T) -> Mapping[str, _T]:
     """By game, one of its parts, or `default` where it has none.
 
-    A game of your own gives its parts to `register_game`. A shipped one keeps each at `home`, which is `module` or
-    `module:attribute` with `{game}` for its name.
+    A game of your own gives its parts to `register_game`. Those of the shipped games are in `shipped`, the table in a
+    package's `games.py`, each as `module:attribute`.
     """
 
     def look_up(game: str) -> Any:
         if game in _outside:
             return _outside[game][1].get(part, default)
-        module, _, attribute = home.format(game=game).partition(":")
-        try:
-            found = importlib.import_module(module)
-        except ModuleNotFoundError as error:
-            if not f"{module}.".startswith(f"{error.name}."):
-                raise
-            return default
-        return getattr(found, attribute) if attribute else found
+        return pkgutil.resolve_name(shipped[game][part]) if part in shipped[game] else default
 
     return ByGame(look_up)

@@ -8,72 +8,21 @@ import json
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, ClassVar
-
-from pydantic import Field
+from typing import Any
 
 from guesszoo.errors import InputError
 from guesszoo.files.atomic import read_versioned, write_versioned
-from guesszoo.files.config import Settings, validate
-from guesszoo.files.text import read_text
+from guesszoo.files.config import validate
+from guesszoo.games import RECORDERS
 from guesszoo.messages import plain
+from guesszoo.modules import game_module
 from guesszoo.options import choice
-from guesszoo.registry import declared, game_class, game_module
+from guesszoo.recording import GameRecord, Recorder
+from guesszoo.registry import game_class
 from guesszoo.seeds import read_seed
 
 VERSION = 1
 _NOT_KEPT = ("render_mode", "spectator", "illegal_action")
-
-
-class Asked(Settings):
-    row: int  # in the bank, from 0
-    question: str
-    answer: float
-    unit: str
-    category: str
-
-
-class GameRecord(Settings):
-    game: str
-    seed: int
-    options: dict[str, Any]
-    reset_options: dict[str, Any] = Field(default_factory=dict)
-    players: list[str] | None = None  # names by seat
-    deck: str | None = None  # the text of a deck file
-    bank_size: int = Field(0, ge=0, le=1_000_000)
-    questions: list[Asked] = Field(default_factory=list)
-    files: dict[str, str] = Field(default_factory=dict)  # by option: the text of any other file
-    actions: list[int | float]  # in the order of the AEC env's turns
-    result: dict[str, Any]  # what the actions must lead to
-
-
-class Recorder:
-    """Follows a game while its record is made. A game may declare a subclass, to keep less than whole files."""
-
-    result: ClassVar[tuple[str, ...]] = ()  # the keys of the last snapshot that a replay must match; by default all
-
-    def __init__(self, game: Any) -> None:
-        self.game = game
-
-    def note(self) -> None:
-        """Called after the deal and after every action."""
-
-    def options(self) -> dict[str, Any]:
-        """Options to spell out, because their defaults lie in data files."""
-        return {}
-
-    def contents(self) -> dict[str, Any]:
-        """The fields of the record that stand in for files."""
-        paths = {key: self.game.options[key] for key in self.game.file_options}
-        return {"files": {key: read_text(path) for key, path in paths.items() if path}}
-
-    @staticmethod
-    def files(record: GameRecord) -> dict[str, tuple[str, str]]:
-        """The reverse of `contents`: by option, a file's ending and text."""
-        return {key: ("", text) for key, text in record.files.items()}
-
-
-_RECORDERS = declared("recorder", "guesszoo.{game}.recording:RECORDER", Recorder)
 
 
 def make_record(
@@ -89,7 +38,7 @@ def make_record(
     options, seed = dict(options or {}), read_seed(seed)
     given = {key: value for key, value in options.items() if key not in _NOT_KEPT}
     env = game_module(game).env(**given)
-    setting, recorder, checked = env.game, _RECORDERS[game](env.game), []
+    setting, recorder, checked = env.game, (RECORDERS[game] or Recorder)(env.game), []
     actions = [action for action in actions if action is not None]
     for step, _ in enumerate(_play(env, seed, reset_options, actions)):
         if step < len(actions):
@@ -154,13 +103,13 @@ def _play(env: Any, seed: int, options: Mapping[str, Any] | None, actions: Seque
 
 def _result(env: Any) -> dict[str, Any]:
     snapshot = env.snapshot()
-    return {key: snapshot[key] for key in _RECORDERS[env.game.name].result or snapshot}
+    return {key: snapshot[key] for key in (RECORDERS[env.game.name] or Recorder).result or snapshot}
 
 
 def _write_files(record: GameRecord, folder: Path) -> dict[str, Path]:
     """The env options that name files."""
     paths = {}
-    for key, (ending, text) in _RECORDERS[record.game].files(record).items():
+    for key, (ending, text) in (RECORDERS[record.game] or Recorder).files(record).items():
         paths[key] = folder / (choice("a record's file", key, game_class(record.game).file_options) + ending)
         paths[key].write_text(text, "utf-8", "replace")
     return paths

@@ -6,7 +6,6 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from guesszoo.compiled.jit import Array
-from guesszoo.registry import declared
 from guesszoo_baselines.seating import SeatedGames, Turn
 from guesszoo_evaluation.intervals import ratio_reach
 from guesszoo_evaluation.match import Watcher
@@ -120,6 +119,3 @@ def show_measure(measure: Measure, value: float, digits: int = 0) -> str:
     if measure.unit == "share":
         return f"{value:.{digits}%}"
     return f"{value:.2f}" if 0.1 <= value < 10 or not value else f"{value:.3g}"
-
-
-BEHAVIOURS = declared("behaviour", "guesszoo_evaluation.{game}.behaviour:BEHAVIOUR", Behaviour)

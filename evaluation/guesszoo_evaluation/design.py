@@ -5,7 +5,7 @@ import sys
 import numpy as np
 
 from guesszoo.compiled.jit import Array
-from guesszoo_evaluation.behaviour import BEHAVIOURS
+from guesszoo_evaluation.games import BEHAVIOURS
 
 _ENOUGH_DEALS = 30  # to measure their spread
 _MUCH_WORSE = 0.5

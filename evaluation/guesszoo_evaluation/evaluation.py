@@ -23,11 +23,12 @@ from guesszoo_baselines.llm.names import short_name
 from guesszoo_baselines.outside import title_of
 from guesszoo_baselines.seating import view_of
 from guesszoo_baselines.text_seats import text_style
-from guesszoo_evaluation.behaviour import BEHAVIOURS, GROUPS, summarise
+from guesszoo_evaluation.behaviour import GROUPS, summarise
 from guesszoo_evaluation.clipping import Clipping
 from guesszoo_evaluation.decisions.files import DecisionsFile, check_decisions_file, writing_decisions
 from guesszoo_evaluation.decisions.recorder import Recorder
 from guesszoo_evaluation.design import advise, design_notes, replay_worth
+from guesszoo_evaluation.games import BEHAVIOURS
 from guesszoo_evaluation.intervals import mean_interval
 from guesszoo_evaluation.match import Watcher, Watchers, play_games
 from guesszoo_evaluation.progress import progress_bar

@@ -1,42 +1,26 @@
 """Grading an agent against the exact solution of a game's endgames."""
 
 import os
-from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
 from guesszoo.compiled.jit import Array
 from guesszoo.errors import InputError
-from guesszoo.game import Game
-from guesszoo.registry import declared, game_class
-from guesszoo.replay import GameRecord, make_record, replay
+from guesszoo.recording import GameRecord
+from guesszoo.registry import game_class
+from guesszoo.replay import make_record, replay
 from guesszoo_baselines.seating import SeatedGames, Turn
 from guesszoo_evaluation.evaluation import AgentOrName, evaluate
+from guesszoo_evaluation.games import JUDGES
 from guesszoo_evaluation.intervals import mean_interval
+from guesszoo_evaluation.judge import Judge
 from guesszoo_evaluation.match import Watcher
 
 # What perfect play makes of a position for one seat. A game that is not yet in its endgame is too early to tell.
 TOO_EARLY, UNSOLVED, WON, LOST, DRAWN = range(-1, 4)
-
-
-class Judge(ABC):
-    """What a game with turns declares, if its endgames can be solved."""
-
-    perfect_player: ClassVar[str]  # an agent's name
-
-    @abstractmethod
-    def __init__(self, setting: Game, budget: int | None = None) -> None:
-        """Raises `InputError` for a table that it cannot solve. `budget` limits the work on one position."""
-
-    @abstractmethod
-    def __call__(self, game: Game, rows: Array, seats: Array, hurry: Array) -> Array:
-        """The verdict for that seat in each of these games, running or over. Those in a `hurry` get little work."""
-
-
-JUDGES: Mapping[str, type[Judge] | None] = declared("judge", "guesszoo_evaluation.{game}.grading:JUDGE", None)
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from guesszoo.files.changes import refuse_changes
 from guesszoo.files.config import Config, validate
 from guesszoo.files.outputs import claimed
 from guesszoo.messages import plain, quoted, spreadsheet_text
-from guesszoo_evaluation.behaviour import BEHAVIOURS
+from guesszoo_evaluation.games import BEHAVIOURS
 
 PLAN, RESULTS = "sweep.json", "results.csv"
 MAX_RUNS = 10_000

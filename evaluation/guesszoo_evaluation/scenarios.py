@@ -15,12 +15,13 @@ from guesszoo.seeds import hashed, read_seed
 from guesszoo_baselines.agent import BatchAgent
 from guesszoo_baselines.batching import make_batch_agent
 from guesszoo_baselines.factory import carried_by
+from guesszoo_baselines.games import SUITES, find_scenario
 from guesszoo_baselines.llm.names import is_llm
-from guesszoo_baselines.scenario import SUITES, Scenario, find_scenario
+from guesszoo_baselines.scenario import Scenario
 from guesszoo_baselines.seating import view_of
 from guesszoo_baselines.text_seats import served_view
-from guesszoo_evaluation.behaviour import BEHAVIOURS
 from guesszoo_evaluation.evaluation import MAX_GAMES, AgentOrName, Evaluation, evaluate, paired_difference
+from guesszoo_evaluation.games import BEHAVIOURS
 from guesszoo_evaluation.progress import progress_bar
 from guesszoo_evaluation.transcripts import announce_requests, typical_moves
 

@@ -13,8 +13,8 @@ from guesszoo.compiled.jit import Array
 from guesszoo.files.atomic import open_atomic
 from guesszoo.files.outputs import check_output_file
 from guesszoo.game import Game
+from guesszoo.games import prompts_of
 from guesszoo.messages import plain
-from guesszoo.prompts import prompts_of
 from guesszoo_baselines.llm.agent import LanguageModel
 from guesszoo_baselines.seating import SeatedGames, Turn
 from guesszoo_baselines.text_seats import Exchange

@@ -7,8 +7,8 @@ import pytest
 from guesszoo import wild_guess_v0
 from guesszoo.wild_guess.state import SEND
 from guesszoo_baselines import make_agent
-from guesszoo_baselines.networks.layers.outcomes import OUTPUTS, TARGETS_AT, Layer, card_table
 from guesszoo_baselines.wild_guess.afterstates import HIT, MISS, TARGETS, look_ahead, rules_for
+from guesszoo_baselines.wild_guess.layers.outcomes import OUTPUTS, TARGETS_AT, Layer, card_table
 from guesszoo_baselines.wild_guess.pile_features import describe_piles
 from guesszoo_baselines.wild_guess.pile_tally import TALLY, lookups, tally_piles
 

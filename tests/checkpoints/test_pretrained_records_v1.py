@@ -3,7 +3,7 @@
 import pytest
 
 from guesszoo_baselines.factory import PRETRAINED
-from guesszoo_baselines.scenario import SUITES
+from guesszoo_baselines.games import SUITES
 from guesszoo_evaluation import evaluate, run_scenarios
 from guesszoo_training import load_config
 

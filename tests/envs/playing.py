@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from gymnasium import spaces
 
-from guesszoo.registry import game_module
+from guesszoo.modules import game_module
 
 SMALL_DECK = Path(__file__).parents[1] / "stored" / "deck_v1.toml"
 VIEWS = ("table", "recall", "full")

@@ -9,7 +9,7 @@ import pytest
 from pyarrow.parquet import ParquetFile
 
 from guesszoo.errors import InputError
-from guesszoo.registry import game_module
+from guesszoo.modules import game_module
 from guesszoo.seeds import spread
 from guesszoo_evaluation import evaluate, match, run_tournament, to_minari, write_decisions
 from guesszoo_evaluation.decisions import recorder

@@ -13,7 +13,7 @@ import pytest
 
 from guesszoo.errors import InputError
 from guesszoo_evaluation import evaluate, game_record, run_tournament
-from guesszoo_evaluation.behaviour import BEHAVIOURS
+from guesszoo_evaluation.games import BEHAVIOURS
 from guesszoo_evaluation.intervals import ratio_reach
 from guesszoo_training import sweep
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from guesszoo.errors import InputError
-from guesszoo.registry import game_module
+from guesszoo.modules import game_module
 from guesszoo.seeds import spread
 from guesszoo_baselines import make_agent
 from guesszoo_evaluation import evaluate, match, paired_difference

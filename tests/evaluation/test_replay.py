@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from guesszoo.errors import InputError
-from guesszoo.registry import game_module
+from guesszoo.modules import game_module
 from guesszoo.replay import load_record, make_record, replay, save_record, snapshots
 from guesszoo_evaluation import game_record
 

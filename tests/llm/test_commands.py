@@ -10,9 +10,9 @@ import numpy as np
 import pytest
 
 from guesszoo.errors import InputError
+from guesszoo_baselines.games import SUITES
 from guesszoo_baselines.llm.budget import BudgetError
 from guesszoo_baselines.llm.client import ServerError
-from guesszoo_baselines.scenario import SUITES
 from guesszoo_evaluation import against_humans, evaluate, run_tournament
 from guesszoo_evaluation.scenarios import run_scenarios
 from guesszoo_evaluation.tournaments import agent_proxy

@@ -8,7 +8,7 @@ from guesszoo.records.game import Records
 from guesszoo.records.modes import KEEP, REPEAT
 from guesszoo_baselines import make_agent
 from guesszoo_baselines.networks.checkpoint import load_checkpoint
-from guesszoo_baselines.networks.layers.candidates import describe_candidates
+from guesszoo_baselines.records.layers.candidates import describe_candidates
 from guesszoo_evaluation import evaluate
 from guesszoo_evaluation.humans.revising import revise
 from guesszoo_training import train

@@ -11,7 +11,7 @@ from guesszoo.records.modes import KEEP, REPEAT
 from guesszoo_baselines import make_agent
 from guesszoo_baselines.factory import PRETRAINED
 from guesszoo_baselines.networks.checkpoint import load_checkpoint
-from guesszoo_baselines.networks.layers.spread_candidates import describe_candidates
+from guesszoo_baselines.records.layers.spread_candidates import describe_candidates
 from guesszoo_evaluation import evaluate
 from guesszoo_evaluation.humans.revising import revise
 from guesszoo_training import train

@@ -12,12 +12,13 @@ import pytest
 from PIL import Image, ImageSequence
 
 from guesszoo.errors import InputError
+from guesszoo.modules import game_module
 from guesszoo.pictures.canvas import TEXT, Canvas
 from guesszoo.pictures.frames import draw_frame
 from guesszoo.pictures.gif import save_gif
 from guesszoo.records.number_line import NumberLine, compact
 from guesszoo.records.text import show_estimate
-from guesszoo.registry import GAMES, game_module
+from guesszoo.registry import GAMES
 from guesszoo.wild_guess import card_pictures as cards
 from guesszoo.wild_guess.deck import SUITS
 

@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 import typer
 
-from guesszoo.registry import game_module
+from guesszoo.modules import game_module
 from guesszoo_baselines import make_agent
 
 PACKAGES = ("guesszoo", "guesszoo_baselines", "guesszoo_evaluation", "guesszoo_training", "guesszoo_cli")

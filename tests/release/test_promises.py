@@ -41,7 +41,7 @@ def test_a_stored_sb3_model_loads_and_plays_as_its_checkpoint(game):
     from sb3_contrib import MaskablePPO
     from stable_baselines3 import PPO
 
-    from guesszoo.registry import game_module
+    from guesszoo.modules import game_module
 
     model = (MaskablePPO if game == "wild_guess" else PPO).load(RELEASE / f"sb3_{game}" / "model.zip")
     agent = make_agent(f"{RELEASE / f'sb3_{game}'}:deterministic=true", game)

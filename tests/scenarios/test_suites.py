@@ -13,7 +13,7 @@ from guesszoo import GAMES
 from guesszoo.errors import InputError
 from guesszoo_baselines import make_agent
 from guesszoo_baselines.factory import PRETRAINED
-from guesszoo_baselines.scenario import SUITES, find_scenario
+from guesszoo_baselines.games import SUITES, find_scenario
 from guesszoo_evaluation import evaluation
 from guesszoo_evaluation.scenarios import play_scenario, run_scenarios
 from training.tiny import guesszoo

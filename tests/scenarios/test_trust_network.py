@@ -9,11 +9,11 @@ from guesszoo.errors import InputError
 from guesszoo.records.modes import GRID, REPEAT
 from guesszoo_baselines import make_agent
 from guesszoo_baselines.networks.checkpoint import load_checkpoint
-from guesszoo_baselines.networks.layers.trust import add_peaks, describe_seats, output_count
 from guesszoo_baselines.networks.network import Network
+from guesszoo_baselines.records.layers.trust import add_peaks, describe_seats, output_count
 from guesszoo_evaluation.scenarios import run_scenarios
 from guesszoo_training import load_config, train
-from guesszoo_training.nn.layers.trust import run_trust
+from guesszoo_training.records.layers.trust import run_trust
 from guesszoo_training.records.trust_network import TrustNetwork
 
 BRIEF = ["selfplay.n_envs=256", "selfplay.batch_size=512", "evaluation.games=0"]

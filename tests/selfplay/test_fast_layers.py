@@ -3,10 +3,10 @@
 import pytest
 import torch
 
-from guesszoo_baselines.networks.layers.peak import SHARPEST
+from guesszoo_baselines.records.layers.peak import SHARPEST
 from guesszoo_training.nn import categorical, dense
-from guesszoo_training.nn.layers.peak import add_peak, sort_rivals
 from guesszoo_training.nn.optimising import descend, seeded
+from guesszoo_training.records.layers.peak import add_peak, sort_rivals
 
 
 @pytest.fixture(autouse=True)

@@ -12,15 +12,15 @@ from guesszoo.errors import InputError
 from guesszoo.wild_guess.game import WildGuess
 from guesszoo_baselines import make_agent
 from guesszoo_baselines.networks.checkpoint import load_checkpoint, save_checkpoint
-from guesszoo_baselines.networks.layers.outcomes import TARGETS_AT
 from guesszoo_baselines.networks.network import Network
+from guesszoo_baselines.wild_guess.layers.outcomes import TARGETS_AT
 from guesszoo_evaluation import evaluate
 from guesszoo_training import train
-from guesszoo_training.recipes.branching.branches import Branches
-from guesszoo_training.recipes.branching.network import OutcomeNetwork
-from guesszoo_training.recipes.branching.settings import BranchingSettings
 from guesszoo_training.recipes.stacks.network import StacksPolicy
 from guesszoo_training.recipes.stacks.starts import Starts
+from guesszoo_training.wild_guess.branching.branches import Branches
+from guesszoo_training.wild_guess.branching.network import OutcomeNetwork
+from guesszoo_training.wild_guess.branching.settings import BranchingSettings
 
 SMALL = {
     "branching": ["branching.n_envs=256", "branching.batch_size=256", "branching.net_arch=[32]"],

@@ -15,7 +15,7 @@ from guesszoo.records.modes import GRID, REACH
 from guesszoo.records.state import FINISH
 from guesszoo.seeds import spread
 from guesszoo_baselines.batching import make_batch_agent
-from guesszoo_baselines.scenario import find_scenario
+from guesszoo_baselines.games import find_scenario
 from guesszoo_baselines.seating import SeatedGames, Turn
 from guesszoo_evaluation.intervals import Z95
 from guesszoo_evaluation.match import Watcher, play_games

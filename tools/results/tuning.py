@@ -5,7 +5,8 @@ import itertools
 from pathlib import Path
 
 from guesszoo.records.knowledge import read_knowledge
-from guesszoo_baselines.scenario import SUITES, Scenario
+from guesszoo_baselines.games import SUITES
+from guesszoo_baselines.scenario import Scenario
 from guesszoo_evaluation.scenarios import play_scenario
 
 _SEED, _GAMES = 555_001, 4000

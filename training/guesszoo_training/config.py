@@ -16,12 +16,12 @@ from guesszoo_training.algorithms.sb3.settings import SB3Settings
 from guesszoo_training.algorithms.selfplay.settings import SelfPlaySettings
 from guesszoo_training.limits import MAX_STEPS, check_layers
 from guesszoo_training.own_code import split_own
-from guesszoo_training.recipes.branching.settings import BranchingSettings
 from guesszoo_training.recipes.distill.settings import DistillSettings
 from guesszoo_training.recipes.memory.settings import MemorySettings
 from guesszoo_training.recipes.people.settings import PeopleSettings
 from guesszoo_training.recipes.stacks.settings import StacksSettings
 from guesszoo_training.tables import Matchup, Opponents, ScenarioEntry, own_table, scenario_tables
+from guesszoo_training.wild_guess.branching.settings import BranchingSettings
 
 # By algorithm, the module whose `learn(run)` trains it. Its settings are the config's section of the same name.
 TRAINERS = {
@@ -30,7 +30,7 @@ TRAINERS = {
     "people": "guesszoo_training.recipes.people.learning",
     "distill": "guesszoo_training.recipes.distill.learning",
     "memory": "guesszoo_training.recipes.memory.learning",
-    "branching": "guesszoo_training.recipes.branching.learning",
+    "branching": "guesszoo_training.wild_guess.branching.learning",
     "stacks": "guesszoo_training.recipes.stacks.learning",
 }
 _OPEN = ("sb3", "selfplay")  # the others each make one shipped agent, from a network and tables of their own

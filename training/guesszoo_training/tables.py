@@ -9,7 +9,8 @@ from pydantic import BeforeValidator, Field, model_validator
 from guesszoo.errors import InputError
 from guesszoo.files.config import Settings
 from guesszoo.registry import game_class
-from guesszoo_baselines.scenario import Scenario, find_scenario
+from guesszoo_baselines.games import find_scenario
+from guesszoo_baselines.scenario import Scenario
 
 
 def _weighted(names: Any) -> Any:

@@ -16,9 +16,9 @@ import platformdirs
 
 from guesszoo.errors import InputError
 from guesszoo.game import Game
+from guesszoo.games import prompts_of
 from guesszoo.messages import plain
 from guesszoo.options import choice, number, whole, with_defaults
-from guesszoo.prompts import prompts_of
 from guesszoo.replies import Reply
 from guesszoo.seeds import hashed, read_seed
 from guesszoo_baselines.llm.budget import Budget, BudgetError

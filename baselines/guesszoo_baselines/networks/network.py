@@ -5,9 +5,10 @@ A network is a list of layer kinds. Layer `i` finds its weights under `"i.<name>
 takes the raw observation, so exporters fold any input scaling into it. The last gives a logit for each discrete
 action, or the mean of a normal distribution whose `"log_std"` is stored beside the layers.
 
-The first layer may also be any kind that has a module in `layers/`.
+The first layer may also be `onnx`, or a kind that a game brings (see `games.py`).
 """
 
+import pkgutil
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -15,7 +16,14 @@ import numpy as np
 from guesszoo.compiled.jit import Array
 from guesszoo.errors import InputError
 from guesszoo.game import Game
-from guesszoo_baselines.networks.layers import first_layer
+from guesszoo_baselines.games import LAYER_KINDS
+from guesszoo_baselines.networks.first_layer import FirstLayer
+
+_FIRST_LAYERS = {"onnx": "guesszoo_baselines.networks.onnx_layer:Layer", **LAYER_KINDS}
+
+
+def first_layer(kind: str, weights: Mapping[str, Array]) -> FirstLayer | None:
+    return pkgutil.resolve_name(_FIRST_LAYERS[kind])(weights) if kind in _FIRST_LAYERS else None
 
 
 def _sigmoid(values: Array) -> Array:

@@ -11,7 +11,7 @@ from guesszoo.files.text import read_bytes
 from guesszoo.game import Game
 from guesszoo.messages import plain
 from guesszoo_baselines.networks.checkpoint import VERSION, Checkpoint, infer_fit
-from guesszoo_baselines.networks.layers.onnx import Layer
+from guesszoo_baselines.networks.onnx_layer import Layer
 
 LABEL = "guesszoo"  # the key, in a graph's metadata, under which a run says what table its policy is for
 

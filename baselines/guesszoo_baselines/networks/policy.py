@@ -12,9 +12,9 @@ from guesszoo.game import Game
 from guesszoo.messages import plain
 from guesszoo.options import flag
 from guesszoo_baselines.agent import Bot, grown
+from guesszoo_baselines.games import ROSTERS
 from guesszoo_baselines.networks.checkpoint import Checkpoint, describe_fit, load_checkpoint
 from guesszoo_baselines.networks.network import Network
-from guesszoo_baselines.roster import ROSTERS
 
 
 @kernel

@@ -79,7 +79,8 @@ def _read_list(text: str) -> list[str]:
 
 
 def _print_figures(result: "Evaluation") -> None:
-    from guesszoo_evaluation.behaviour import BEHAVIOURS, show_measure
+    from guesszoo_evaluation.behaviour import show_measure
+    from guesszoo_evaluation.games import BEHAVIOURS
     from guesszoo_evaluation.transcripts import describe_usage
 
     seats, deals = result.num_players, len(result.scores)

@@ -31,7 +31,8 @@ def play(
     from guesszoo.files.config import parse_value
     from guesszoo.options import number
     from guesszoo.registry import known_game
-    from guesszoo_cli.play.seating import SCREENS, screen_of, seat_players
+    from guesszoo_cli.games import SCREENS
+    from guesszoo_cli.play.seating import screen_of, seat_players
     from guesszoo_cli.play.terminal import Terminal
 
     game = known_game(game.lower().replace("-", "_"))

@@ -1,6 +1,6 @@
 """Who sits where: the people first, then the agents."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -8,17 +8,19 @@ from typing import Any, NamedTuple
 from rich.text import Text
 
 from guesszoo.errors import InputError
+from guesszoo.games import prompts_of
 from guesszoo.interfaces.text import TextEnv
 from guesszoo.messages import plain, quoted
+from guesszoo.modules import game_module
 from guesszoo.options import whole
-from guesszoo.prompts import prompts_of
-from guesszoo.registry import declared, game_class, game_module
+from guesszoo.registry import game_class
 from guesszoo.seeds import spread
 from guesszoo_baselines import make_agent
 from guesszoo_baselines.factory import carried_by
 from guesszoo_baselines.llm.names import short_name
 from guesszoo_baselines.seating import view_of
 from guesszoo_baselines.text_seats import served_view, text_style
+from guesszoo_cli.games import SCREENS
 from guesszoo_cli.play.terminal import Terminal
 
 MAX_NAME = 24
@@ -73,9 +75,6 @@ class Screen(NamedTuple):
     play: Callable[[Terminal, Seating, float], None]  # takes the seconds for a move, or 0 for no limit
     stand_in: str  # a bot that fits any table
     opponent: str = "pretrained"  # unless the user names others
-
-
-SCREENS: Mapping[str, Screen | None] = declared("screen", "guesszoo_cli.play.{game}:SCREEN", None)
 
 
 def screen_of(game: str) -> Screen:

@@ -6,16 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from guesszoo.registry import declared
+from guesszoo.games import DESCRIBERS
 
 RENDER_MODES = ("ansi", "rgb_array", "human")
 
 
 def _as_json(snapshot: dict[str, Any], spectator: bool) -> str:
     return json.dumps(snapshot) if spectator else "(this game has no text for players; a spectator sees its snapshot)"
-
-
-_DESCRIBERS = declared("describe", "guesszoo.{game}.text:describe", _as_json)
 
 
 class Renderer:
@@ -32,7 +29,7 @@ class Renderer:
             warnings.warn("render() does nothing unless the env is made with a render_mode", stacklevel=3)
             return None
         if self._mode == "ansi":
-            return _DESCRIBERS[self._game](snapshot, self._spectator)
+            return (DESCRIBERS[self._game] or _as_json)(snapshot, self._spectator)
         from guesszoo.pictures.frames import draw_frame
 
         if self._mode == "rgb_array":

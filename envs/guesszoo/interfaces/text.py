@@ -9,9 +9,9 @@ from gymnasium import spaces
 
 from guesszoo.errors import InputError
 from guesszoo.game import Game
+from guesszoo.games import prompts_of
 from guesszoo.interfaces.aec import TurnEnv
 from guesszoo.options import choice, flag, per_seat, whole
-from guesszoo.prompts import prompts_of
 from guesszoo.seeds import read_seed
 
 _FIRST_ROW = np.zeros(1, np.int64)

@@ -6,15 +6,14 @@ from typing import Any
 from PIL import Image
 
 from guesszoo.errors import InputError
+from guesszoo.games import PAINTERS
 from guesszoo.pictures.canvas import SEATS, Canvas
-from guesszoo.registry import declared
 
 _AGENTS = [f"player_{seat}" for seat in range(len(SEATS))]
-_PAINTERS = declared("picture", "guesszoo.{game}.picture", None)
 
 
 def painter(game: str) -> Any:
-    if (found := _PAINTERS[game]) is None:
+    if (found := PAINTERS[game]) is None:
         raise InputError(f"{game} has no pictures")
     return found
 

@@ -4,8 +4,8 @@ import json
 import math
 from typing import Any
 
+from guesszoo.recording import Asked, GameRecord, Recorder
 from guesszoo.records.game import Records
-from guesszoo.replay import Asked, GameRecord, Recorder
 
 
 class RecordsRecorder(Recorder):

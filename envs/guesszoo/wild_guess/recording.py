@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from guesszoo.replay import GameRecord, Recorder
+from guesszoo.recording import GameRecord, Recorder
 
 
 class WildGuessRecorder(Recorder):

@@ -17,8 +17,8 @@ from guesszoo.files.atomic import check_version, open_atomic, write_versioned
 from guesszoo.files.outputs import check_output_file
 from guesszoo.game import Game
 from guesszoo.messages import plain
-from guesszoo_evaluation.behaviour import BEHAVIOURS
 from guesszoo_evaluation.decisions.csv_text import csv_lines
+from guesszoo_evaluation.games import BEHAVIOURS
 
 VERSION = 1
 _KIND = "decisions"

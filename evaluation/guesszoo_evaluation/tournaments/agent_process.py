@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from guesszoo.errors import InputError
-from guesszoo.prompts import prompts_of
+from guesszoo.games import prompts_of
 from guesszoo.registry import game_class
 from guesszoo.replies import Reply
 from guesszoo.seeds import spread

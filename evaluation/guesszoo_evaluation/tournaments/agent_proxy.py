@@ -11,7 +11,7 @@ from guesszoo.messages import plain
 from guesszoo.registry import ByGame, game_class
 from guesszoo_baselines.batching import one_row
 from guesszoo_baselines.factory import carried_by, carry
-from guesszoo_evaluation.behaviour import BEHAVIOURS
+from guesszoo_evaluation.games import BEHAVIOURS
 from guesszoo_evaluation.tournaments.agent_process import AgentProcess, Answer
 from guesszoo_evaluation.tournaments.config import Outside
 from guesszoo_evaluation.tournaments.script_agents import ScriptAgent

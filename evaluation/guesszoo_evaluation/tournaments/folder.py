@@ -21,7 +21,8 @@ from guesszoo.messages import plain
 from guesszoo.registry import game_class
 from guesszoo_baselines.factory import split_name
 from guesszoo_baselines.llm.names import identity, is_llm
-from guesszoo_evaluation.behaviour import BEHAVIOURS, Measure
+from guesszoo_evaluation.behaviour import Measure
+from guesszoo_evaluation.games import BEHAVIOURS
 from guesszoo_evaluation.tournaments.plan import Plan
 from guesszoo_evaluation.tournaments.playing import Results
 from guesszoo_evaluation.workers.file_bundle import FileBundle, write_folder

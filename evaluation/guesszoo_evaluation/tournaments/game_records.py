@@ -9,8 +9,9 @@ import numpy as np
 from guesszoo.errors import InputError
 from guesszoo.messages import plain
 from guesszoo.options import whole
+from guesszoo.recording import GameRecord
 from guesszoo.registry import game_class
-from guesszoo.replay import GameRecord, make_record
+from guesszoo.replay import make_record
 from guesszoo_baselines.factory import carried_by
 from guesszoo_evaluation.tournaments.folder import INPUTS, find_folder, read_plan, read_results
 from guesszoo_evaluation.tournaments.plan import Plan

@@ -6,7 +6,7 @@ import numpy as np
 
 from guesszoo.compiled.jit import Array
 from guesszoo.messages import spreadsheet_text
-from guesszoo_evaluation.behaviour import BEHAVIOURS
+from guesszoo_evaluation.games import BEHAVIOURS
 from guesszoo_evaluation.tournaments.plan import Plan, Schedule
 from guesszoo_evaluation.tournaments.playing import WHOLE_WIN, Results
 

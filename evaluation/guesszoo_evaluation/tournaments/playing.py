@@ -17,8 +17,9 @@ from guesszoo_baselines.agent import BatchAgent
 from guesszoo_baselines.batching import make_batch_agent, make_pooled_agent
 from guesszoo_baselines.factory import carried_by, carry
 from guesszoo_baselines.seating import SeatedGames, Turn
-from guesszoo_evaluation.behaviour import BEHAVIOURS, GROUPS, Behaviour
+from guesszoo_evaluation.behaviour import GROUPS, Behaviour
 from guesszoo_evaluation.clipping import Clipping
+from guesszoo_evaluation.games import BEHAVIOURS
 from guesszoo_evaluation.match import Watcher, Watchers, deciding, play_games, played_actions
 from guesszoo_evaluation.tournaments.agent_proxy import FAULTS, AgentError, AgentProxy, Fault
 from guesszoo_evaluation.tournaments.plan import Plan

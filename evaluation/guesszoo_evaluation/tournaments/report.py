@@ -8,7 +8,8 @@ from typing import Any
 import jinja2
 
 from guesszoo.messages import plain
-from guesszoo_evaluation.behaviour import BEHAVIOURS, Measure, show_measure
+from guesszoo_evaluation.behaviour import Measure, show_measure
+from guesszoo_evaluation.games import BEHAVIOURS
 from guesszoo_evaluation.tournaments.ratings import AVERAGE
 from guesszoo_evaluation.tournaments.resampling import RESAMPLES
 from guesszoo_evaluation.tournaments.terminal import TITLES, show_rank

@@ -7,8 +7,9 @@ import numpy as np
 
 from guesszoo.compiled.jit import Array
 from guesszoo.messages import plain
-from guesszoo_evaluation.behaviour import BEHAVIOURS, GROUPS, summarise
+from guesszoo_evaluation.behaviour import GROUPS, summarise
 from guesszoo_evaluation.design import design_notes, replay_worth
+from guesszoo_evaluation.games import BEHAVIOURS
 from guesszoo_evaluation.tournaments.plan import Plan, Schedule
 from guesszoo_evaluation.tournaments.playing import WHOLE_WIN, Results
 from guesszoo_evaluation.tournaments.resampling import Figure, Wins, by_training_seed, estimate, figures

@@ -1,5 +1,6 @@
 """A checkpoint's network in torch, so that training can go on from it; and any torch policy as a checkpoint's."""
 
+import pkgutil
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
@@ -13,9 +14,10 @@ from guesszoo.errors import InputError
 from guesszoo.messages import plain
 from guesszoo_baselines.networks.checkpoint import Checkpoint
 from guesszoo_baselines.networks.network import Network
+from guesszoo_training.games import TRAINABLE_LAYERS
 from guesszoo_training.nn.export import after_first, copied, export, is_layer
+from guesszoo_training.nn.first_module import FirstModule
 from guesszoo_training.nn.graph import to_graph
-from guesszoo_training.nn.layers import FirstModule, first_module
 from guesszoo_training.nn.own_network import OwnNetwork
 from guesszoo_training.nn.scaling import Scaling
 from guesszoo_training.nn.sequences import unrolled
@@ -36,7 +38,8 @@ class Actor(nn.Module):
         self.first: FirstModule | OwnNetwork | None = own
         if own is None and len(ordinary) < len(layers):
             last = next(module for module in reversed(self.chain) if isinstance(module, nn.Linear))
-            self.first = first_module(layers[0], _weights_of(0, weights), last.out_features)
+            build = pkgutil.resolve_name(TRAINABLE_LAYERS[layers[0]]) if layers[0] in TRAINABLE_LAYERS else FirstModule
+            self.first = build(layers[0], _weights_of(0, weights), last.out_features)
         # It starts as no scaling at all, since the first weights have the old one folded in.
         scales = own is None and isinstance(self.chain[0], nn.Linear)
         self.scaling = Scaling(getattr(self.chain[0], "in_features", 0)) if scales else None

@@ -17,8 +17,8 @@ from guesszoo.compiled.jit import Array
 from guesszoo.errors import InputError, MissingExtraError, require
 from guesszoo.messages import plain
 from guesszoo_baselines.networks.checkpoint import VERSION, Checkpoint
-from guesszoo_baselines.networks.layers.onnx import Layer
 from guesszoo_baselines.networks.onnx_file import LABEL
+from guesszoo_baselines.networks.onnx_layer import Layer
 
 
 class _Step(nn.Module):

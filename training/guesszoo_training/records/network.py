@@ -12,7 +12,7 @@ from guesszoo.records.modes import GRID
 from guesszoo_training.algorithms.selfplay.network import ActorCritic
 from guesszoo_training.algorithms.selfplay.settings import SelfPlaySettings
 from guesszoo_training.nn.export import after_first
-from guesszoo_training.nn.layers.peak import add_peak, sort_rivals
+from guesszoo_training.records.layers.peak import add_peak, sort_rivals
 
 _GAINS = (0.3, 1.0)  # on the peak's centre and log sharpness: the centre needs finer steps than a logit does
 
@@ -28,7 +28,7 @@ def rivals_places(layout: Layout, num_players: int) -> Array:
 
 
 class RecordsNetwork(ActorCritic):
-    """Trains the `peak` layer of `guesszoo_baselines.networks.layers.peak`.
+    """Trains the `peak` layer of `guesszoo_baselines.records.layers.peak`.
 
     Seat order means nothing, so it sees the rivals sorted by their first estimates, which makes a median linear.
     Neighbouring numbers do about equally well, so it adds one peak to the logits, whose place and width it chooses.

@@ -8,14 +8,14 @@ from torch import Tensor
 
 from guesszoo.compiled.jit import Array
 from guesszoo_baselines.networks.checkpoint import Checkpoint
-from guesszoo_baselines.networks.layers.trust import feature_count, output_count
+from guesszoo_baselines.records.layers.trust import feature_count, output_count
 from guesszoo_training.algorithms.selfplay.network import ActorCritic
 from guesszoo_training.nn.export import after_first
-from guesszoo_training.nn.layers.trust import run_trust
+from guesszoo_training.records.layers.trust import run_trust
 
 
 class TrustNetwork(ActorCritic):
-    """Trains the `trust` layer of `guesszoo_baselines.networks.layers.trust`. It starts by trusting all alike."""
+    """Trains the `trust` layer of `guesszoo_baselines.records.layers.trust`. It starts by trusting all alike."""
 
     def __init__(self, num_players: int, hidden: Sequence[int]) -> None:
         super().__init__(feature_count(num_players), output_count(num_players), hidden, 0, 0.0)

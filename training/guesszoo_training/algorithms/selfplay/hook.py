@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 from guesszoo.compiled.jit import Array
 from guesszoo.game import Game
-from guesszoo.registry import declared
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -50,6 +49,3 @@ class Hook:
     def gains(self, gains: "Tensor", chances: "Tensor", column: "Callable[[str], Tensor]", spread: float) -> "Tensor":
         """What the policy climbs, for each decision of a minibatch. PPO's `gains` are in units of `spread`."""
         return gains
-
-
-HOOKS = declared("selfplay", "guesszoo_training.{game}.selfplay:HOOK", Hook)

@@ -14,11 +14,11 @@ from torch import Tensor, nn
 from guesszoo.compiled.jit import Array
 from guesszoo_baselines.seating import Turn
 from guesszoo_training.algorithms.selfplay.buffer import Buffer
-from guesszoo_training.algorithms.selfplay.hook import HOOKS
 from guesszoo_training.algorithms.selfplay.league import CURRENT, League
 from guesszoo_training.algorithms.selfplay.network import Critic, build_network
 from guesszoo_training.algorithms.selfplay.settings import SelfPlaySettings
 from guesszoo_training.config import TrainConfig
+from guesszoo_training.games import HOOKS
 from guesszoo_training.nn.dense import padding
 from guesszoo_training.nn.devices import find_device, has_bfloat16
 from guesszoo_training.nn.optimising import descend, seeded

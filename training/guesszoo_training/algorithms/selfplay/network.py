@@ -13,8 +13,8 @@ from torch import Tensor, nn
 
 from guesszoo.compiled.jit import Array
 from guesszoo.errors import InputError
-from guesszoo_training.algorithms.selfplay.hook import HOOKS
 from guesszoo_training.algorithms.selfplay.settings import SelfPlaySettings
+from guesszoo_training.games import HOOKS
 from guesszoo_training.nn import categorical
 from guesszoo_training.nn.actor import Actor, export_policy
 from guesszoo_training.nn.dense import dense

@@ -6,7 +6,7 @@ from pydantic import Field, model_validator
 
 from guesszoo.files.config import Settings
 from guesszoo.game import Game
-from guesszoo_training.algorithms.selfplay.hook import HOOKS
+from guesszoo_training.games import HOOKS
 from guesszoo_training.limits import MAX_EPOCHS, check_memory, check_rollout
 from guesszoo_training.tables import Matchup
 

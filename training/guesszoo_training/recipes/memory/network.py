@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from guesszoo.compiled.jit import Array
 from guesszoo.layout import Layout
-from guesszoo_baselines.networks.layers.slots import TALLY_LIMIT
+from guesszoo_baselines.wild_guess.layers.slots import TALLY_LIMIT
 from guesszoo_training.nn.export import export
 from guesszoo_training.nn.scaling import Scaling
 

@@ -10,7 +10,7 @@ import torch
 from torch import nn
 
 from guesszoo.compiled.jit import Array
-from guesszoo_baselines.networks.layers import candidates, spread_candidates
+from guesszoo_baselines.records.layers import candidates, spread_candidates
 from guesszoo_training.nn.export import after_first, export
 from guesszoo_training.nn.optimising import descend, seeded
 from guesszoo_training.nn.saved_state import pack

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from guesszoo.compiled.jit import Array
 from guesszoo.layout import Layout
-from guesszoo_baselines.networks.layers.stacks import (
+from guesszoo_baselines.wild_guess.layers.stacks import (
     CARDS,
     DOUBT,
     MOST_POPPED,

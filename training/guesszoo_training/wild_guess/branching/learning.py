@@ -17,14 +17,14 @@ from guesszoo.errors import InputError
 from guesszoo.messages import quoted
 from guesszoo_baselines.batching import make_batch_agent
 from guesszoo_baselines.factory import make_agent
-from guesszoo_baselines.networks.layers.outcomes import OUTPUTS
+from guesszoo_baselines.wild_guess.layers.outcomes import OUTPUTS
 from guesszoo_training.config import TrainConfig
 from guesszoo_training.nn.muon import Muon
 from guesszoo_training.nn.optimising import descend, seeded
 from guesszoo_training.nn.saved_state import pack
-from guesszoo_training.recipes.branching.branches import Branches
-from guesszoo_training.recipes.branching.network import OutcomeNetwork
 from guesszoo_training.run import Run, State
+from guesszoo_training.wild_guess.branching.branches import Branches
+from guesszoo_training.wild_guess.branching.network import OutcomeNetwork
 
 _PATIENCE = 0.998  # a discount for each decision, so that a win is not put off for ever
 _DIFFERENCE = 16.0  # the weight of the error in the difference between two branches

@@ -11,7 +11,7 @@ from collections.abc import Callable
 import numpy as np
 
 from guesszoo.compiled.jit import Array
-from guesszoo_baselines.networks.layers import FirstLayer, Rest
+from guesszoo_baselines.networks.first_layer import FirstLayer, Rest
 
 SHARPEST = 6.0  # the log sharpness is cut off here, where the peak is already narrower than the grid
 

@@ -1,7 +1,5 @@
-"""A checkpoint's first layers in torch. A kind that has a module here is trained; any other kind stays as it is."""
+"""A checkpoint's first layers in torch. A kind that `games.py` names is trained; any other kind stays as it is."""
 
-import importlib
-import pkgutil
 from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
@@ -9,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from guesszoo.compiled.jit import Array
-from guesszoo_baselines.networks.layers import first_layer
+from guesszoo_baselines.networks.network import first_layer
 from guesszoo_training.nn.sequences import unrolled
 
 Rest = Callable[[Tensor], Tensor]
@@ -46,9 +44,3 @@ class FirstModule(nn.Module):
 
     def arrays(self) -> dict[str, Array]:
         return self._weights
-
-
-def first_module(kind: str, weights: Mapping[str, Array], outputs: int) -> FirstModule:
-    twins = {module.name for module in pkgutil.iter_modules(__path__)}
-    build = importlib.import_module(f"{__name__}.{kind}").Module if kind in twins else FirstModule
-    return build(kind, weights, outputs)

@@ -17,7 +17,7 @@ from guesszoo.records.layouts import observation_layouts
 from guesszoo.records.modes import GRID, KEEP, REPEAT
 from guesszoo.records.numbers import LN10, LOG_UNIT, rounded
 from guesszoo.records.state import FINISH, HISTORY
-from guesszoo_baselines.networks.layers import FirstLayer, Rest
+from guesszoo_baselines.networks.first_layer import FirstLayer, Rest
 from guesszoo_baselines.records.bots import median
 
 _SEGMENTS = ("first_estimates", "first_roundness", "hunch_mantissa", "sureness", "cards_used", "seat0_first_bias")

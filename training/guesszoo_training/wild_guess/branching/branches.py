@@ -12,9 +12,9 @@ from guesszoo.compiled.outcome import TERMINATED, TRUNCATED
 from guesszoo.wild_guess.rules import guess_card, legal_actions, play, seat_after
 from guesszoo.wild_guess.state import HEARTS, SEND
 from guesszoo_baselines.agent import BatchAgent
-from guesszoo_baselines.networks.layers.outcomes import TARGETS_AT, sort_of
 from guesszoo_baselines.seating import Learner, SeatedGames
-from guesszoo_training.recipes.branching.settings import BranchingSettings
+from guesszoo_baselines.wild_guess.layers.outcomes import TARGETS_AT, sort_of
+from guesszoo_training.wild_guess.branching.settings import BranchingSettings
 
 _LEFT = (0, 0, 0, 0, 1, 1, 2, 3)  # a late start leaves each seat one of these numbers of dealt cards
 _ROUNDS = 40  # after the dealt piles are used up; a game that still runs is probably a cycle, and is given up

@@ -9,9 +9,9 @@ from torch import Tensor
 
 from guesszoo.compiled.hints import natural
 from guesszoo.compiled.jit import Array, inline, kernel
-from guesszoo_baselines.networks.layers.peak import SHARPEST
+from guesszoo_baselines.records.layers.peak import SHARPEST
 from guesszoo_training.nn.devices import as_array
-from guesszoo_training.nn.layers import FirstModule, Rest
+from guesszoo_training.nn.first_module import FirstModule, Rest
 
 
 @kernel

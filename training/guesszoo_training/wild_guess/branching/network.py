@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from guesszoo.compiled.jit import Array
 from guesszoo.game import Game
-from guesszoo_baselines.networks.layers.outcomes import OUTPUTS, Layer, card_table
+from guesszoo_baselines.wild_guess.layers.outcomes import OUTPUTS, Layer, card_table
 from guesszoo_baselines.wild_guess.pile_features import feature_count
 from guesszoo_training.nn.export import after_first, export
 

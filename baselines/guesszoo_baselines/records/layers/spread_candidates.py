@@ -14,9 +14,9 @@ from guesszoo.records.modes import KEEP, REPEAT
 from guesszoo.records.numbers import LN10, power_of_ten
 from guesszoo.records.spread import FURTHEST_DEVIATION, STEPS, digits_at
 from guesszoo.records.state import FINISH, FIRST_BIAS, FIRST_ERROR, HISTORY
-from guesszoo_baselines.networks.layers import FirstLayer, Rest
-from guesszoo_baselines.networks.layers.candidates import rate, segment_starts, squash
+from guesszoo_baselines.networks.first_layer import FirstLayer, Rest
 from guesszoo_baselines.records.bots import median
+from guesszoo_baselines.records.layers.candidates import rate, segment_starts, squash
 
 _SEGMENTS = ("log_spread", "median_mantissa", "deviations", "sureness", "cards_used", "seat0_first_bias")
 _OF_TABLE, _OF_NUMBER, _OF_RIVAL = 8, 13, 4  # features

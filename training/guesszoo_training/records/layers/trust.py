@@ -9,7 +9,7 @@ from torch import Tensor
 
 from guesszoo.compiled.jit import Array, kernel
 from guesszoo.records.modes import REPEAT
-from guesszoo_baselines.networks.layers.trust import (
+from guesszoo_baselines.records.layers.trust import (
     DISTRUST,
     DISTRUST_GAIN,
     LEAN,
@@ -26,7 +26,7 @@ from guesszoo_baselines.networks.layers.trust import (
     weigh,
 )
 from guesszoo_training.nn.devices import as_array
-from guesszoo_training.nn.layers import FirstModule, Rest
+from guesszoo_training.nn.first_module import FirstModule, Rest
 
 
 @kernel

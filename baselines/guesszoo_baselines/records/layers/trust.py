@@ -29,9 +29,9 @@ from guesszoo.records.state import (
     SECOND_BIAS,
     SECOND_ERROR,
 )
-from guesszoo_baselines.networks.layers import FirstLayer, Rest
-from guesszoo_baselines.networks.layers.candidates import segment_starts
+from guesszoo_baselines.networks.first_layer import FirstLayer, Rest
 from guesszoo_baselines.records.bots import SECOND_ROUND_AT
+from guesszoo_baselines.records.layers.candidates import segment_starts
 
 _SEGMENTS = (
     "cards_used", "sureness", "hunch_mantissa", "hunch_bias", "first_estimates", "first_roundness", "seat0_first_bias"

@@ -14,7 +14,7 @@ import numpy as np
 from guesszoo.compiled.jit import Array
 from guesszoo.errors import InputError, require
 from guesszoo.messages import plain
-from guesszoo_baselines.networks.layers import FirstLayer, Rest
+from guesszoo_baselines.networks.first_layer import FirstLayer, Rest
 
 _DTYPES = {"tensor(float)": "float32", "tensor(double)": "float64"}
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from guesszoo_baselines.networks.layers.spread_candidates import HUNCH_LOGITS
-from guesszoo_training.nn.layers import FirstModule, Rest
+from guesszoo_baselines.records.layers.spread_candidates import HUNCH_LOGITS
+from guesszoo_training.nn.first_module import FirstModule, Rest
 
 
 class Module(FirstModule):

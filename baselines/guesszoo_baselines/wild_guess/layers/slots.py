@@ -9,7 +9,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from guesszoo.compiled.jit import Array
-from guesszoo_baselines.networks.layers import FirstLayer, Rest
+from guesszoo_baselines.networks.first_layer import FirstLayer, Rest
 
 TALLY_LIMIT = 8.0
 

@@ -1,8 +1,5 @@
-"""Kinds of first layer that know something about a game. Each is the class `Layer` in the module of its name."""
+"""A network's first layer, which may know something about a game. `games.py` names the kinds."""
 
-import functools
-import importlib
-import pkgutil
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 
@@ -26,12 +23,3 @@ class FirstLayer(ABC):
     @abstractmethod
     def __call__(self, observations: Array, memory: Array, rest: Rest) -> Array:
         """The whole network's outputs for raw observations. `memory` is updated in place."""
-
-
-@functools.cache
-def _kinds() -> tuple[str, ...]:
-    return tuple(module.name for module in pkgutil.iter_modules(__path__))
-
-
-def first_layer(kind: str, weights: Mapping[str, Array]) -> FirstLayer | None:
-    return importlib.import_module(f"{__name__}.{kind}").Layer(weights) if kind in _kinds() else None

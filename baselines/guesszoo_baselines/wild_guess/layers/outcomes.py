@@ -20,7 +20,7 @@ from guesszoo.compiled.jit import READY, Array, inline, kernel
 from guesszoo.game import Game
 from guesszoo.wild_guess.observations import RECALL_SEAT, RECALL_SEATS_AT
 from guesszoo.wild_guess.state import HEARTS, MAX_PLAYERS, SEND
-from guesszoo_baselines.networks.layers import FirstLayer, Rest
+from guesszoo_baselines.networks.first_layer import FirstLayer, Rest
 from guesszoo_baselines.wild_guess.afterstates import HIT, MISS, TARGETS, look_ahead, rules_for
 from guesszoo_baselines.wild_guess.pile_features import describe_piles
 from guesszoo_baselines.wild_guess.pile_tally import IS_WILD, NUMBER, RIGHT_CALLS, block_of, lookups

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from guesszoo.compiled.jit import Array
-from guesszoo_baselines.networks.layers import FirstLayer, Rest
+from guesszoo_baselines.networks.first_layer import FirstLayer, Rest
 
 STACKS, SUITS = 3, 4
 MOST_PUSHED, MOST_POPPED = 4, 2  # in a round of a deck whose numbers go up to 3

@@ -1,0 +1,20 @@
+"""What each game brings to this package. A part is imported when it is first asked for."""
+
+from collections.abc import Mapping
+
+from guesszoo.registry import game_part
+from guesszoo_evaluation.behaviour import Behaviour
+from guesszoo_evaluation.judge import Judge
+
+_SHIPPED = {
+    "records": {
+        "behaviour": "guesszoo_evaluation.records.behaviour:BEHAVIOUR",
+    },
+    "wild_guess": {
+        "behaviour": "guesszoo_evaluation.wild_guess.behaviour:BEHAVIOUR",
+        "judge": "guesszoo_evaluation.wild_guess.grading:JUDGE",
+    },
+}
+
+BEHAVIOURS = game_part(_SHIPPED, "behaviour", Behaviour)
+JUDGES: Mapping[str, type[Judge] | None] = game_part(_SHIPPED, "judge", None)
