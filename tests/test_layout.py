@@ -6,64 +6,88 @@ import re
 from pathlib import Path
 
 import pytest
-from guesszoo._moved import MOVED
 
 from guesszoo import GAMES
 
 ROOT = Path(__file__).parents[1]
-FLOORS = ["envs", "baselines", "evaluation", "training", "cli"]
+PACKAGES = ["envs", "baselines", "evaluation", "training", "cli"]  # each may import those before it
 FILES = {
-    ".".join(path.relative_to(ROOT / floor).with_suffix("").parts).removesuffix(".__init__"): path
-    for floor in FLOORS
-    for path in (ROOT / floor).rglob("*.py")
+    ".".join(path.relative_to(ROOT / package).with_suffix("").parts).removesuffix(".__init__"): path
+    for package in PACKAGES
+    for path in (ROOT / package).rglob("*.py")
 }
 TREES = {module: ast.parse(path.read_text("utf-8")) for module, path in FILES.items()}
+TABLES = re.compile(r"guesszoo\w*\.games|guesszoo\.registry")  # these name each game's parts as "module:attribute"
 # Not in a game's folder, but each serves one game by its very subject.
-FOR_ONE_GAME = (
-    "guesszoo_baselines.networks.layers.",
-    "guesszoo_evaluation.humans.",
-    "guesszoo_training.recipes.",
-    "guesszoo_cli.highscores",
-    "guesszoo_training.records.layers.",
-)
+FOR_ONE_GAME = ("guesszoo_evaluation.humans.", "guesszoo_cli.highscores")
 
 
-def statements(node, at_import):
-    """Import statements, without those for the type checker; `at_import` leaves out those in functions too."""
+def run_time_nodes(node):
+    """All of the code, that in functions too, but for what only the type checker reads."""
     for child in ast.iter_child_nodes(node):
-        if isinstance(child, ast.Import | ast.ImportFrom):
+        if not (isinstance(child, ast.If) and ast.unparse(child.test) == "TYPE_CHECKING"):
             yield child
-        elif isinstance(child, ast.If) and ast.unparse(child.test) == "TYPE_CHECKING":
-            continue
-        elif not (at_import and isinstance(child, ast.FunctionDef)):
-            yield from statements(child, at_import)
+            yield from run_time_nodes(child)
 
 
-def imports(module, at_import=False):
+def imports(module):
     names = set()
-    for statement in statements(TREES[module], at_import):
-        for alias in statement.names:
-            whole = f"{statement.module}.{alias.name}" if isinstance(statement, ast.ImportFrom) else alias.name
-            names.add(whole if whole in FILES or whole in MOVED else getattr(statement, "module", whole))
-    return {name for name in names if name.startswith("guesszoo")}
+    for node in run_time_nodes(TREES[module]):
+        if isinstance(node, ast.Import):
+            names |= {alias.name for alias in node.names}
+        elif isinstance(node, ast.ImportFrom):
+            whole = (f"{node.module}.{alias.name}" for alias in node.names)
+            names |= {name if name in FILES else node.module for name in whole}
+        elif isinstance(node, ast.Constant) and isinstance(node.value, str) and TABLES.fullmatch(module):
+            names |= {node.value.partition(":")[0]} if re.fullmatch(r"guesszoo\w*\.[\w.:]+", node.value) else set()
+    return {name for name in names if name.startswith("guesszoo") and name != "guesszoo.games"} | (
+        names & {"guesszoo.games"} if module != "guesszoo.registry" else set()  # there it names an entry point group
+    )
 
 
-def floor(module):
-    return FLOORS.index(FILES[module].relative_to(ROOT).parts[0])
+def level(module):
+    return PACKAGES.index(FILES[module].relative_to(ROOT).parts[0])
 
 
-def test_no_package_imports_one_below_it():
-    assert [(module, other) for module in FILES for other in imports(module) if floor(other) > floor(module)] == []
+def test_every_import_of_ours_exists():
+    assert [(module, other) for module in FILES for other in imports(module) if other not in FILES] == []
+
+
+def test_no_package_imports_one_after_it():
+    assert [(module, other) for module in FILES for other in imports(module) if level(other) > level(module)] == []
 
 
 def test_there_are_no_import_circles():
-    order = graphlib.TopologicalSorter({module: imports(module, at_import=True) for module in FILES}).static_order()
+    order = graphlib.TopologicalSorter({module: imports(module) for module in FILES}).static_order()
     assert set(order) == set(FILES)
 
 
-def test_the_source_uses_no_moved_path():
-    # The kernel cache follows imports to their files, so one through an old path could serve stale code.
-    assert [(module, other) for module in FILES for other in imports(module) if other not in FILES] == []
+def is_private(name):
+    return name.startswith("_") and not name.startswith("__")
+
+
+def own_names(tree):
+    """The private names that a module itself defines."""
+    for node in ast.walk(tree):
+        if isinstance(node, ast.FunctionDef | ast.ClassDef):
+            yield node.name
+        elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+            yield node.id
+        elif isinstance(node, ast.Attribute) and ast.unparse(node.value) == "self":
+            yield node.attr
+
+
+def test_no_module_uses_the_private_names_of_another():
+    """Those of other libraries are left to review, since a few of them have no public form."""
+    defined = {module: set(filter(is_private, own_names(tree))) for module, tree in TREES.items()}
+    ours, found = set().union(*defined.values()), []
+    for module, tree in TREES.items():
+        for node in ast.walk(tree):
+            if isinstance(node, ast.ImportFrom) and node.module.startswith("guesszoo"):
+                found += [(module, alias.name) for alias in node.names if is_private(alias.name)]
+            elif isinstance(node, ast.Attribute) and node.attr in ours - defined[module]:
+                found += [] if ast.unparse(node.value) == "super()" else [(module, ast.unparse(node))]
+    assert found == []
 
 
 @pytest.mark.parametrize("game", GAMES)
@@ -71,7 +95,7 @@ def test_shared_code_names_no_game(game):
     own = re.compile(rf"\.{game}(_v\d+)?(\.|$)")
     found = []
     for module, tree in TREES.items():
-        if own.search(module) or module.startswith(FOR_ONE_GAME) or module == "guesszoo.registry":
+        if own.search(module) or module.startswith(FOR_ONE_GAME) or TABLES.fullmatch(module):
             continue
         found += [(module, other) for other in imports(module) if own.search(other)]
         found += [(module, n.lineno) for n in ast.walk(tree) if isinstance(n, ast.Constant) and n.value == game]

@@ -36,6 +36,21 @@ def split_name(name: str | os.PathLike[str]) -> tuple[str, dict[str, Any]]:
     return head, {key: parse_value(value) for key, value in pairs}
 
 
+def versioned_name(name: str, game: str) -> str:
+    """The name that a result records: a bare `pretrained` is replaced by the network that it stands for today."""
+    return _with_pretrained_as(ROSTERS[game].pretrained or "pretrained", name)
+
+
+def as_first_released(name: str) -> str:
+    """A name from a file of release 0.2.0 or earlier, when a bare `pretrained` meant `pretrained:v0`."""
+    return _with_pretrained_as("pretrained:v0", name)
+
+
+def _with_pretrained_as(network: str, name: str) -> str:
+    bare = _ARGUMENTS.split(name, maxsplit=1)[0] == "pretrained"
+    return network + name.removeprefix("pretrained") if bare else name
+
+
 def make_agent(
     name: str | os.PathLike[str] | Callable[..., Any],
     game: str,
@@ -123,6 +138,7 @@ def _call(build: Callable[..., Any], name: str, arguments: dict[str, Any], *give
 
 
 def _find_checkpoint(name: str, setting: Game) -> Path:
+    name = versioned_name(name, setting.name)
     kind, _, variant = name.partition(":")
     if kind == "pretrained":
         stem = f"{setting.name}_{setting.num_players}"

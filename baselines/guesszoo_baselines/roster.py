@@ -22,6 +22,9 @@ class Roster:
     # Each is called as `bot(setting, seed, **arguments)`. A shipped game gives "module:Class", within its own folder.
     bots: Mapping[str, Callable[..., Any] | str] = field(default_factory=lambda: {"random": RandomBot})
     default_opponent: str = "random"
+    v0_opponent: str | None = None  # that of the Gymnasium id that ends in -v0, where it is another
+    reference: str = "random"  # the plain bot whose win rate is shown beside an agent's
+    pretrained: str | None = None  # the versioned name that "pretrained" stands for
     searchers: tuple[str, ...] = ()  # bots that `guesszoo exploit` tries beside a trained best response
     # For a network that was trained under these env options and so never met some kinds of decision: a function from
     # observations to which of them it never met, and the actions to take there.

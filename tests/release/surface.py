@@ -18,8 +18,8 @@ from guesszoo.modules import game_module
 from guesszoo_baselines import make_agent
 
 PACKAGES = ("guesszoo", "guesszoo_baselines", "guesszoo_evaluation", "guesszoo_training", "guesszoo_cli")
-RECORDS = "random stubborn mean median human bayes skeptic tactician bluffer pretrained pretrained:people"
-WILD_GUESS = "random forgetful counter planner pretrained"
+RECORDS = "random stubborn mean median human bayes skeptic tactician bluffer pretrained:v0 pretrained:people"
+WILD_GUESS = "random forgetful counter planner pretrained:v0"
 TABLES = [
     *(("records", name, players) for name in RECORDS.split() for players in range(2, 7)),
     *(("wild_guess", name, players) for name in WILD_GUESS.split() for players in range(2, 5)),

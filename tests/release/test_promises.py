@@ -32,8 +32,9 @@ def test_every_command_keeps_its_flags(command):
 
 @pytest.mark.parametrize("table", surface.TABLES, ids=lambda table: " ".join(map(str, table)))
 def test_every_agent_keeps_its_moves(table):
+    key = " ".join(map(str, table)).replace(":v0", "")  # its name when the moves were stored
     with np.load(RELEASE / "moves.npz") as stored:
-        np.testing.assert_allclose(surface.moves(*table), stored[" ".join(map(str, table))], atol=1e-5)
+        np.testing.assert_allclose(surface.moves(*table), stored[key], atol=1e-5)
 
 
 @pytest.mark.parametrize("game", ["records", "wild_guess"])

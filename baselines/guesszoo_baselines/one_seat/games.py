@@ -21,7 +21,7 @@ from guesszoo.registry import game_class
 from guesszoo.seeds import MAX_SEED, read_seed, read_seeds
 from guesszoo_baselines.agent import BatchAgent, Bot
 from guesszoo_baselines.batching import make_batch_agent
-from guesszoo_baselines.factory import DEFAULT_OPPONENT
+from guesszoo_baselines.games import ROSTERS
 from guesszoo_baselines.one_seat.fused import Advance, Report, Seating, fuse
 from guesszoo_baselines.one_seat.lineups import LEARNER, Draw, draw_lineups, read_opponents, read_rivals
 from guesszoo_baselines.seating import Learner, SeatedGames
@@ -85,7 +85,8 @@ class OneSeat:
         players = self._reader.num_players
         seat = -1 if seat is None else whole("seat", seat, 0, players - 1)
         if rivals is None:
-            self._names, odds = read_opponents(DEFAULT_OPPONENT[game] if opponents is None else opponents)
+            usual = ROSTERS[game].v0_opponent or ROSTERS[game].default_opponent
+            self._names, odds = read_opponents(usual if opponents is None else opponents)
             self._rule = Draw(odds, np.zeros(0, np.int64), seat)
         elif opponents is None:
             self._names, order = read_rivals(rivals, players)

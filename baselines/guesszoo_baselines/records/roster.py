@@ -41,6 +41,9 @@ ROSTER = Roster(
         "liar": "liars:Liar",
         "turncoat": "liars:Turncoat",
     },
-    default_opponent="human",
+    default_opponent="wary",
+    v0_opponent="human",
+    reference="median",
+    pretrained="pretrained:v1",
     untrained_moves=_announce_hunch,
 )

@@ -64,7 +64,7 @@ _TABLES = (
     Scenario(
         "champions",
         "Does it hold its own among strong agents?",
-        ("pretrained", "pretrained:people", "skeptic"),
+        ("pretrained:v0", "pretrained:people", "skeptic"),
         test=True,
     ),
 )

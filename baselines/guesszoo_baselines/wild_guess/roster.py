@@ -11,5 +11,7 @@ ROSTER = Roster(
         "solver": "solver:Solver",
     },
     default_opponent="counter",
+    reference="counter",
+    pretrained="pretrained:v1",
     searchers=("planner", "solver"),
 )
