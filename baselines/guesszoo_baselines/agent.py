@@ -77,6 +77,7 @@ class Bot(ABC):
 
     views: ClassVar[tuple[str, ...]]  # those it can play from; the first, unless the options name another
     uses_chance: ClassVar[bool] = True
+    unbounded = False  # whether it leaves the clipping of its continuous actions to the game
 
     def __init__(self, setting: Game, seed: int | None, view: str | None = None) -> None:
         """`setting` holds the table's options and layouts, but no game in play."""
@@ -86,7 +87,7 @@ class Bot(ABC):
         self.num_players = setting.num_players
         self.layout = setting.layouts[self.view]
         self._mask_size = setting.mask_size(self.view)
-        self._key = spread(seed, 1)
+        self.stream_key = spread(seed, 1)  # mixed with each game's seed, to give that game's random stream
         self._streams = np.zeros(0, np.uint64)
         self._games_played = 0
 
@@ -122,7 +123,7 @@ class Bot(ABC):
         """Start new games under these ids. Random choices in each depend on its seed (by default, its id)."""
         ids = _read_ids(ids, MAX_ID, f"ids must be a flat array of whole numbers below {MAX_ID}")
         self._streams = grown(self._streams, ids)
-        self._streams[ids] = new_stream(read_seeds(ids if seeds is None else seeds, len(ids)), self._key)
+        self._streams[ids] = new_stream(read_seeds(ids if seeds is None else seeds, len(ids)), self.stream_key)
         self.forget(ids)
 
     def act_batch(self, observations: Any, ids: Any, questions: Any = None) -> Array:

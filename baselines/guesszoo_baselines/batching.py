@@ -2,7 +2,6 @@
 
 import collections
 import copy
-import os
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
@@ -10,9 +9,11 @@ from typing import Any
 from guesszoo.compiled.jit import Array
 from guesszoo.errors import InputError
 from guesszoo.options import whole
+from guesszoo.registry import game_class
 from guesszoo_baselines.agent import BatchAgent
-from guesszoo_baselines.factory import carried_by, carry, make_agent
-from guesszoo_baselines.outside import check_agent, is_factory, plays_batches, title_of
+from guesszoo_baselines.factory import AgentLike, carried_by, carry, is_built, make_agent
+from guesszoo_baselines.facts import facts_of, with_facts
+from guesszoo_baselines.outside import plays_batches, title_of
 
 _MOST_AT_ONCE = 2**16
 
@@ -25,6 +26,7 @@ class OnePerSeat:
     def __init__(self, first: Any, build: Callable[..., Any]) -> None:
         self.needs = first.needs
         carry(self, carried_by(first))
+        with_facts(self, facts_of(first))
         self._build = build
         self._agents: dict[int, Any] = {}
 
@@ -71,30 +73,35 @@ def one_row(observations: Any, row: int) -> Any:
     return observations[row].copy()
 
 
-def make_batch_agent(name: str | os.PathLike[str], game: str, seed: int | None = None, **options: Any) -> BatchAgent:
-    """Like `make_agent`, but the result always has `reset_batch` and `act_batch`."""
-    build = partial(make_agent, name, game, **options)
-    agent = build(seed=seed)
-    batched: BatchAgent = agent if plays_batches(agent) else OnePerSeat(agent, build)
-    return batched
+def make_batch_agent(
+    agent: AgentLike, game: str, seed: int | None = None, *, games_at_once: int | None = None, **options: Any
+) -> BatchAgent:
+    """Like `make_agent`, for an agent in any form, but the result always has `reset_batch` and `act_batch`.
+
+    An agent that plays one game at a time is built, or copied, for each seat of each game. A caller that can keep
+    few games in play gives `games_at_once`, and then the agent is built as seldom as can be. The agent's own
+    attribute of that name takes precedence, and an agent that came built plays one game at a time by default.
+    """
+    first = make_agent(agent, game, seed=seed, **options)
+    if games_at_once is not None:
+        wanted = getattr(first, "games_at_once", 1 if is_built(agent) else games_at_once)
+        games_at_once = whole("an agent's games_at_once", wanted, 1, _MOST_AT_ONCE)
+    if plays_batches(first):
+        batched: BatchAgent = first
+        return batched
+    build = partial(copy_of, agent) if is_built(agent) else partial(make_agent, agent, game, **options)
+    if games_at_once is None:
+        return OnePerSeat(first, build)
+    seats = options.get("num_players") or game_class(game).defaults["num_players"]
+    return Pool(first, build, seats, games_at_once)
 
 
 def make_pooled_agent(given: Any, game: str, seed: int, options: Mapping[str, Any], games_at_once: int = 1) -> Any:
-    """Like `make_batch_agent`, for a name, a factory or an agent itself, and with as few builds as can be.
-
-    `options` must hold `num_players`. An agent's own `games_at_once` comes first; a ready object has 1 by default.
-    """
-    if isinstance(given, str | os.PathLike) or is_factory(given):
-        build: Callable[..., Any] = partial(make_agent, given, game, **options)
-        agent = build(seed=seed)
-    else:
-        check_agent(given, f"an agent is a name, a path, a class, a function or an object; got a {title_of(given)}")
-        agent, build, games_at_once = given, partial(_copy_of, given), 1
-    own = whole("an agent's games_at_once", getattr(agent, "games_at_once", games_at_once), 1, _MOST_AT_ONCE)
-    return agent if plays_batches(agent) else Pool(agent, build, options["num_players"], own)
+    return make_batch_agent(given, game, seed, games_at_once=games_at_once, **options)
 
 
-def _copy_of(agent: Any, seed: int) -> Any:
+def copy_of(agent: Any, seed: int | None = None) -> Any:
+    """A built agent for another seat. It stands in for a factory, but has no use for the seed."""
     try:
         return copy.deepcopy(agent)
     except Exception as error:

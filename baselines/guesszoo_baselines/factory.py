@@ -5,6 +5,7 @@ import inspect
 import os
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -12,8 +13,13 @@ from guesszoo.errors import InputError
 from guesszoo.game import Carried, Game
 from guesszoo.options import suggest, with_defaults
 from guesszoo.registry import ByGame, game_class
+from guesszoo_baselines.agent import Agent, BatchAgent
+from guesszoo_baselines.facts import facts_of, with_facts
 from guesszoo_baselines.games import ROSTERS
-from guesszoo_baselines.outside import build_outside, find_factory, is_factory, title_of
+from guesszoo_baselines.outside import build_outside, check_agent, find_factory, is_factory, title_of
+
+# A name, a path, a class or function that makes agents, or an agent itself.
+AgentLike = str | os.PathLike[str] | Callable[..., Any] | Agent | BatchAgent
 
 BOTS = ByGame(lambda game: ROSTERS[game].bots)
 DEFAULT_OPPONENT = ByGame(lambda game: ROSTERS[game].default_opponent)
@@ -32,8 +38,23 @@ def split_name(name: str | os.PathLike[str]) -> tuple[str, dict[str, Any]]:
         return os.fspath(name), {}
     from guesszoo.files.config import parse_value
 
-    pairs = (pair.split("=", 1) for pair in _BETWEEN_ARGUMENTS.split(rest[0]))
-    return head, {key: parse_value(value) for key, value in pairs}
+    arguments: dict[str, Any] = {}
+    for pair in _BETWEEN_ARGUMENTS.split(rest[0]):
+        key, value = pair.split("=", 1)
+        if key in arguments:
+            raise InputError(f"the agent {head!r} is given the argument {key} twice; give it once")
+        arguments[key] = parse_value(value)
+    return head, arguments
+
+
+def name_of(agent: AgentLike, game: str) -> str:
+    """What a result calls an agent in any form, built or not."""
+    return versioned_name(os.fspath(agent), game) if isinstance(agent, str | os.PathLike) else facts_of(agent).name
+
+
+def is_built(agent: AgentLike) -> bool:
+    """Whether this is an agent itself, rather than a name, a path or a factory."""
+    return not (isinstance(agent, str | os.PathLike) or is_factory(agent))
 
 
 def versioned_name(name: str, game: str) -> str:
@@ -52,7 +73,7 @@ def _with_pretrained_as(network: str, name: str) -> str:
 
 
 def make_agent(
-    name: str | os.PathLike[str] | Callable[..., Any],
+    name: AgentLike,
     game: str,
     num_players: int | None = None,
     seed: int | None = None,
@@ -61,19 +82,24 @@ def make_agent(
     """A bot, `"pretrained"`, `"llm"`, a run folder or checkpoint, or `"python:module:factory"`, for these options.
 
     Arguments follow a colon, as in `"median:factor=1.3"`. The agent's `needs` say what its seat must be given.
-    A class or function may stand in for the name of a factory.
+    A class or function may stand in for the name of a factory. An agent that is already built comes back as it is.
     """
     options = {key: value for key, value in options.items() if key not in ("render_mode", "spectator")}
     if num_players is not None:
         options["num_players"] = num_players
     setting = game_class(game)(**options)
-    if callable(name) and is_factory(name):
-        return carry(build_outside(name, title_of(name), setting, seed, {}), {})
-    head, arguments = split_name(name)  # type: ignore[arg-type]
-    setting.admit([carried := carried_by(name)])
-    agent = _build(head, setting, seed, {key: value for key, value in arguments.items() if "." not in key})
-    # Whatever a user's factory has put there is replaced, even if it came from a `make_agent` of its own.
-    return carry(agent, carried)
+    carried = {}
+    if isinstance(name, str | os.PathLike):
+        head, arguments = split_name(name)
+        setting.admit([carried := carried_by(name)])
+        agent = _build(head, setting, seed, {key: value for key, value in arguments.items() if "." not in key})
+    elif callable(name) and is_factory(name):
+        agent = build_outside(name, title_of(name), setting, seed, {})
+    else:
+        check_agent(name, f"an agent is a name, a path, a class, a function or an object; got a {title_of(name)}")
+        return name
+    # A user's factory may return the result of a `make_agent` of its own. It gets its name and knowledge from here.
+    return carry(with_facts(agent, replace(facts_of(agent), name=name_of(name, game))), carried)
 
 
 class _Granted(dict[str, Any]):
@@ -114,15 +140,16 @@ def _build(head: str, setting: Game, seed: int | None, arguments: dict[str, Any]
         from guesszoo_baselines.llm.agent import make_language_model
 
         return make_language_model(setting, seed, arguments)
-    if head in BOTS[game]:
-        return _call(_bot(game, head), head, arguments, setting, seed)
+    if head in ROSTERS[game].bots:
+        return _call(find_bot(game, head), head, arguments, setting, seed)
     from guesszoo_baselines.networks.policy import Policy
 
     return _call(Policy, head, arguments, setting, seed, _find_checkpoint(head, setting))
 
 
-def _bot(game: str, name: str) -> Callable[..., Any]:
-    if callable(bot := BOTS[game][name]):
+def find_bot(game: str, name: str) -> Callable[..., Any]:
+    """The class of a bot in the game's roster."""
+    if callable(bot := ROSTERS[game].bots[name]):
         return bot
     module, _, attribute = bot.partition(":")
     found: Callable[..., Any] = getattr(importlib.import_module(f"guesszoo_baselines.{game}.{module}"), attribute)
@@ -154,7 +181,7 @@ def _find_checkpoint(name: str, setting: Game) -> Path:
         return shipped[name]
     if name and Path(name).exists():
         return Path(name)
-    known = [*BOTS[setting.name], "pretrained", "llm"]
+    known = [*ROSTERS[setting.name].bots, "pretrained", "llm"]
     raise InputError(
         f"no agent {name!r} for {setting.name}{suggest(kind, known)}: name one of {', '.join(known)}, "
         "a run folder or checkpoint that exists, or python:module:factory"

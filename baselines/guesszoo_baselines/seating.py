@@ -93,7 +93,8 @@ class SeatedGames:
         self.lineups = np.zeros((count, self.game.num_players), np.int64)  # an index into `agents` for each seat
         self.chosen: Array = np.zeros(0)  # the actions of the last `play`, as the batch took them
         self._view_numbers = np.array([kind.all_views.index(view) for view in self.views], np.uint8)
-        self._carried_numbers = self.game.admit([carried_by(agent) for agent in self.agents])
+        # By agent, the number under which the game knows what it carries.
+        self.carried_numbers = self.game.admit([carried_by(agent) for agent in self.agents])
         self.text = TextSeats(self.game, self.agents) if any(served) else None
 
     def deal(self, rows: Any, seeds: Any, lineups: Array, agent_seeds: Array | None = None) -> None:
@@ -105,8 +106,8 @@ class SeatedGames:
         rows, count = np.asarray(rows), self.game.num_players
         if lineups.shape != (len(rows), count) or not ((lineups >= 0) & (lineups < len(self.agents))).all():
             raise InputError(f"lineups must give one of the {len(self.agents)} agents for each seat of each game")
-        if self._carried_numbers.any():
-            self.game.set_carried(rows, self._carried_numbers[lineups])
+        if self.carried_numbers.any():
+            self.game.set_carried(rows, self.carried_numbers[lineups])
         self.games.restart(rows, seeds)
         self.lineups[rows] = lineups
         if self._mixed:
@@ -165,7 +166,7 @@ class SeatedGames:
             if some_wait:
                 given[places] = True
         waiting: Any = ~given.reshape(len(chosen), -1).all(axis=1) if some_wait else given[:0]
-        step = self.games._advance(chosen, None, waiting)
+        step = self.games.step_unobserved(chosen, waiting)
         if self.text:
             self.text.follow()
             step.illegal[self.text.reads[self.lineups]] = False  # a forfeit may be played as one, but is counted apart

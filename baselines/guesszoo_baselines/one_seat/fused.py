@@ -144,9 +144,15 @@ def _ask(table: _Table, seating: Seating, work: _Work, first: int, games: Array,
 
 @inline
 def _play(
-    table: _Table, seating: Seating, work: _Work, first: int, games: Array,
-    actions: Array, restart: Array, illegal: Array,
-) -> None:  # fmt: skip
+    table: _Table,
+    seating: Seating,
+    work: _Work,
+    first: int,
+    games: Array,
+    actions: Array,
+    restart: Array,
+    illegal: Array,
+) -> None:
     """Play the learner's `actions`, if any, except in restarted games. Then let the bots move until it is due again."""
     plan, size = table.plan[0], len(games)
     lineups, seats, owed = seating.lineups[first:], seating.seats[first:], seating.owed[first:]
@@ -170,11 +176,25 @@ def _play(
                 for i in range(count):
                     chosen[natural(work.rows[i] * per_game + work.seats[i] * plan.simultaneous)] = work.picks[i]
         # `rows` and `seats` are free again, and take the results of `step` that are not needed.
-        call(plan.step, (
-            games, table.rules, table.deck, work.chosen[:size], work.waiting[:size], widened(NO_VIEW),
-            work.rewards[:size], work.flags[0][:size], work.flags[1][:size], work.illegal[:size], work.seats[:size],
-            work.no_observations[:size], work.no_masks[:size], work.rows[:size],
-        ))  # fmt: skip
+        call(
+            plan.step,
+            (
+                games,
+                table.rules,
+                table.deck,
+                work.chosen[:size],
+                work.waiting[:size],
+                widened(NO_VIEW),
+                work.rewards[:size],
+                work.flags[0][:size],
+                work.flags[1][:size],
+                work.illegal[:size],
+                work.seats[:size],
+                work.no_observations[:size],
+                work.no_masks[:size],
+                work.rows[:size],
+            ),
+        )
         for row in range(size):
             owed[row] += work.rewards[row, natural(seats[row])]
             if learner_moves:
@@ -190,10 +210,18 @@ def _report(
     for row in range(len(games)):
         work.rows[row] = row
     learner = table.agents[LEARNER]
-    call(learner.kernel, (
-        games, table.rules, work.rows[: len(games)], seating.seats[first:end], learner.view_number,
-        report.observations[first:end], report.masks[first:end],
-    ))  # fmt: skip
+    call(
+        learner.kernel,
+        (
+            games,
+            table.rules,
+            work.rows[: len(games)],
+            seating.seats[first:end],
+            learner.view_number,
+            report.observations[first:end],
+            report.masks[first:end],
+        ),
+    )
     for row in range(len(games)):
         at, over = natural(first + row), games[row].over
         told = pays and not (len(restart) > 0 and restart[row])  # a new game's first step tells what happened in it
@@ -250,7 +278,8 @@ def fuse(
     settings = np.zeros((len(views), max(bot.settings.nbytes for bot in bots) // 8 + 1), np.int64).view(np.uint8)
     for agent, row, bot in zip(agents[1:], settings[1:], bots, strict=True):
         row[: bot.settings.nbytes] = bot.settings.view(np.uint8)
-        agent["settings_size"], agent["uses_chance"], agent["key"] = bot.settings.nbytes, bot.uses_chance, bot._key[0]
+        agent["settings_size"], agent["uses_chance"] = bot.settings.nbytes, bot.uses_chance
+        agent["key"] = bot.stream_key[0]
         agent["kernel"] = address_of(bot.kernel, seen, masks, work.keys, row, work.picks)
     tables, kernels = (game.games, game.rules), game.kernels
     observers = [address_of(kernels.observe, *tables, rows, rows, 0, out, masks) for out in (report.observations, seen)]
@@ -258,11 +287,22 @@ def fuse(
     addresses = (
         address_of(kernels.start, *tables, game.deck, rows, work.keys),
         address_of(
-            kernels.step, *tables, game.deck, work.chosen, work.waiting, NO_VIEW, work.rewards, *work.flags,
-            work.illegal, rows, work.no_observations, work.no_masks, rows,
+            kernels.step,
+            *tables,
+            game.deck,
+            work.chosen,
+            work.waiting,
+            NO_VIEW,
+            work.rewards,
+            *work.flags,
+            work.illegal,
+            rows,
+            work.no_observations,
+            work.no_masks,
+            rows,
         ),
         observers[1],
-    )  # fmt: skip
+    )
     if not (all(addresses) and agents["kernel"].all()):
         return None
     fields: Any = game.record.fields

@@ -1,6 +1,5 @@
 """Many games seen from one seat, with agents in the others: the core of the Gymnasium and SB3 environments."""
 
-import os
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -20,14 +19,15 @@ from guesszoo.options import choice, flag, listed, whole
 from guesszoo.registry import game_class
 from guesszoo.seeds import MAX_SEED, read_seed, read_seeds
 from guesszoo_baselines.agent import BatchAgent, Bot
-from guesszoo_baselines.batching import make_batch_agent
+from guesszoo_baselines.batching import copy_of, make_batch_agent
+from guesszoo_baselines.factory import AgentLike, is_built
 from guesszoo_baselines.games import ROSTERS
 from guesszoo_baselines.one_seat.fused import Advance, Report, Seating, fuse
 from guesszoo_baselines.one_seat.lineups import LEARNER, Draw, draw_lineups, read_opponents, read_rivals
+from guesszoo_baselines.outside import plays_batches
 from guesszoo_baselines.seating import Learner, SeatedGames
 
-Name = str | os.PathLike[str]
-Opponents = Name | Sequence[Name] | Mapping[str, float]
+Opponents = AgentLike | Sequence[AgentLike] | Mapping[Any, float]
 
 _NOBODY, _NEXT_SEEDS = np.zeros(0, bool), np.zeros(0, np.uint64)
 _INT8 = np.dtype(np.int8)
@@ -66,7 +66,7 @@ class OneSeat:
         *,
         masks: bool = True,
         learner: Carried | None = None,
-        rivals: Sequence[Name] | None = None,
+        rivals: Sequence[AgentLike] | None = None,
         **options: Any,
     ) -> None:
         """Without `masks` the learner takes the game's maskless actions. `learner` holds the options it carries.
@@ -86,10 +86,10 @@ class OneSeat:
         seat = -1 if seat is None else whole("seat", seat, 0, players - 1)
         if rivals is None:
             usual = ROSTERS[game].v0_opponent or ROSTERS[game].default_opponent
-            self._names, odds = read_opponents(usual if opponents is None else opponents)
+            self._opponents, odds = read_opponents(usual if opponents is None else opponents)
             self._rule = Draw(odds, np.zeros(0, np.int64), seat)
         elif opponents is None:
-            self._names, order = read_rivals(rivals, players)
+            self._opponents, order = read_rivals(rivals, players)
             self._rule = Draw(np.zeros(0), order, seat)
         else:
             raise InputError(
@@ -97,7 +97,7 @@ class OneSeat:
             )
         self._options = options
         agents: list[BatchAgent] = [Learner({option: self.view}, learner)]
-        agents += [make_batch_agent(name, game, 0, **options) for name in self._names]
+        agents += [self._build(opponent, 0) for opponent in self._opponents]
         self.tables = SeatedGames(game, count, agents, **options)
         self.game = self.tables.game
         self.observation_space = self.game.layouts[self.view].space()
@@ -159,7 +159,7 @@ class OneSeat:
     def deal(self, rows: Array, seeds: Array | None = None) -> Report:
         """Start these games anew, and play them up to the learner's first decision."""
         self._require_games()
-        rows, count = self.tables.games._read_rows(rows), len(self.rows)
+        rows, count = self.tables.games.read_rows(rows), len(self.rows)
         restart, all_seeds = np.zeros(count, bool), None
         restart[rows] = True
         if seeds is not None:
@@ -227,7 +227,7 @@ class OneSeat:
     def _fuse(self) -> None:
         tables = self.tables
         seating = Seating(tables.lineups, self.seats, self._owed, self._streams)
-        bots, carried = tables.agents[LEARNER + 1 :], tables._carried_numbers
+        bots, carried = tables.agents[LEARNER + 1 :], tables.carried_numbers
         self._fused = fuse(self.game, bots, tables.views, carried, self._rule, seating, self._only_report)
 
     def _new_report(self, count: int) -> Report:
@@ -294,12 +294,17 @@ class OneSeat:
         report.rewards[:], self._owed[told] = np.where(told, self._owed, 0.0), 0.0
         return bool(report.illegal.any())
 
+    def _build(self, opponent: AgentLike, seed: int) -> BatchAgent:
+        """A built agent is copied, since several envs that were given the same one would mix up its games."""
+        own = copy_of(opponent) if is_built(opponent) and plays_batches(opponent) else opponent
+        return make_batch_agent(own, self._reader.name, seed, **self._options)
+
     def _renew_outsiders(self, seed: int) -> None:
         """Our bots take a seed with each game, but a user's agent takes one only when it is made."""
-        for index, name in enumerate(self._names, 1):
+        for index, opponent in enumerate(self._opponents, 1):
             if not isinstance(self.tables.agents[index], Bot):
                 own = int(mix(np.array([(seed + index) & MAX_SEED], np.uint64))[0]) % 2**31
-                self.tables.agents[index] = make_batch_agent(name, self.game.name, own, **self._options)
+                self.tables.agents[index] = self._build(opponent, own)
 
     def _seat(self, rows: Array, seeds: Array | None) -> None:
         seeds = next_seed(self.game.games["seed"][rows]) if seeds is None else seeds

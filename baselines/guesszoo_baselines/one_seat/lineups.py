@@ -1,6 +1,5 @@
 """Who sits where: the learner's seat and its opponents, drawn from a game's seed."""
 
-import os
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -24,12 +23,12 @@ class Draw(NamedTuple):
 
 
 def read_opponents(opponents: Any) -> tuple[list[Any], Array]:
-    """The names, and `Draw.odds`."""
-    if isinstance(opponents, str | os.PathLike):
+    """The agents, and `Draw.odds`."""
+    if not isinstance(opponents, list | tuple | Mapping):
         opponents = [opponents]
-    if not isinstance(opponents, list | tuple | Mapping) or not opponents:
+    if not opponents:
         raise InputError(
-            f"opponents must be a name, a list of names, or a dict of names and weights; got {opponents!r}"
+            f"opponents must be an agent, a list of agents, or a dict of agents and weights; got {opponents!r}"
         )
     weights = [1.0] * len(opponents)
     if isinstance(opponents, Mapping):

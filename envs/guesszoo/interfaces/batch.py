@@ -107,6 +107,14 @@ class Batch:
         step.observation, step.action_mask = self._observe_next(np.arange(self.num_envs), step.to_move)
         return step
 
+    def step_unobserved(self, actions: Array, waiting: Array) -> Step:
+        """A step that neither observes nor restarts games, for code that seats agents with views of their own.
+
+        `actions` must have passed one of the game's `read_...` methods. `waiting` marks the games that do not move,
+        or is empty.
+        """
+        return self._advance(actions, None, waiting)
+
     def current(self, *, out: Any = None) -> Step:
         """The games as they stand, with no rewards."""
         self._require_games()
@@ -133,7 +141,7 @@ class Batch:
     def observe_seats(self, rows: Any, seats: Any, view: str) -> tuple[Array, Array | None]:
         """Observations, and masks if actions are discrete, of `seats[i]` in game `rows[i]`."""
         self._require_games()
-        rows, seats = self._read_rows(rows), _read_indices("seats", seats, self.num_players)
+        rows, seats = self.read_rows(rows), _read_indices("seats", seats, self.num_players)
         if len(rows) != len(seats):
             raise InputError(f"rows and seats must be equally long; got {len(rows)} and {len(seats)}")
         observations, masks = self.game.observe(rows, seats, choice("view", view, self.game.all_views))
@@ -142,13 +150,13 @@ class Batch:
     def restart(self, rows: Any, seeds: Any = None) -> None:
         """Start these games anew, from `seeds` or each from where it was."""
         self._require_games()
-        rows = self._read_rows(rows)
+        rows = self.read_rows(rows)
         self._start(rows, _NEXT_SEEDS if seeds is None else read_seeds(seeds, len(rows)))
 
     def shares(self, rows: Any) -> Array:
         """Each seat's part of the win in these games: all zero while running and after truncation."""
         self._require_games()
-        return self.game.shares(self._read_rows(rows))
+        return self.game.shares(self.read_rows(rows))
 
     @property
     def seeds(self) -> Array:
@@ -182,15 +190,16 @@ class Batch:
         twin.game = copy.deepcopy(self.game)
         return twin
 
+    def read_rows(self, rows: Any) -> Array:
+        """The numbers of some games, checked."""
+        return _read_indices("rows", rows, self.num_envs)
+
     def __len__(self) -> int:
         return self.num_envs
 
     def _require_games(self) -> None:
         if self._first_seeds is not None:
             raise RuntimeError("there are no games yet: call reset() first")
-
-    def _read_rows(self, rows: Any) -> Array:
-        return _read_indices("rows", rows, self.num_envs)
 
     def _plan_steps(self) -> None:
         """Which arrays a step fills, with a view and without, and where their memory comes from."""
