@@ -1,5 +1,5 @@
 import os
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
@@ -58,12 +58,11 @@ def test_refuses_other_documents(tmp_path, text, cause):
         read_versioned(tmp_path / "a.json", "toy", 1)
 
 
-@pytest.mark.parametrize("swallowed", [False, True])
-def test_a_streamed_write_that_fails_names_the_file_and_keeps_the_old_one(tmp_path, swallowed):
+def test_a_streamed_write_that_fails_names_the_file_and_keeps_the_old_one(tmp_path):
     resource = pytest.importorskip("resource")
 
     def write():
-        with open_atomic(tmp_path / "games.csv", text=True) as file, suppress(*[InputError] * swallowed):
+        with open_atomic(tmp_path / "games.csv", text=True) as file:
             file.write("row\n" * 100_000)
 
     write_atomic(tmp_path / "games.csv", "old")
@@ -81,25 +80,18 @@ def test_another_failure_in_the_block_is_not_blamed_on_the_file(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-def test_a_library_may_close_the_file_itself(tmp_path):
-    with open_atomic(tmp_path / "file", text=True) as file, file:
+def test_text_keeps_its_line_ends(tmp_path):
+    with open_atomic(tmp_path / "file", text=True) as file:
         file.write("é\r\n")
     assert (tmp_path / "file").read_bytes() == "é\r\n".encode()
 
 
-@pytest.mark.parametrize("refusals", [2, 9])
-def test_a_file_that_windows_has_open_is_waited_for_and_then_named(tmp_path, monkeypatch, refusals):
-    error, replace = PermissionError(13, "Access is denied"), Path.replace
-    error.winerror, left = 5, [error] * refusals
-
+def test_a_file_that_another_program_has_open_is_named(tmp_path, monkeypatch):
     def refuse(draft, target):
-        if left:
-            raise left.pop()
-        return replace(draft, target)
+        raise PermissionError(13, "Access is denied", str(draft))
 
     write_atomic(tmp_path / "results.csv", "old")
     monkeypatch.setattr(Path, "replace", refuse)
-    monkeypatch.setattr("time.sleep", lambda seconds: None)
-    with pytest.raises(InputError, match=r"results\.csv.*another program") if refusals > 3 else ExitStack():
+    with pytest.raises(InputError, match=r"results\.csv.*another program"):
         write_atomic(tmp_path / "results.csv", "new")
-    assert [file.read_text() for file in tmp_path.iterdir()] == ["old" if refusals > 3 else "new"]
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from guesszoo.errors import InputError
 from guesszoo.files import config
-from guesszoo.files.config import Config, Settings, dump_config, find_config, read_config, validate
+from guesszoo.files.config import Config, Settings, dump_config, find_config, presets, read_config, validate
 
 
 class Learner(Settings):
@@ -72,7 +72,7 @@ def test_a_dumped_config_reads_back(toy):
         ("ppo.clip=nan", "ppo.clip.*finite"),
         ("steps=true", "steps: must be a number"),
         ("steps=1.5", "steps: should be a valid integer"),
-        ("ppo=3", "ppo: should be a section"),
+        ("ppo=3", "ppo: should be a valid dictionary"),
         ("entrants.0={}", "entrants.0.agent is missing"),
         ("version=2", "newer guesszoo"),
         ("steps", "KEY=VALUE"),
@@ -89,10 +89,31 @@ def test_mistakes_name_the_key(toy, override, cause):
 
 def test_presets_by_name(tmp_path, monkeypatch):
     assert config._preset_folder() == Path(__file__).resolve().parents[2] / "configs"
-    (tmp_path / "records_ppo.toml").touch()
+    (tmp_path / "records_ppo.toml").write_text("# PPO in Records.\n# More.\nsteps = 3")
     monkeypatch.setattr(config, "_preset_folder", lambda: tmp_path)
     assert find_config("records_ppo") == tmp_path / "records_ppo.toml"
+    assert (presets(), read_config("records_ppo")) == ({"records_ppo": "PPO in Records."}, {"steps": 3})
     with pytest.raises(InputError, match="did you mean records_ppo"):
         find_config("record-ppo")
     with pytest.raises(InputError, match="is a folder"):
         find_config(tmp_path)
+
+
+def test_a_dict_is_copied_but_the_objects_in_it_are_not():
+    agent = object()
+    given = {"env": {"questions": Path("quiz.csv")}, "entrants": (agent, {"agent": "mean"})}
+    data = read_config(given, ["env.finish=9", "entrants.1.agent=median"])
+    assert data == {"env": {"questions": "quiz.csv", "finish": 9}, "entrants": [agent, {"agent": "median"}]}
+    assert given == {"env": {"questions": Path("quiz.csv")}, "entrants": (agent, {"agent": "mean"})}
+
+
+def test_a_checked_config_can_be_read_again(toy):
+    assert validate(Toy, read_config(toy(), ["ppo.clip=2"]), "again") == toy("ppo.clip=2")
+
+
+def test_what_is_no_config_is_refused():
+    endless = {}
+    endless["a"] = endless["b"] = endless
+    for arguments, cause in (((5,), "a config is a dict"), (({}, "a=1"), "must be a list"), ((endless,), "too deeply")):
+        with pytest.raises(InputError, match=cause):
+            read_config(*arguments)

@@ -133,7 +133,7 @@ def test_a_strict_open_xml_workbook_is_read(file):
 @pytest.mark.parametrize("path", [r"runs\records", r"runs\new", r"C:\temp", r"data\test.csv", r"runs\new:greedy=true"])
 def test_a_windows_path_in_double_quotes_is_refused(file, tmp_path, path):
     (tmp_path / "runs" / "new").mkdir(parents=True)
-    with pytest.raises(InputError, match=r"line 2: .*control character.*single quotes"):
+    with pytest.raises(InputError, match=r"opponents.0.*control character.*single quotes"):
         read_config(file(f'seed = 1\nopponents = ["{path}"]\n'))
     with pytest.raises(InputError, match="single quotes"):
         apply_override({}, f'opponents=["{path}"]')

@@ -1,8 +1,10 @@
+from pathlib import Path
+
 import pytest
 
 from guesszoo.errors import InputError
-from guesszoo.files.atomic import write_atomic, write_versioned
-from guesszoo.files.outputs import check_output_file, claimed
+from guesszoo.files.atomic import open_atomic, write_atomic, write_versioned
+from guesszoo.files.outputs import check_outputs, claimed, output_file, report_file
 
 
 def claim(folder, resume=False, **more):
@@ -28,10 +30,12 @@ def test_resuming_removes_only_our_own_drafts(tmp_path):
     claim(tmp_path)
     for name in (".notes.tmp", ".games.csv.0123456789ab.tmp"):
         (tmp_path / name).write_text("text")
+    for name in ("jobs/.1.npz.0123456789ab.tmp", "other/.lock", "other/.state.0123456789ab.tmp"):
+        write_atomic(tmp_path / name, "")
     with pytest.raises(InputError, match="already holds a toy"):
         claim(tmp_path)
     claim(tmp_path, resume=True)
-    assert set(contents(tmp_path)) - {".lock"} == {".DS_Store", ".notes.tmp", "toy.json"}
+    assert {path.name for path in tmp_path.rglob("*.tmp")} == {".notes.tmp", ".state.0123456789ab.tmp"}
 
 
 def test_resuming_needs_a_folder_unless_it_may_start(tmp_path):
@@ -47,12 +51,61 @@ def test_a_failure_before_the_first_write_leaves_no_folder(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-def test_an_output_replaces_only_its_own_kind(tmp_path):
-    write_atomic(tmp_path / "old.gif", b"GIF89a")
-    write_atomic(tmp_path / "thesis.gif", "Chapter 1")
-    for name in ("old.gif", "new/new.gif"):
-        check_output_file(tmp_path / name, "a GIF", b"GIF8")
-    for name, cause in {"thesis.gif": "is not a GIF", "old.gif/a.gif": "is a file", ".": "is a folder"}.items():
+def write(path, text, kind="table"):
+    with output_file(path, kind):
+        write_atomic(path, text)
+
+
+def test_an_output_replaces_only_an_untouched_one_of_its_kind(tmp_path):
+    for name in ("ours", "edited", "new/ours"):
+        write(tmp_path / name, "first")
+    (tmp_path / "edited").write_text("fir5t")
+    (tmp_path / "thesis").write_text("first")
+    write(tmp_path / "picture", "first", "GIF")
+    write(tmp_path / "ours", "second")
+    causes = dict.fromkeys(("edited", "thesis", "picture"), "left alone") | {"ours/a": "is a file", ".": "is a folder"}
+    for name, cause in causes.items():
         with pytest.raises(InputError, match=cause):
-            check_output_file(tmp_path / name, "a GIF", b"GIF8")
-    assert set(contents(tmp_path)) == {"old.gif", "thesis.gif"}
+            write(tmp_path / name, "second")
+    names = ("ours", "edited", "thesis", "picture")
+    assert [(tmp_path / name).read_text() for name in names] == ["second", "fir5t", "first", "first"]
+
+
+def test_an_output_is_written_where_no_receipt_can_be(tmp_path, monkeypatch):
+    (tmp_path / "cache").touch()
+    monkeypatch.setattr("platformdirs.user_cache_path", lambda *_, **__: tmp_path / "cache")
+    write(tmp_path / "table", "first")
+    with pytest.raises(InputError, match="left alone"):
+        write(tmp_path / "table", "second")
+    assert (tmp_path / "table").read_text() == "first"
+
+
+@pytest.mark.parametrize("second", ["a.csv", "A.CSV", "here/a.csv", "b/../a.csv", "a.csv/b.csv"])
+def test_two_outputs_never_share_a_path(tmp_path, second):
+    (tmp_path / "here").symlink_to(tmp_path)
+    check_outputs({"table": tmp_path / "a.csv", "page": tmp_path / "a.csv.html", "GIF": None})
+    with pytest.raises(InputError, match="also used for the table"):
+        check_outputs({"table": tmp_path / "a.csv", "page": tmp_path / second})
+    with pytest.raises(InputError, match="also used"):
+        check_outputs({"table": tmp_path / "a.csv"}, others=[tmp_path / second])
+
+
+@pytest.mark.parametrize("name", ["d[1].csv", "d" * 200])
+def test_a_rerun_clears_what_a_kill_left_of_that_file_alone(tmp_path, name):
+    killed = [open_atomic(tmp_path / each) for each in (name, f"{name}x")]
+    drafts = [Path(writer.__enter__().name) for writer in killed]
+    write(tmp_path / name, "whole")
+    assert [draft.exists() for draft in drafts] == [False, True]
+
+
+def test_an_edited_report_is_moved_aside(tmp_path):
+    def report(text):
+        with report_file(tmp_path / "games.csv"):
+            write_atomic(tmp_path / "games.csv", text)
+
+    report("1")
+    report("2")
+    (tmp_path / "games.csv").write_text("2,mine")
+    with pytest.warns(UserWarning, match="games.edited-1.csv"):
+        report("3")
+    assert contents(tmp_path) == {"games.csv": b"3", "games.edited-1.csv": b"2,mine"}

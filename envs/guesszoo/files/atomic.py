@@ -1,11 +1,11 @@
 """Files that are whole or absent after a crash, and JSON documents that say what they are."""
 
 import contextlib
-import io
+import errno
+import hashlib
 import json
 import os
-import re
-import time
+import shutil
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import IO, Any
@@ -14,129 +14,55 @@ from guesszoo.errors import InputError
 from guesszoo.files.text import read_text
 from guesszoo.messages import plain, quoted
 
-_DRAFT = re.compile(r"\..{1,50}\.[0-9a-f]{12}\.tmp", re.DOTALL)
-_PAUSES = (0.05, 0.2, 0.75)  # in seconds, between tries to replace a file that Windows reports as open
+DRAFT_ENDING = f".{'[0-9a-f]' * 12}.tmp"  # as a glob pattern
 
 
-def write_atomic(path: str | Path, data: bytes | str) -> None:
+def write_atomic(path: str | os.PathLike[str], data: bytes | str) -> None:
     """Replace a file in one step, making its folder if need be. Text is written as UTF-8."""
     with open_atomic(path) as file:
         file.write(data.encode() if isinstance(data, str) else data)
 
 
 @contextlib.contextmanager
-def open_atomic(path: str | Path, text: bool = False) -> Iterator[IO[Any]]:
-    """A file to write bit by bit, which replaces `path` only if the block ends well.
-
-    A failed write raises an `InputError` that names `path`. With `text` it takes `str`, and keeps line ends as given.
-    """
-    with _blaming(path):
-        target = destination(path)
-        draft = target.with_name(f".{target.name[:50]}.{os.urandom(6).hex()}.tmp")
-        target.parent.mkdir(parents=True, exist_ok=True)
-        raw = _Draft(draft, path)
+def open_atomic(path: str | os.PathLike[str], text: bool = False) -> Iterator[IO[Any]]:
+    """A draft to write bit by bit, which replaces `path` only if the block ends well."""
+    target = destination(path)
+    draft = target.with_name(f"{draft_stem(target)}.{os.urandom(6).hex()}.tmp")
     try:
-        with contextlib.suppress(OSError):  # there may be no old file, or no permissions on this disk
-            draft.chmod(target.stat().st_mode)
-        buffered = io.BufferedWriter(raw)
-        file: IO[Any] = io.TextIOWrapper(buffered, "utf-8", newline="") if text else buffered
-        yield file
-        with _blaming(path):
-            file.close()
-            if raw.failure:  # the block, or a library in it, went on after a failed write
-                raise raw.failure
-            _replace(draft, target)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with draft.open("x", encoding="utf-8", newline="") if text else draft.open("xb") as file:
+            with contextlib.suppress(OSError):  # there may be no old file
+                shutil.copymode(target, draft)
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+    except OSError as error:
+        disk_full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+        if not disk_full and error.filename not in map(str, (draft, *target.parents)):
+            raise  # from something else that the block did
+        hint = "; close it if another program has it open" if isinstance(error, PermissionError) else ""
+        raise InputError(f"{plain(path)}: cannot be written: {error.strerror}{hint}") from error
     finally:
-        raw.abandon()
         with contextlib.suppress(OSError):
             draft.unlink()
-    _sync_folder(target.parent)
 
 
-def destination(path: str | Path) -> Path:
+def draft_stem(target: Path) -> str:
+    """How the names of a file's drafts start. A long name would leave no room for the rest."""
+    return f".{target.name if len(target.name) <= 50 else hashlib.sha256(os.fsencode(target.name)).hexdigest()}"
+
+
+def destination(path: str | os.PathLike[str]) -> Path:
     """The file that a write to `path` replaces. Links are followed, so that they survive."""
     try:
         target = Path(os.path.realpath(Path(path).expanduser()))
-    except (ValueError, RuntimeError):
+        folder_or_device = target.exists() and not target.is_file()
+    except (OSError, TypeError, ValueError, RuntimeError):
         raise InputError(f"{plain(path)}: not a possible file name") from None
-    if target.exists() and not target.is_file():
+    if folder_or_device:
         raise InputError(f"{plain(path)}: cannot be written: it is a folder or a device, not a file")
     return target
-
-
-def is_draft(path: Path) -> bool:
-    """Whether this is what a killed process left of a write."""
-    return _DRAFT.fullmatch(path.name) is not None and path.is_file()
-
-
-class _Draft(io.FileIO):
-    """Tells its own failures from those of whatever else runs while it is open."""
-
-    failure: InputError | None = None
-
-    def __init__(self, draft: Path, path: str | Path) -> None:
-        super().__init__(draft, "xb")
-        self._path = path
-
-    def write(self, data: Any) -> int:
-        with self._remembering():
-            return super().write(data)
-
-    def close(self) -> None:
-        with self._remembering():
-            try:
-                if not self.closed:
-                    os.fsync(self.fileno())
-            finally:
-                super().close()
-
-    def abandon(self) -> None:
-        with contextlib.suppress(OSError):
-            super().close()
-
-    @contextlib.contextmanager
-    def _remembering(self) -> Iterator[None]:
-        try:
-            with _blaming(self._path):
-                yield
-        except InputError as error:
-            self.failure = error
-            raise
-
-
-@contextlib.contextmanager
-def _blaming(path: str | Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        hint = "; close it if another program has it open" if _maybe_open_elsewhere(error) else ""
-        raise InputError(f"{plain(path)}: cannot be written: {error.strerror or error}{hint}") from error
-
-
-def _maybe_open_elsewhere(error: OSError) -> bool:
-    return getattr(error, "winerror", None) in (5, 32)  # access denied, and a sharing violation
-
-
-def _replace(draft: Path, target: Path) -> None:
-    for pause in _PAUSES:  # a virus scanner or an indexer soon lets go
-        try:
-            draft.replace(target)
-            return
-        except OSError as error:
-            if not _maybe_open_elsewhere(error):
-                raise
-        time.sleep(pause)
-    draft.replace(target)
-
-
-def _sync_folder(folder: Path) -> None:
-    """Make the rename survive a power cut, on systems that can open a folder."""
-    with contextlib.suppress(OSError):
-        handle = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(handle)
-        finally:
-            os.close(handle)
 
 
 def write_versioned(path: str | Path, kind: str, version: int, payload: Mapping[str, Any]) -> None:

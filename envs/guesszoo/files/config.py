@@ -1,5 +1,7 @@
-"""Configs: found by path or preset name, changed by `--set`, and checked key by key."""
+"""Configs: given as a dict, a path or a preset's name, changed by `--set`, and checked key by key."""
 
+import os
+import tomllib
 import typing
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -10,15 +12,15 @@ from pydantic import BaseModel, ConfigDict, ValidationError, field_validator
 from pydantic_core import ErrorDetails
 
 from guesszoo.errors import InputError
-from guesszoo.files.toml import MAX_DEPTH, parse_toml, read_toml, refuse_oversized
+from guesszoo.files.toml import MAX_DEPTH, checked_copy, read_toml
 from guesszoo.installing import checkout
 from guesszoo.messages import nearest, plain, quoted
 
 VERSION = 1
 _SHOWN = 5  # mistakes in one message
-_COUNTED = 300  # finding the nearest key for each takes time
 
 Model = TypeVar("Model", bound=BaseModel)
+ConfigSource = str | os.PathLike[str] | Mapping[str, Any] | BaseModel
 
 
 class Settings(BaseModel):
@@ -55,28 +57,52 @@ def preset_names() -> list[str]:
     return sorted(file.stem for file in _preset_folder().glob("*.toml"))
 
 
-def find_config(name_or_path: str | Path) -> Path:
+def presets() -> dict[str, str]:
+    """Each preset's name, with the comment in its first line, which says what it is."""
+    texts = {name: (_preset_folder() / f"{name}.toml").read_text("utf-8") for name in preset_names()}
+    return {name: text.partition("\n")[0].removeprefix("# ") for name, text in texts.items()}
+
+
+def find_config(name_or_path: str | os.PathLike[str]) -> Path:
     """The file at that path or, failing that, the preset of that name."""
-    text, names = str(name_or_path), preset_names()
+    text, names = os.fspath(name_or_path), preset_names()
     try:
-        path = Path(name_or_path).expanduser()
+        path = Path(text).expanduser()
         if path.is_file():
             return path
-        folder = path.is_dir()
     except (OSError, RuntimeError):
         raise InputError(f"{quoted(text, 200)} cannot be opened as a config file") from None
     if text.removesuffix(".toml") in names:
         return _preset_folder() / f"{text.removesuffix('.toml')}.toml"
-    if folder:
+    if path.is_dir():
         raise InputError(f"{quoted(text, 200)} is a folder, not a config file")
     close = nearest(path.stem, names)
     hint = f"; did you mean {close}?" if close else "."
     raise InputError(f"{plain(text)}: no such file or preset{hint} The presets are: {', '.join(names)}")
 
 
-def read_config(name_or_path: str | Path, overrides: Sequence[str] = ()) -> dict[str, Any]:
-    """A config's contents after the overrides, each `KEY=VALUE` with a dotted key. Not yet validated."""
-    data = read_toml(find_config(name_or_path))
+def config_name(config: ConfigSource) -> str:
+    """What messages call a config."""
+    return plain(os.fspath(config)) if isinstance(config, str | os.PathLike) else "the config"
+
+
+def config_folder(config: ConfigSource) -> Path:
+    """The folder that a config's relative paths may start from: its file's, or else the current one."""
+    return find_config(config).parent if isinstance(config, str | os.PathLike) else Path()
+
+
+def read_config(config: ConfigSource, overrides: Sequence[str] = ()) -> dict[str, Any]:
+    """A fresh copy of a config's contents after the overrides, each `KEY=VALUE` with a dotted key. Not yet checked."""
+    if isinstance(config, BaseModel):
+        config = config.model_dump(by_alias=True, exclude_unset=True)
+    if isinstance(config, Mapping):
+        data: dict[str, Any] = checked_copy(config, "the config")
+    elif isinstance(config, str | os.PathLike):
+        data = read_toml(find_config(config))
+    else:
+        raise InputError(f"a config is a dict, the path of a TOML file or a preset's name; got {quoted(config)}")
+    if isinstance(overrides, str | Mapping) or not all(isinstance(override, str) for override in overrides):
+        raise InputError(f'overrides must be a list such as ["env.num_players=3"]; got {quoted(overrides)}')
     for override in overrides:
         apply_override(data, override)
     return data
@@ -85,25 +111,23 @@ def read_config(name_or_path: str | Path, overrides: Sequence[str] = ()) -> dict
 def apply_override(data: dict[str, Any], override: str) -> None:
     """Set `a.b=VALUE` in place. A number in the key picks an item of a list, counting from 0."""
     key, equals, value = override.partition("=")
-    parts = [part.strip() for part in key.split(".")]
+    parts, name = [part.strip() for part in key.split(".")], f"--set {quoted(override)}"
     if not equals or not all(parts):
-        raise InputError(f"--set {quoted(override)}: write KEY=VALUE, such as env.num_players=3")
+        raise InputError(f"{name}: write KEY=VALUE, such as env.num_players=3")
     if len(parts) > MAX_DEPTH:
-        raise InputError(f"--set {quoted(override)}: the key is nested too deeply; the limit is {MAX_DEPTH} parts")
+        raise InputError(f"{name}: the key is nested too deeply; the limit is {MAX_DEPTH} parts")
     holder: Any = data
     for depth, part in enumerate(parts):
         slot: str | int = part
         above = plain(".".join(parts[:depth]))
         if isinstance(holder, list):
             if part not in map(str, range(len(holder))):
-                raise InputError(
-                    f"--set {quoted(override)}: {above} is a list of {len(holder)}; name an item by its number, from 0"
-                )
+                raise InputError(f"{name}: {above} is a list of {len(holder)}; name an item by its number, from 0")
             slot = int(part)
         elif isinstance(holder, dict):
             holder.setdefault(part, {})
         else:
-            raise InputError(f"--set {quoted(override)}: {above} is a value, not a section")
+            raise InputError(f"{name}: {above} is a value, not a section")
         if depth == len(parts) - 1:
             holder[slot] = parse_value(value)
         holder = holder[slot]
@@ -116,110 +140,84 @@ def parse_value(text: str) -> Any:
         return text.lower() == "true"
     try:
         # Inside a list, so that "7#b" is not cut short at a comment.
-        document = parse_toml(f"value = [{text}]", f"the value {quoted(text)}")
-    except InputError:
-        if text.startswith(("[", "{", '"')):
-            raise
-        document = {}
+        ((value,),) = tomllib.loads(f"value = [{text}]").values()
     except (ValueError, RecursionError):
-        document = {}
-    if list(document) == ["value"] and len(document["value"]) == 1:
-        value = document["value"][0]
-        if isinstance(value, str | int | float | list | dict):  # a date stays text
-            return value
-    if text.startswith(("[", "{")):
-        raise InputError(
-            f"{quoted(text)} is not a TOML list or table; text inside needs quotes, which the shell must "
-            """keep: 'KEY=["a", "b"]'"""
-        )
-    return text
+        if text.startswith(("[", "{")):
+            raise InputError(
+                f"{quoted(text)} is not a TOML list or table; text inside needs quotes, which the shell must "
+                """keep: 'KEY=["a", "b"]'"""
+            ) from None
+        return text
+    if isinstance(value, str | int | float | list | dict):
+        return checked_copy(value, "the setting", (text,))
+    return text  # a date
 
 
 def validate(model: type[Model], data: Mapping[str, Any], where: str | Path) -> Model:
     """`data` as a `model`, or an error that names `where` and each wrong key."""
-    refuse_oversized(data, plain(where))
     try:
         result = model.model_validate(data)
     except ValidationError as error:
-        errors = error.errors()
         # A newer file's other keys mean nothing to us, and a misspelt key explains a missing one.
-        errors = [each for each in errors if each["loc"] == ("version",)] or errors
+        errors = [each for each in error.errors() if each["loc"] == ("version",)] or error.errors()
         errors.sort(key=lambda each: each["type"] != "extra_forbidden")
-        problems = list(dict.fromkeys(_explain(model, data, each) for each in errors[:_COUNTED]))
-        cut = len(errors) > _COUNTED
+        problems = [_explain(model, data, each) for each in errors[:_SHOWN]]
+        problems += [f"{len(errors):,} mistakes in all"] if len(errors) > _SHOWN else []
     else:
-        problems = [f"{key}: must be a number, not true or false" for key in _switches(data, result, ())]
-        cut = False
-        if not problems:
-            return result
-    more = [f"{'over ' * cut}{len(problems):,} mistakes in all"] if len(problems) > _SHOWN else []
-    raise InputError(f"{plain(where)}: " + "\n  ".join(map(plain, problems[:_SHOWN] + more)))
+        problems = [f"{key}: must be a number, not true or false" for key in _booleans_as_numbers(data, result)]
+    if problems:
+        raise InputError(f"{plain(where)}: " + "\n  ".join(map(plain, dict.fromkeys(problems))))
+    return result
 
 
-def _switches(given: Any, read: Any, path: tuple[str, ...]) -> Iterator[str]:
-    """The keys at which pydantic has taken true or false for a number."""
+def _booleans_as_numbers(given: Any, read: Any, path: tuple[str, ...] = ()) -> Iterator[str]:
+    """The keys at which pydantic has taken true or false for 1 or 0."""
     if isinstance(given, bool) and type(read) in (int, float):
         yield ".".join(path)
     elif isinstance(given, Mapping) and isinstance(read, Mapping | BaseModel):
         values = dict(read)
         for key, value in given.items():
-            yield from _switches(value, values.get(key), (*path, str(key)))
+            yield from _booleans_as_numbers(value, values.get(key), (*path, str(key)))
     elif isinstance(given, list) and isinstance(read, list | tuple):
-        for index, (value, item) in enumerate(zip(given, read, strict=False)):
-            yield from _switches(value, item, (*path, str(index)))
+        yield from _booleans_as_numbers(dict(enumerate(given)), dict(enumerate(read)), path)
 
 
 def _explain(model: type[BaseModel], data: Any, error: ErrorDetails) -> str:
-    path: list[str | int] = []
-    for part in error["loc"]:  # which also names the members of unions; only the data's own keys stay
-        in_list = isinstance(data, list | tuple) and isinstance(part, int) and part < len(data)
-        if in_list or (isinstance(data, Mapping) and part in data):
-            path.append(part)
+    """pydantic's own message, after the key as the user wrote it."""
+    path = []
+    for part in error["loc"]:  # it also names the members of unions, which are no keys
+        if part in (range(len(data)) if isinstance(data, list) else data if isinstance(data, Mapping) else ()):
+            path.append(str(part)[:80])
             data = data[part]
+    key = ".".join(path)
     if error["type"] == "missing":
-        return f"{_dotted([*path, error['loc'][-1]])} is missing"
-    if error["type"] == "extra_forbidden" and path:
-        return f"unknown key {_dotted(path)}{_suggest(model, path)}"
-    message = error["msg"].removeprefix("Value error, ").removeprefix("Assertion failed, ")
-    if error["type"] in ("model_type", "dict_type"):
-        message = "should be a section of keys"
-    elif error["type"] in ("tuple_type", "list_type"):
-        message = "should be a list in [brackets]"
-    if error["type"] not in ("value_error", "assertion_error") and not isinstance(data, Mapping):
-        message = f"{message.removeprefix('Input ')}, not {quoted(data)}"
-    return f"{_dotted(path)}: {message}" if path else message
+        return f"{'.'.join([*path, str(error['loc'][-1])])} is missing"
+    if error["type"] == "extra_forbidden":
+        return f"unknown key {key}{_suggest(model, path)}"
+    message = error["msg"].removeprefix("Value error, ").removeprefix("Input ")
+    if error["type"] != "value_error" and not isinstance(data, Mapping):
+        message += f", not {quoted(data)}"
+    return f"{key}: {message}" if key else message
 
 
-def _dotted(path: Sequence[str | int]) -> str:
-    return ".".join(str(part)[:80] for part in path)
-
-
-def _keys(annotation: Any, path: tuple[str, ...], seen: tuple[Any, ...]) -> Iterator[tuple[str, ...]]:
-    """Every key below a type, with "*" for the names in a dict of sections."""
-    if typing.get_origin(annotation) is None and isinstance(annotation, type):
-        if issubclass(annotation, BaseModel) and annotation not in seen:
-            for name, field in annotation.model_fields.items():
-                key = (*path, field.alias or name)
-                yield key
-                yield from _keys(field.annotation, key, (*seen, annotation))
-        return
-    below = (*path, "*") if typing.get_origin(annotation) in (dict, Mapping) else path
+def _keys(annotation: Any, section: str = "") -> Iterator[tuple[str, str]]:
+    """Every key below a type, as its section and its name."""
+    if typing.get_origin(annotation) is None and isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        for name, field in annotation.model_fields.items():
+            yield section, field.alias or name
+            yield from _keys(field.annotation, f"{section}{field.alias or name}.")
     for argument in typing.get_args(annotation):
-        yield from _keys(argument, below, seen)
+        yield from _keys(argument, section)
 
 
-def _suggest(model: type[BaseModel], path: Sequence[str | int]) -> str:
-    *section, word = (part for part in path if isinstance(part, str))
-    beside: dict[str, str] = {}
-    elsewhere: dict[str, str] = {}
-    for *parent, name in _keys(model, (), ()):
-        here = len(parent) == len(section) and all(a in ("*", b) for a, b in zip(parent, section, strict=True))
-        if not here:
-            elsewhere.setdefault(name, _dotted([*parent, name]))
-        elif name != word:
-            beside[name] = _dotted([*path[:-1], name])
-    for keys, cutoff in ((elsewhere, 1.0), (beside, 0.8), (elsewhere, 0.8), (beside, 0.6), (elsewhere, 0.7)):
-        if close := nearest(word, keys, cutoff):
+def _suggest(model: type[BaseModel], path: Sequence[str]) -> str:
+    """The key that was probably meant, in the same section or in another."""
+    *above, word = path
+    here = "".join(f"{part}." for part in above if not part.isdigit())
+    beside = {name: ".".join([*above, name]) for section, name in _keys(model) if section == here}
+    elsewhere = {name: section + name for section, name in reversed(list(_keys(model))) if section != here}
+    for keys, cutoff in ((elsewhere, 1.0), (beside, 0.6), (elsewhere, 0.7)):
+        if (close := nearest(word, keys, cutoff)) and keys[close] != ".".join(path):
             return f"; did you mean {keys[close]}?"
     return f"; the keys here are {', '.join(beside)}" if beside else ""
 

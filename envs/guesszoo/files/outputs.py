@@ -1,26 +1,104 @@
-"""Where results may go: never into a folder, or over a file, that was made for something else."""
+"""Where results may go: never over anything of the user's.
+
+A folder is ours if it is empty or holds our marker. A file is ours while it is byte for byte what we wrote, which
+a receipt in the user's cache folder shows. So an output that somebody has edited is safe, whatever its format.
+"""
 
 import contextlib
+import glob
+import hashlib
+import itertools
 import os
 import sys
-from collections.abc import Callable, Iterator, Sequence
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
+import platformdirs
+
 from guesszoo.errors import InputError
-from guesszoo.files.atomic import destination, is_draft, read_versioned
+from guesszoo.files.atomic import DRAFT_ENDING, destination, draft_stem, read_versioned, write_atomic
 from guesszoo.files.lock import LOCK, locked
 from guesszoo.messages import plain, quoted
+
+AnyPath = str | os.PathLike[str]
 
 _CLUTTER = (".DS_Store", ".gitignore", ".gitkeep", ".keep", ".ipynb_checkpoints", "Thumbs.db", "desktop.ini")
 
 
+def check_outputs(outputs: Mapping[str, AnyPath | None], others: Iterable[AnyPath | None] = ()) -> None:
+    """Refuse, before the work, files that must not be written. `outputs` has the path, or None, of each kind of output.
+
+    `others` are the paths that the same work reads, or writes in its own folder.
+    """
+    taken = {Path(os.path.realpath(Path(path).expanduser())): "another purpose" for path in others if path is not None}
+    for kind, path in outputs.items():
+        if path is None:
+            continue
+        target, name = destination(path), plain(path)
+        for other, use in taken.items():
+            # Without regard to case, as on Windows and macOS. Nor can one path be the other's folder.
+            ours, theirs = Path(str(target).casefold()), Path(str(other).casefold())
+            if ours.is_relative_to(theirs) or theirs.is_relative_to(ours):
+                raise InputError(f"{name} is also used for {use}; give the {kind} another name")
+        taken[target] = f"the {kind}"
+        _check_writable(target.parent, name)
+        if target.exists() and not os.access(target, os.R_OK | os.W_OK):
+            raise InputError(f"{name}: cannot be written: it is read-only")
+        if target.exists() and target.stat().st_size and _receipt(target) != _describe(target, kind):
+            raise InputError(
+                f"{name} exists, and guesszoo did not write it here as the {kind}, or it has been changed since. "
+                "It is left alone; delete it, or choose another name"
+            )
+
+
+@contextlib.contextmanager
+def output_file(path: AnyPath, kind: str) -> Iterator[None]:
+    """Goes around the atomic write of a file that the user named: it checks the path, and lets a rerun replace it."""
+    check_outputs({kind: path})
+    target = destination(path)
+    for draft in target.parent.glob(glob.escape(draft_stem(target)) + DRAFT_ENDING):  # left by a kill
+        draft.unlink(missing_ok=True)
+    yield
+    _write_receipt(target, kind)
+
+
+@contextlib.contextmanager
+def report_file(path: Path) -> Iterator[None]:
+    """Goes around the atomic write of a table or page in a folder of ours. One that was edited is moved aside."""
+    target = destination(path)
+    if target.exists() and _receipt(target) not in (None, _describe(target, "report")):
+        names = (target.with_stem(f"{target.stem}.edited-{number}") for number in itertools.count(1))
+        kept = target.rename(next(name for name in names if not name.exists()))
+        warnings.warn(f"{plain(path)} had been edited; that version is now {plain(kept.name)}", stacklevel=3)
+    _write_receipt(target, None)  # if a kill comes before the new receipt, the new file must not look edited
+    yield
+    _write_receipt(target, "report")
+
+
+def _describe(target: Path, kind: str) -> str:
+    with target.open("rb") as file:
+        return f"{kind} {hashlib.file_digest(file, 'sha256').hexdigest()}"
+
+
+def _receipt_path(target: Path) -> Path:
+    name = hashlib.sha256(os.fsencode(target)).hexdigest()
+    return platformdirs.user_cache_path("guesszoo", appauthor=False) / "outputs" / name
+
+
+def _receipt(target: Path) -> str | None:
+    with contextlib.suppress(OSError):
+        return _receipt_path(target).read_text("utf-8", "replace") or None
+    return None
+
+
+def _write_receipt(target: Path, kind: str | None) -> None:
+    with contextlib.suppress(InputError, OSError):  # without a receipt, the file merely counts as the user's
+        write_atomic(_receipt_path(target), _describe(target, kind) if kind else "")
+
+
 def check_folder(
-    out: str | os.PathLike[str],
-    kind: str,
-    markers: Sequence[str] = (),
-    resume: bool = False,
-    *,
-    may_start: bool = False,
+    out: AnyPath, kind: str, markers: Sequence[str] = (), resume: bool = False, *, may_start: bool = False
 ) -> Path:
     """The folder `out`, if it is new or empty or if `resume` goes on with the work of this `kind` in it.
 
@@ -54,12 +132,7 @@ def check_folder(
 
 @contextlib.contextmanager
 def claimed(
-    out: str | os.PathLike[str],
-    kind: str,
-    markers: Sequence[str] = (),
-    resume: bool = False,
-    *,
-    may_start: bool = False,
+    out: AnyPath, kind: str, markers: Sequence[str] = (), resume: bool = False, *, may_start: bool = False
 ) -> Iterator[Path]:
     """Hold the folder that `check_folder` allows. A new one goes again if the block fails with nothing written."""
     folder = check_folder(out, kind, markers, resume, may_start=may_start)
@@ -79,10 +152,10 @@ def claimed(
 
 
 def remove_drafts(folder: Path) -> None:
-    """Delete what a kill left of our own writes in a folder that we hold, and nothing else."""
-    for path in folder.glob(".*.tmp"):
-        if is_draft(path):
-            path.unlink(missing_ok=True)
+    """Delete what a kill left of our own writes in a folder that we hold, but not in other work's folders below it."""
+    for draft in list(folder.rglob(f".*{DRAFT_ENDING}")):
+        if not any((folder / above / LOCK).exists() for above in draft.relative_to(folder).parents[:-1]):
+            draft.unlink(missing_ok=True)
 
 
 def check_output_file(path: str | os.PathLike[str], what: str, same_kind: bytes | Callable[[Path], bool]) -> None:
@@ -108,7 +181,8 @@ def check_output_file(path: str | os.PathLike[str], what: str, same_kind: bytes 
 
 def _leaves_empty(path: Path) -> bool:
     # Taking the lock empties its file, so one with contents is somebody else's.
-    return path.name in _CLUTTER or is_draft(path) or (path.name == LOCK and path.is_file() and not path.stat().st_size)
+    our_lock = path.name == LOCK and path.is_file() and not path.stat().st_size
+    return our_lock or path.name in _CLUTTER or path.match(f".*{DRAFT_ENDING}")
 
 
 def _check_writable(folder: Path, name: str) -> None:
