@@ -18,6 +18,7 @@ FILES = {
 }
 TREES = {module: ast.parse(path.read_text("utf-8")) for module, path in FILES.items()}
 TABLES = re.compile(r"guesszoo\w*\.games|guesszoo\.registry")  # these name each game's parts as "module:attribute"
+OF_LIBRARIES = ("_replace", "_asdict", "_fields", "_cache")  # a named tuple's, and a Numba dispatcher's
 # Not in a game's folder, but each serves one game by its very subject.
 FOR_ONE_GAME = ("guesszoo_evaluation.humans.", "guesszoo_cli.highscores")
 
@@ -63,7 +64,7 @@ def test_there_are_no_import_circles():
 
 
 def is_private(name):
-    return name.startswith("_") and not name.startswith("__")
+    return name.startswith("_") and not name.startswith("__") and name not in OF_LIBRARIES
 
 
 def own_names(tree):

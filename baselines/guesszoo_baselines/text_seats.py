@@ -78,7 +78,7 @@ class TextSeats:
     def ask(self, agent: int, rows: Array, seats: Array, ids: Array) -> list[Any]:
         """An action of the wording's `acting_view` for each seat. Unreadable replies get a second try together.
 
-        What is one of the agent's own `_faults` comes back as it is, for a referee to settle.
+        What is one of the agent's own `fault_types` comes back as it is, for a referee to settle.
         """
         player, style, places = (
             self._agents[agent],
@@ -93,7 +93,7 @@ class TextSeats:
                 raise InputError(f"a text agent's act_batch must return a list of {len(asking)} replies, one a prompt")
             asked, asking = asking, {}
             for (at, prompt), reply in zip(asked.items(), replies, strict=True):
-                if isinstance(reply, getattr(player, "_faults", ())):
+                if isinstance(reply, getattr(player, "fault_types", ())):
                     self.prompts.forfeit(*places[at])
                     actions[at] = reply
                     continue

@@ -5,6 +5,7 @@ import io
 import pkgutil
 import sys
 import warnings
+from typing import Annotated
 
 import typer
 
@@ -12,20 +13,34 @@ from guesszoo_cli import commands
 from guesszoo_cli.flags import StrictCommand
 
 # Each module under `commands` holds the function of its own name. `--help` lists these first, in this order.
-_ORDER = "demo train evaluate scenarios grade tournament sweep exploit humans advice play replay scores check"
+_ORDER = "demo listing train evaluate scenarios grade tournament sweep exploit humans advice play serve replay scores"
 _FOUND = [module.name for module in pkgutil.iter_modules(commands.__path__)]
 COMMANDS = tuple(name for name in dict.fromkeys([*_ORDER.split(), *_FOUND]) if name in _FOUND)
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, add_completion=False, rich_markup_mode=None)
 
 
+def _show_version(asked: bool) -> None:
+    if asked:
+        from guesszoo import __version__
+
+        print("guesszoo", __version__)
+        raise typer.Exit
+
+
 @app.callback()
-def guesszoo() -> None:
+def guesszoo(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version and exit.")
+    ] = False,
+) -> None:
     """Train, evaluate and play agents in two guessing games: records and wild_guess."""
 
 
 for _name in COMMANDS:
-    app.command(_name, cls=StrictCommand)(getattr(importlib.import_module(f"{commands.__name__}.{_name}"), _name))
+    app.command(_name.removesuffix("ing"), cls=StrictCommand)(
+        getattr(importlib.import_module(f"{commands.__name__}.{_name}"), _name)
+    )
 
 
 def _show_warning(message: Warning | str, *where: object, **more: object) -> None:

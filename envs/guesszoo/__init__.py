@@ -10,7 +10,7 @@ from guesszoo.modules import game_module
 from guesszoo.registry import GAMES, for_each_game, game_class, register_game
 
 __all__ = ["GAMES", "InputError", "MissingExtraError", "game_class", "game_module", "register_game"]
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 
 def _make(game: str, maker: str, /, **options: Any) -> Any:

@@ -51,7 +51,7 @@ def _copy_finite(source: Array, target: Array) -> bool:
     return not odd
 
 
-def _widen_finite(actions: Any, shape: tuple[int, ...]) -> Array | None:
+def widen_finite(actions: Any, shape: tuple[int, ...]) -> Array | None:
     """The usual continuous actions as float64, in one pass. Any others, sound or not, give `None`."""
     if type(actions) is np.ndarray and actions.dtype is _FLOAT32 and actions.shape == (*shape, 1):
         wide = np.empty(shape)

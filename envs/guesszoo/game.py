@@ -130,6 +130,9 @@ class Game(ABC):
     def refuse_endless(self) -> None:  # noqa: B027
         """Refuse options under which agents, with nobody watching, could play one game for hours."""
 
+    def refuse_uneven_seats(self) -> None:  # noqa: B027
+        """Called where agents change seats, since an option that differs by seat would be averaged away there."""
+
     def rotation_warning(self) -> str:
         """What a user should know if the options favour some seats, and agents take the seats in turn."""
         return ""

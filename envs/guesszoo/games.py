@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from guesszoo.errors import InputError
+from guesszoo.files.reading import Checker
 from guesszoo.prompts import Prompts
 from guesszoo.registry import game_part
 
@@ -27,7 +28,7 @@ _SHIPPED = {
 DESCRIBERS: Mapping[str, Any] = game_part(_SHIPPED, "describe", None)
 PAINTERS: Mapping[str, Any] = game_part(_SHIPPED, "picture", None)
 RECORDERS: Mapping[str, Any] = game_part(_SHIPPED, "recorder", None)
-CHECKERS: Mapping[str, Any] = game_part(_SHIPPED, "checker", None)
+CHECKERS: Mapping[str, Checker | None] = game_part(_SHIPPED, "checker", None)
 _PROMPTS: Mapping[str, type[Prompts] | None] = game_part(_SHIPPED, "prompts", None)
 
 

@@ -29,6 +29,7 @@ _PARTS = (
     "prompts",
     "selfplay",
     "screen",
+    "page",
     "checker",
     "judge",
 )

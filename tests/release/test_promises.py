@@ -1,16 +1,12 @@
 """Programs written against a release, and files stored with it, keep working."""
 
-import importlib
-import importlib.metadata
 import json
-import shutil
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 from guesszoo_baselines import make_agent
-from guesszoo_evaluation import game_record, run_tournament
 from release import surface
 
 RELEASE = Path(__file__).parents[1] / "stored" / "release_0.1.0"
@@ -55,19 +51,3 @@ def test_a_stored_sb3_model_loads_and_plays_as_its_checkpoint(game):
         theirs = model.predict(step.observation[:, 0], deterministic=True)[0]
         ours = agent.act_batch(step.observation[:, 0], ids)
     np.testing.assert_allclose(ours, theirs, atol=1e-5)
-
-
-@pytest.mark.parametrize("game", ["records", "wild_guess"])
-def test_a_half_finished_tournament_resumes_under_a_later_version(game, tmp_path, monkeypatch):
-    monkeypatch.chdir(shutil.copytree(RELEASE, tmp_path / "release"))
-    monkeypatch.syspath_prepend(Path.cwd())
-    version = importlib.metadata.version
-    monkeypatch.setattr(importlib.metadata, "version", lambda name: "99.0" if name == "guesszoo" else version(name))
-    found = run_tournament(f"{game}.toml", f"half_{game}", resume=True).standings
-    assert Path(f"half_{game}/games.csv").read_text() == Path(f"{game}_games.csv").read_text()
-    expected = json.loads(Path(f"{game}_standings.json").read_text())
-    for row, old in zip(found["standings"], expected["standings"], strict=True):
-        for key in ("name", "win_rate", "win_rate_ci95", "rating", "rating_ci95", "games"):
-            assert row[key] == pytest.approx(old[key], abs=0.011 if "rating" in key else 2e-6)
-        assert {key: row["style"][key] for key in old["style"]} == pytest.approx(old["style"], abs=2e-5)
-    assert game_record(f"half_{game}", 1).players

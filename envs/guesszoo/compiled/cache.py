@@ -146,7 +146,7 @@ class DiskCache(NoCache):
         return file, variant + repr((self._source, self._function.__code__.co_code, numba.__version__)).encode()
 
 
-def _attach(dispatcher: Any, function: Callable[..., Any]) -> None:
+def attach_cache(dispatcher: Any, function: Callable[..., Any]) -> None:
     """Give a dispatcher our cache. That rests on Numba's private parts, so any surprise leaves it without one."""
     try:
         for method in ("load_overload", "save_overload"):

@@ -8,7 +8,7 @@ import numba
 from numba.extending import register_jitable
 from numpy.typing import NDArray
 
-from guesszoo.compiled.cache import _attach
+from guesszoo.compiled.cache import attach_cache
 
 Array: TypeAlias = NDArray[Any]
 Record: TypeAlias = Any  # one element of a structured array, whose fields compiled code reads as attributes
@@ -30,7 +30,7 @@ def kernel(function: F) -> F:
     if numba.config.DISABLE_JIT:
         return cast(F, functools.wraps(function)(lambda *arguments: _refuse_plain_python()))
     dispatcher = numba.njit(nogil=True, **_FLAGS)(function)
-    _attach(dispatcher, function)
+    attach_cache(dispatcher, function)
     return cast(F, dispatcher)
 
 

@@ -9,6 +9,7 @@ from PIL import Image, ImageColor
 
 from guesszoo.errors import InputError
 from guesszoo.files.atomic import write_atomic
+from guesszoo.files.outputs import check_outputs, output_file
 from guesszoo.options import whole
 from guesszoo.pictures.canvas import BACKGROUND, COLORS, PANEL, TEXT
 from guesszoo.pictures.frames import draw_frame, painter
@@ -27,6 +28,7 @@ def save_gif(
 ) -> None:
     """Animate the `env.snapshot()`s of one game. `names` label the seats, and `width` is in pixels."""
     width, snapshots = whole("width", width, 160, 3840), list(snapshots)
+    check_outputs({"GIF": path})
     if not snapshots:
         raise InputError("a GIF needs at least one snapshot")
     timed = [(snapshot, seconds) for snapshot in snapshots[:-1] if (seconds := painter(game).seconds(snapshot))]
@@ -38,7 +40,8 @@ def save_gif(
     )
     durations = [round(1000 * seconds) for _, seconds in timed]
     next(frames).save(file, "GIF", save_all=True, append_images=frames, duration=durations, loop=0)
-    write_atomic(os.fspath(path), file.getvalue())
+    with output_file(path, "GIF"):
+        write_atomic(os.fspath(path), file.getvalue())
 
 
 def _palette() -> Image.Image:

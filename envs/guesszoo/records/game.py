@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 from gymnasium import spaces
 
-from guesszoo.actions import _widen_finite, as_array, read_choice, read_choices, ready, refuse_outside
+from guesszoo.actions import as_array, read_choice, read_choices, ready, refuse_outside, widen_finite
 from guesszoo.compiled.jit import Array
 from guesszoo.errors import InputError
 from guesszoo.game import Carried, Game
@@ -15,7 +15,7 @@ from guesszoo.records import kernels, layouts, spectating
 from guesszoo.records.bank import Question, load_bank
 from guesszoo.records.knowledge import CARRIED, carried_knowledge, read_knowledge, store_knowledge
 from guesszoo.records.modes import KEEP, MODES, REPEAT
-from guesszoo.records.numbers import _logs_of
+from guesszoo.records.numbers import logs_of
 from guesszoo.records.spread import STEPS
 from guesszoo.records.state import (
     FINISH,
@@ -84,7 +84,7 @@ class Records(Game):
                 raise InputError(f"{path}: the answer {answers.min():g} is below {SMALLEST:g}; use a smaller unit")
         self.bank_rows = self.bank.rows_in_play(split, self.options["categories"])
         in_play = np.append(answers[self.bank_rows], np.full(-len(self.bank_rows) % 3, np.nan))
-        self.deck = np.hstack([in_play.reshape(-1, 3), _logs_of(in_play).reshape(-1, 3)])
+        self.deck = np.hstack([in_play.reshape(-1, 3), logs_of(in_play).reshape(-1, 3)])
 
     def action_space(self, view: str) -> spaces.Space[Any]:
         if view == "continuous":
@@ -140,6 +140,13 @@ class Records(Game):
             by_profile[: len(profiles), : self.num_players] = [model[key] for model in profiles]
         return numbers
 
+    def refuse_uneven_seats(self) -> None:
+        if key := next((key for key in CARRIED if len(set(self.knowledge[key])) > 1), None):
+            raise InputError(
+                f"knowledge.{key} differs by seat, but agents change seats here, so each would get the average. "
+                f"To give one agent its own, write it into its name, as in median:knowledge.{key}=0.1"
+            )
+
     def rotation_warning(self) -> str:
         if not (uneven := [key for key in CARRIED if len(set(self.knowledge[key])) > 1]):
             return ""
@@ -158,7 +165,7 @@ class Records(Game):
     def _read_numbers(self, actions: Any, mode: str, shape: tuple[int, ...]) -> Array:
         if mode in _AFTER_REPEATS:
             return read_choices(actions, self.mask_size(mode), shape).astype(np.float64)
-        if mode == "continuous" and (usual := _widen_finite(actions, shape)) is not None:
+        if mode == "continuous" and (usual := widen_finite(actions, shape)) is not None:
             return usual
         limit = LARGEST if mode == "number" else _FINITE
         wanted = f"finite numbers{f' within {limit:g} of zero' if mode == 'number' else ''} in shape {(*shape, 1)}"

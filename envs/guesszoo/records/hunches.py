@@ -95,7 +95,7 @@ def draw_hunch(game: Record, rules: Record, seat: int, key: Any) -> None:
 
 
 @inline
-def _draw_hunches(game: Record, rules: Record, count: int, key: Any) -> None:
+def draw_hunches(game: Record, rules: Record, count: int, key: Any) -> None:
     """`draw_hunch` for each seat. The processor overlaps the seats' work only in short loops, hence two."""
     for seat in range(count):
         error, game.sureness[seat] = draw_error(game, rules, seat, key)

@@ -59,7 +59,7 @@ def log_of(value: float) -> int:
     return int(np.rint(math.log10(value) / LOG_UNIT)) if value > 1e-99 else NO_LOG
 
 
-def _logs_of(values: Array) -> Array:
+def logs_of(values: Array) -> Array:
     """`log_of` for a flat array, from Python. NumPy's own logarithm may differ from it in the last bit."""
     positive = values > 1e-99
     logs = np.fromiter(map(math.log10, np.where(positive, values, 1.0).tolist()), np.float64, len(values))

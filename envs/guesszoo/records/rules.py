@@ -7,7 +7,7 @@ from guesszoo.compiled.chance import below, draw, mix
 from guesszoo.compiled.jit import Array, Record, inline
 from guesszoo.compiled.outcome import ILLEGAL, SCORED, TERMINATED, against_the_rest
 from guesszoo.records.history import forget, remember
-from guesszoo.records.hunches import _draw_hunches, draw_table, get, put
+from guesszoo.records.hunches import draw_hunches, draw_table, get, put
 from guesszoo.records.modes import estimate, is_legal, players
 from guesszoo.records.numbers import as_written, log_of, rank, same
 from guesszoo.records.state import FINISH, FIRST, FIRST_ROUND, HUNCH, SECOND, SECOND_ROUND, UNKNOWN
@@ -66,7 +66,7 @@ def read_question(game: Record, rules: Record, deck: Array) -> None:
     game.round = SECOND_ROUND if rules.honest else FIRST_ROUND
     if not rules.hunches:
         return
-    _draw_hunches(game, rules, players(rules), draw(key, 2))
+    draw_hunches(game, rules, players(rules), draw(key, 2))
     for seat in range(players(rules)):
         if game.fixed and number < rules.fixed_hunch_count:
             put(game, HUNCH, seat, as_written(rules.fixed_hunches[number, seat]))
