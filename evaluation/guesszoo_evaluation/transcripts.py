@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import re
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -10,12 +11,14 @@ from pathlib import Path
 from typing import Any
 
 from guesszoo.compiled.jit import Array
+from guesszoo.errors import InputError
 from guesszoo.files.atomic import open_atomic
-from guesszoo.files.outputs import check_output_file
+from guesszoo.files.outputs import output_file
 from guesszoo.game import Game
 from guesszoo.games import prompts_of
 from guesszoo.messages import plain
 from guesszoo_baselines.llm.agent import LanguageModel
+from guesszoo_baselines.llm.names import short_name
 from guesszoo_baselines.seating import SeatedGames, Turn
 from guesszoo_baselines.text_seats import Exchange
 from guesszoo_evaluation.match import Watcher
@@ -23,7 +26,12 @@ from guesszoo_evaluation.match import Watcher
 TRANSCRIPTS = "transcripts.jsonl"
 FORMAT, VERSION = "guesszoo-transcript", 1
 
+_TOKENS = ("prompt_tokens", "completion_tokens", "reasoning_tokens")
+_COUNTS = ("replies", "unreadable", "forfeits", "cached", *_TOKENS)
+_NAMED_REASONS = 3
+
 Line = dict[str, Any]
+Usage = dict[str, Any]  # the counts above, and `forfeit_reasons`: the forfeited moves by reason
 
 
 class Transcript(Watcher):
@@ -32,12 +40,12 @@ class Transcript(Watcher):
     def __init__(self, names: Sequence[str], number: Callable[[int], int], keep: Callable[[list[Line]], Any]) -> None:
         self._names, self._number, self._keep = names, number, keep
         self._open: defaultdict[int, list[Exchange]] = defaultdict(list)  # by row
-        self.usage: defaultdict[int, Counter[str]] = defaultdict(Counter)  # by agent
+        self.usage: dict[int, Usage] = {}  # by agent
 
     def before(self, tables: SeatedGames, games: Array, turns: Mapping[int, Turn], actions: dict[int, Any]) -> None:
         for exchange in tables.text.exchanges if tables.text else ():
             self._open[exchange.row].append(exchange)
-            self.usage[exchange.agent].update(exchange.usage)
+            self.usage[exchange.agent] = total_usage([self.usage.get(exchange.agent), _usage_of(exchange)])
 
     def finished(self, tables: SeatedGames, games: Array, rows: Array) -> None:
         if tables.text is None:
@@ -55,7 +63,7 @@ class Transcript(Watcher):
 
     def _line(self, exchange: Exchange, move: int) -> Line:
         reply = exchange.reply
-        return {
+        line = {
             "seat": exchange.seat,
             "agent": self._names[exchange.agent],
             "move": move,
@@ -69,6 +77,11 @@ class Transcript(Watcher):
             "prompt_tokens": getattr(reply, "prompt_tokens", 0),
             "completion_tokens": getattr(reply, "completion_tokens", 0),
         }
+        thinking = {
+            "reasoning": getattr(reply, "reasoning", ""),
+            "reasoning_tokens": getattr(reply, "reasoning_tokens", 0),
+        }
+        return line | thinking if any(thinking.values()) else line
 
 
 def as_json_lines(lines: Iterable[Line]) -> bytes:
@@ -82,18 +95,71 @@ def writing_transcripts(path: str | os.PathLike[str] | None) -> Iterator[Callabl
     if path is None:
         yield lambda lines: None
         return
-    check_output_file(path, "a transcript", FORMAT.encode())
-    with open_atomic(Path(path)) as file:
+    with output_file(path, "transcripts"), open_atomic(Path(path)) as file:
         yield lambda lines: file.write(as_json_lines(lines))
 
 
-def describe_usage(usage: Mapping[str, int]) -> str:
-    share = usage["unreadable"] / max(usage["replies"], 1)
+def _usage_of(exchange: Exchange) -> Usage:
+    usage: Usage = {key: int(getattr(exchange.reply, key, 0)) for key in ("cached", *_TOKENS)}
+    usage |= {"replies": 1, "unreadable": int(bool(exchange.reason)), "forfeits": int(exchange.forfeited)}
+    if exchange.forfeited:
+        # Without the words that it quotes from the reply, so that forfeits of one kind add up.
+        reason = re.sub(r'"[^"]*"', lambda part: part[0] if part[0] in exchange.prompt else '"..."', exchange.reason)
+        usage["forfeit_reasons"] = {reason[:1].lower() + reason[1:].rstrip("."): 1}
+    return usage
+
+
+def count_replies(exchanges: Iterable[Exchange]) -> Usage:
+    return total_usage(map(_usage_of, exchanges))
+
+
+def total_usage(usages: Iterable[Mapping[str, Any] | None]) -> Usage:
+    """Those that release 0.2.0 stored lack some of the keys."""
+    counts, reasons = dict.fromkeys(_COUNTS, 0), Counter[str]()
+    for usage in filter(None, usages):
+        reasons.update(usage.get("forfeit_reasons", {}))
+        for key in _COUNTS:
+            counts[key] += usage.get(key, 0)
+    return {**counts, "forfeit_reasons": dict(sorted(reasons.items(), key=lambda item: (-item[1], item[0])))}
+
+
+def describe_usage(usage: Mapping[str, Any]) -> str:
+    share, thought = usage["unreadable"] / max(usage["replies"], 1), usage.get("reasoning_tokens")
     return (
         f"{usage['replies']:,}, of which {usage['unreadable']:,} ({share:.1%}) were unreadable; "
         f"{usage['forfeits']:,} moves forfeited; "
         f"{usage['prompt_tokens']:,} tokens in prompts and {usage['completion_tokens']:,} in replies"
+        + (f", {thought:,} of them reasoning" if thought else "")
     )
+
+
+def usage_caveats(usage: Mapping[str, Any] | None) -> list[str]:
+    """What belongs on the same line as a text agent's score."""
+    total, caveats = total_usage([usage]), []
+    if total["forfeits"]:
+        moves = total["replies"] - total["unreadable"] + total["forfeits"]
+        caveats.append(f"{total['forfeits']:,} of {moves:,} moves forfeited{_reasons(total)}")
+    if total["cached"]:
+        caveats.append(f"{total['cached']:,} of {total['replies']:,} replies from the cache")
+    return caveats
+
+
+def require_readable(name: str, usage: Mapping[str, Any] | None) -> None:
+    """For commands, which give no score to an agent that never made a move of its own."""
+    total = total_usage([usage])
+    if 0 < total["replies"] == total["unreadable"]:
+        raise InputError(
+            f"{plain(short_name(name))} has no score, since none of its {total['replies']:,} replies could be read"
+            f"{_reasons(total)}. A transcript shows them"
+        )
+
+
+def _reasons(usage: Usage) -> str:
+    reasons = list(usage["forfeit_reasons"].items())
+    named = [f"{plain(reason)} ({moves:,})" for reason, moves in reasons[:_NAMED_REASONS]]
+    if others := sum(moves for _, moves in reasons[_NAMED_REASONS:]):
+        named.append(f"other reasons ({others:,})")
+    return f": {', '.join(named)}" if named else ""
 
 
 def typical_moves(setting: Game, agent: Any) -> float:
@@ -105,9 +171,10 @@ def announce_requests(requests: Iterable[tuple[Any, float]]) -> None:
     """Tell the user what is about to be paid for. Each agent comes with the number of its moves."""
     for agent, moves in requests:
         if isinstance(agent, LanguageModel):
+            fields = f". Each carries {plain(json.dumps(agent.fields))}" if agent.fields else ""
             print(
                 f"{plain(agent.model)} will get about {float(f'{moves:.2g}'):,.0f} requests, less any that are cached, "
-                "and one more for each unreadable reply",
+                f"and one more for each unreadable reply{fields}",
                 file=sys.stderr,
                 flush=True,
             )

@@ -22,9 +22,11 @@ _APPLICATION = 0x677A6F6F  # "gzoo"
 class Completion(NamedTuple):
     text: str
     prompt_tokens: int
-    completion_tokens: int
+    completion_tokens: int  # with those of the reasoning
     cut_off: bool
     seconds: float
+    reasoning: str = ""  # the entries of release 0.2.0 end before this
+    reasoning_tokens: int = 0
 
 
 def request_key(*request: Any) -> bytes:
@@ -32,12 +34,16 @@ def request_key(*request: Any) -> bytes:
 
 
 class Cache:
-    """One SQLite file, which threads and processes may share. Each reply is committed as it arrives."""
+    """One SQLite file, which threads and processes may share. Each reply is committed as it arrives.
 
-    def __init__(self, folder: Path) -> None:
-        self._path, self._lock = folder / FILE, threading.Lock()
+    Without a folder, the replies are held in memory.
+    """
+
+    def __init__(self, folder: Path | None) -> None:
+        self._path, self._lock = ":memory:" if folder is None else folder / FILE, threading.Lock()
         with self._explaining():
-            folder.mkdir(parents=True, exist_ok=True)
+            if folder is not None:
+                folder.mkdir(parents=True, exist_ok=True)
             self._file = file = sqlite3.connect(self._path, timeout=60, isolation_level=None, check_same_thread=False)
             weakref.finalize(self, file.close)
             with file:
@@ -59,6 +65,18 @@ class Cache:
         reply = json.dumps(completion).encode()
         with self._explaining():
             self._file.execute("REPLACE INTO replies VALUES (?, ?, ?)", (key, reply, zlib.crc32(key + reply)))
+
+    def forget(self, key: bytes) -> None:
+        with self._explaining():
+            self._file.execute("DELETE FROM replies WHERE key = ?", (key,))
+
+    def list_keys(self) -> list[bytes]:
+        with self._explaining():
+            return [key for (key,) in self._file.execute("SELECT key FROM replies")]
+
+    def close(self) -> None:
+        with self._lock:
+            self._file.close()
 
     def _prepare(self) -> None:
         file = self._file

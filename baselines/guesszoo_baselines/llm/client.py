@@ -1,36 +1,42 @@
-"""One model behind an OpenAI-compatible server. Whatever goes wrong there is waited out or raised, never replied."""
+"""One model behind an OpenAI-compatible server. Whatever goes wrong there is waited out or raised, never replied.
 
-import json
+The `openai` client pauses and tries again. Each try passes through `_Request.attempt`, which pays for it and judges it.
+"""
+
 import logging
 import os
-import random
 import re
 import threading
 import time
-from functools import lru_cache
+from collections.abc import Callable
+from contextvars import ContextVar
+from dataclasses import dataclass
+from functools import lru_cache, partial
 from typing import Any
 from urllib.parse import urlsplit
 
 from guesszoo.errors import InputError, require
 from guesszoo.messages import plain, quoted
+from guesszoo_baselines.llm.budget import Budget
 from guesszoo_baselines.llm.cache import Completion
+from guesszoo_baselines.llm.completions import Answer, read_answer
+from guesszoo_baselines.llm.fields import LENGTH_LIMITS
+
+__all__ = ["ServerError"]
 
 _LONGEST_REPLY = 1_000_000  # characters; of a longer one the end is kept, where the answer is
-_FIRST_PAUSE, _LONGEST_PAUSE = 0.25, 15.0
+_TEMPLATE_TOKENS = 100  # that a server may put around a prompt
+_LONG_REPLY = 32_768  # the tokens that the budget allows for a reply with no limit
 _SHORTEST_SECRET = 8  # a shorter key is a placeholder such as "EMPTY", which may be a word of a reply
+_TIMED_OUT = (408, 504, 524)  # statuses of a gateway that gave up, while the model may have gone on
+_RETRY_HEADERS = ("retry-after", "retry-after-ms", "x-should-retry")
+# All that other hosts are sent. The `openai` client adds an account's ids and headers from the environment.
+_PLAIN_HEADERS = ("host", "accept", "accept-encoding", "connection", "content-type", "content-length", "user-agent")
 _log = logging.getLogger("guesszoo.llm")
 
 
 class ServerError(InputError):
-    """The server refused a request, or stayed out of reach. No game is scored for it."""
-
-
-class _OutageError(Exception):
-    """A failure that may pass."""
-
-    def __init__(self, what: str, retry_after: float = 0.0) -> None:
-        super().__init__(what)
-        self.retry_after = retry_after
+    """The server refused a request, cut it short, or stayed out of reach. No game is scored for it."""
 
 
 def check_address(base_url: Any) -> str:
@@ -50,116 +56,243 @@ def check_address(base_url: Any) -> str:
     return str(base_url).rstrip("/")
 
 
-@lru_cache(maxsize=32)
-def _connect(base_url: str, key: str, timeout: float) -> Any:
-    """Shared, since a tournament builds its agents for each job, and each client keeps connections open."""
-    client = require("openai", "llm").OpenAI(base_url=base_url, api_key=key, timeout=timeout, max_retries=0)
-    return client.chat.completions.with_raw_response
-
-
+@dataclass
 class Client:
-    def __init__(self, base_url: str, model: str, key_variable: str, timeout: float, patience: float) -> None:
-        self._openai = require("openai", "llm")
-        self._base_url, self._model, self._key_variable = base_url, model, key_variable
-        self._timeout, self._patience = timeout, patience
-        self._length_parameter = "max_tokens"
-        self._reached = False  # until then, a failed connection means a wrong address
-        self.has_replied = False
-        self._warned_at = -float("inf")
-
-    def complete(self, prompt: str, max_tokens: int, sampling: dict[str, Any], stop: threading.Event) -> Completion:
-        """Tries again through an outage, for as long as `patience` lasts and `stop` is not set."""
-        pause, deadline = _FIRST_PAUSE, None
-        while True:
-            try:
-                return self._request(prompt, max_tokens, sampling)
-            except _OutageError as outage:
-                what, wait = str(outage), max(outage.retry_after, pause * random.SystemRandom().uniform(0.5, 1))
-            now = time.monotonic()
-            deadline = now + self._patience if deadline is None else deadline
-            if now + wait > deadline:
-                raise self._failure(f"{what}, and that does not pass within patience={self._patience:g} seconds")
-            if pause > 1 and now - self._warned_at > 60:
-                self._warned_at = now
-                _log.warning("%s; trying again", self._failure(what))
-            if stop.wait(wait):
-                raise self._failure(what)
-            pause = min(2 * pause, _LONGEST_PAUSE)
+    base_url: str
+    model: str
+    key_variable: str | None
+    timeout: float
+    patience: float
+    renames_max_tokens: bool = False  # OpenAI's newer models take the limit only as max_completion_tokens
+    warned_at: float = -float("inf")
 
     @property
-    def _key(self) -> str:
-        return os.environ.get(self._key_variable, "").strip()
+    def is_openai(self) -> bool:
+        return bool(re.match(r"(?i)https://([a-z]+\.)?api\.openai\.com(:443)?(/|$)", self.base_url))
 
     @property
-    def _completions(self) -> Any:
-        if not re.fullmatch(r"[!-~]*", self._key):  # the HTTP library would quote it in its refusal
-            raise ServerError(f"{self._key_variable} holds a character that no key has")
-        return _connect(self._base_url, self._key or "none", self._timeout)
+    def key_source(self) -> str | None:
+        return self.key_variable or ("OPENAI_API_KEY" if self.is_openai else None)
 
-    def _request(self, prompt: str, max_tokens: int, sampling: dict[str, Any]) -> Completion:
-        openai, completions, length = self._openai, self._completions, self._length_parameter
-        messages, began = [{"role": "user", "content": prompt}], time.monotonic()
+    @property
+    def key(self) -> str:
+        return os.environ.get(self.key_source, "").strip() if self.key_source else ""
+
+    def complete(
+        self, prompt: str, fields: dict[str, Any], budget: Budget, reached: set[str], stop: threading.Event
+    ) -> Completion:
+        """`reached` holds the addresses that have answered. A failure sets `stop`, which ends other requests too."""
+        if not re.fullmatch(r"[!-~]*", self.key):  # the HTTP library would quote it in its refusal
+            raise ServerError(f"{self.key_source} holds a character that no key has")
+        if self.renames_max_tokens:
+            fields = {"max_completion_tokens" if key == "max_tokens" else key: value for key, value in fields.items()}
+        request = _Request(self, prompt, fields, budget, reached, stop)
+        return request.send() or self.complete(prompt, fields, budget, reached, stop)
+
+    def failure(self, what: str) -> ServerError:
+        return ServerError(f"{plain(self.model)} at {self.base_url}: {what}")
+
+    def redacted(self, text: str) -> str:
+        return text.replace(self.key, "[key]") if len(self.key) >= _SHORTEST_SECRET else text
+
+    def excerpt(self, text: object) -> str:
+        return quoted(" ".join(self.redacted(str(text))[:2000].split()), 300)
+
+
+class StoppedError(Exception):
+    """Another request has failed, so this one is given up."""
+
+
+class _LastTry(BaseException):
+    """Leaves the `openai` client at once. It would take an ordinary exception for a broken connection."""
+
+
+class _Request:
+    """One prompt, through all its tries."""
+
+    def __init__(
+        self,
+        client: Client,
+        prompt: str,
+        fields: dict[str, Any],
+        budget: Budget,
+        reached: set[str],
+        stop: threading.Event,
+    ) -> None:
+        self._client, self._prompt, self._fields = client, prompt, fields
+        self._budget, self._reached, self._stop = budget, reached, stop
+        self._limit: int | None = min((fields[name] for name in LENGTH_LIMITS if name in fields), default=None)
+        self._most = len(prompt.encode(errors="replace")) + _TEMPLATE_TOKENS + (self._limit or _LONG_REPLY)
+        self._completion: Completion | None = None
+        self._error: Exception | None = None
+        self._outage_began: float | None = None
+
+    def send(self) -> Completion | None:
+        """None if the request has to be sent in another form."""
+        client, openai = self._client, require("openai", "llm")
+        body = {"model": client.model, "messages": [{"role": "user", "content": self._prompt}], **self._fields}
+        token = _SENDING.set(self)
         try:
-            body = completions.create(model=self._model, messages=messages, extra_body={length: max_tokens}, **sampling)
-        except openai.APITimeoutError:
-            problem: Exception = _OutageError(f"it gave no reply within timeout={self._timeout:g} seconds")
-        except openai.APIConnectionError as error:
-            # A connection that was made and then broke shows that a server is there.
-            unreached = not self._reached and type(error.__cause__).__name__ == "ConnectError"
-            what = f"it cannot be reached ({self._excerpt(error.__cause__ or error)})"
-            problem = self._failure(f"{what}; check base_url") if unreached else _OutageError(what)
-        except openai.APIStatusError as error:
-            self._reached = True
-            if error.status_code == 400 and length == "max_tokens" and "max_completion_tokens" in error.response.text:
-                self._length_parameter = "max_completion_tokens"  # OpenAI's newer models take only this name
-                return self._request(prompt, max_tokens, sampling)
-            problem = self._refusal(error.response)
+            _connect(client.base_url, client.timeout).post("/chat/completions", body=body, cast_to=object)
+        except (_LastTry, openai.APIError):
+            if self._error is None:
+                raise
         else:
-            return self._read(body.content, prompt, time.monotonic() - began)
-        raise problem  # out here, so that it does not carry the request, and so the key, as its context
+            return self._completion
+        finally:
+            _SENDING.reset(token)
+        raise self._error  # out here, so that it does not carry the HTTP request, and so the key, as its context
 
-    def _refusal(self, response: Any) -> Exception:
-        status, variable = response.status_code, self._key_variable
-        if status in (401, 403):  # without its words, which often quote a part of the key
-            advice = f"check the key in {variable}" if self._key else f"put its key in {variable}"
-            return self._failure(f"it refused access (status {status}); {advice}")
-        what = f"it answered with status {status}: {self._excerpt(response.text)}"
-        if status == 404:
-            return self._failure(f"{what}; check model, and base_url, which usually ends in /v1")
-        if (status in (408, 409, 429) or status >= 500) and status != 501 and "insufficient_quota" not in response.text:
-            asked = response.headers.get("retry-after", "")
-            return _OutageError(what, float(asked) if re.fullmatch(r"[0-9]{1,9}(\.[0-9]+)?", asked) else 0.0)
-        return self._failure(what)
-
-    def _read(self, body: bytes, prompt: str, seconds: float) -> Completion:
+    def attempt(self, request: Any, send: Callable[[], Any]) -> Any:
+        """One try. The `openai` client gets only what it needs to decide on the next: a status and a pause."""
+        for name in [] if self._client.is_openai else set(request.headers) - set(_PLAIN_HEADERS):
+            del request.headers[name]
+        request.headers["authorization"] = f"Bearer {self._client.key or 'none'}"
         try:
-            document = json.loads(body.decode(errors="replace"))
-            choice, usage = document["choices"][0], document.get("usage")
-            content, ending = choice["message"].get("content") or "", choice.get("finish_reason")
-            text = content if isinstance(content, str) else "".join(part.get("text", "") for part in content)
-        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-            what = f"it answered with no chat completion: {self._excerpt(body.decode(errors='replace'))}"
-            is_json = body.lstrip().startswith(b"{")
-            raise (
-                _OutageError(what) if self._reached or is_json else self._failure(f"{what}; check base_url")
-            ) from None
-        if ending == "error":  # some gateways report their own failures so
-            raise _OutageError("it broke off its reply with an error")
-        self._reached = self.has_replied = True
-        tokens = (_tokens(usage, "prompt_tokens", prompt), _tokens(usage, "completion_tokens", text))
-        return Completion(self._redacted(text)[-_LONGEST_REPLY:], *tokens, ending == "length", seconds)
+            with self._budget.reserved(self._most):
+                try:
+                    if self._stop.is_set():
+                        raise StoppedError
+                    return self._try(request, send)
+                except InputError:
+                    self._stop.set()  # before the room is given up, so that no waiting request goes out
+                    raise
+        except (InputError, StoppedError) as error:
+            self._error = error
+            error.__context__ = None
+            raise _LastTry from None
 
-    def _redacted(self, text: str) -> str:
-        return text.replace(self._key, "[key]") if len(self._key) >= _SHORTEST_SECRET else text
+    def _try(self, request: Any, send: Callable[[], Any]) -> Any:
+        began = time.monotonic()
+        try:
+            response = send()
+            body = _read_until(response, began + self._client.timeout)
+        except Exception as error:  # of the HTTP library, whose name depends on the version of `openai`
+            self._lose_connection(error)
+            raise
+        status = response.status_code
+        if body is None:
+            self._budget.pay_for_lost_reply(self._most)
+            self._wait_out(f"it gave no reply within timeout={self._client.timeout:g} seconds")
+        elif response.is_success:
+            self._read(body, time.monotonic() - began)
+        elif status == 400 and "max_tokens" in self._fields and _asks_for_newer_name(body):
+            self._client.renames_max_tokens = True
+            return type(response)(200, json={}, request=request)
+        else:
+            self._refuse(status, body, "retry-after" in response.headers)
+        self._reached.add(self._client.base_url)
+        pause = {name: response.headers[name] for name in _RETRY_HEADERS if name in response.headers}
+        return type(response)(200 if self._completion else 503, headers=pause, json={}, request=request)
 
-    def _excerpt(self, text: object) -> str:
-        return quoted(" ".join(self._redacted(str(text))[:2000].split()), 300)
+    def _lose_connection(self, error: Exception) -> None:
+        client, kind = self._client, type(error).__name__
+        what = f"it cannot be reached ({client.excerpt(error)})"
+        if kind not in ("ConnectError", "ConnectTimeout"):  # so the request may have arrived
+            self._budget.pay_for_lost_reply(self._most)
+        elif client.base_url not in self._reached:
+            raise client.failure(f"{what}; check base_url")
+        self._wait_out(f"it gave no reply within timeout={client.timeout:g} seconds" if "Timeout" in kind else what)
 
-    def _failure(self, what: str) -> ServerError:
-        return ServerError(f"{plain(self._model)} at {self._base_url}: {what}")
+    def _refuse(self, status: int, body: str, names_a_pause: bool) -> None:
+        client = self._client
+        what = f"it answered with status {status}: {client.excerpt(body)}"
+        if status == 401 or (status == 403 and not re.search("moderat|flagged", body, re.IGNORECASE)):
+            advice = f"{'check the' if client.key else 'put its'} key in {client.key_source}"
+            if client.key_source is None:
+                advice = "no key was sent; name the variable that holds it, as in key_variable=MY_SERVER_API_KEY"
+            raise client.failure(f"it refused access (status {status}); {advice}")  # its words may quote the key
+        if status == 404:
+            raise client.failure(f"{what}; check model, and base_url, which usually ends in /v1")
+        may_pass = status in (408, 409, 429) or (status >= 500 and status != 501) or (status == 402 and names_a_pause)
+        if not may_pass or "insufficient_quota" in body:
+            raise client.failure(what)
+        if (answer := read_answer(body, self._prompt)) and answer.counted:
+            self._budget.pay(answer.prompt_tokens + answer.completion_tokens)
+        elif status in _TIMED_OUT:
+            self._budget.pay_for_lost_reply(self._most)
+        self._wait_out(what)
+
+    def _read(self, body: str, seconds: float) -> None:
+        client, answer = self._client, read_answer(body, self._prompt)
+        if answer is None and client.base_url not in self._reached and body.lstrip()[:1] not in ("", "{"):
+            raise client.failure(f"it answered with no chat completion: {client.excerpt(body)}; check base_url")
+        if answer is None or (answer.flaw and not answer.counted):
+            self._budget.pay_for_lost_reply(self._most)
+        else:
+            self._budget.pay(answer.prompt_tokens + answer.completion_tokens)
+        if answer is None or answer.flaw:
+            self._wait_out(
+                f"{answer.flaw if answer else 'it answered with no chat completion'}: {client.excerpt(body)}"
+            )
+            return
+        if answer.cut_off:
+            self._check_cut(answer)
+        self._completion = Completion(
+            text=client.redacted(answer.text)[-_LONGEST_REPLY:],
+            prompt_tokens=answer.prompt_tokens,
+            completion_tokens=answer.completion_tokens,
+            cut_off=answer.cut_off,
+            seconds=seconds,
+            reasoning=client.redacted(answer.reasoning)[-_LONGEST_REPLY:],
+            reasoning_tokens=answer.reasoning_tokens,
+        )
+
+    def _check_cut(self, answer: Answer) -> None:
+        """A reply that ran into the user's limit is the model's own. Servers count a few tokens off that limit."""
+        cut = f"it cut a reply off after {answer.completion_tokens:,} tokens"
+        if self._limit is None:
+            raise self._client.failure(
+                f"{cut}, at a limit of its own. Set max_tokens, or max_completion_tokens, to the length that you "
+                "allow; if the server's context is full, give it a longer one"
+            )
+        if answer.counted and answer.completion_tokens < 0.9 * self._limit - 2:
+            raise self._client.failure(
+                f"{cut}, short of your max_tokens of {self._limit:,}. Give the server a longer context or output "
+                "limit, or lower yours to what it allows"
+            )
+
+    def _wait_out(self, what: str) -> None:
+        """Lets the `openai` client try again, for as long as `patience` lasts."""
+        client, now = self._client, time.monotonic()
+        self._error = client.failure(what)
+        if self._outage_began is None:
+            self._outage_began = now
+        if now - self._outage_began >= client.patience:
+            raise client.failure(f"{what}, and that does not pass within patience={client.patience:g} seconds")
+        if now - self._outage_began > 2 and now - client.warned_at > 60:
+            client.warned_at = now
+            _log.warning("%s; trying again", self._error)
 
 
-def _tokens(usage: Any, key: str, text: str) -> int:
-    """As the server counted them, or else a guess on the high side."""
-    counted = usage.get(key) if isinstance(usage, dict) else None
-    return counted if type(counted) is int and 0 <= counted < 2**40 else -(-len(text) // 3)
+def _asks_for_newer_name(refusal: str) -> bool:
+    return bool(re.search(r"(?i)use \W*max_completion_tokens", refusal))
+
+
+def _read_until(response: Any, deadline: float) -> str | None:
+    """The body, or None if it is late. A server may keep a connection alive for ever with blank lines."""
+    body = bytearray()
+    try:
+        for chunk in response.iter_bytes():
+            body += chunk
+            if time.monotonic() > deadline:
+                return None
+    finally:
+        response.close()
+    return body.decode(errors="replace")
+
+
+_SENDING: ContextVar[_Request] = ContextVar("request")
+
+
+@lru_cache(maxsize=32)
+def _connect(base_url: str, timeout: float) -> Any:
+    """Shared, since a tournament builds its agents for each job, and each client keeps connections open."""
+    openai = require("openai", "llm")
+
+    class Watched(openai.DefaultHttpxClient):  # type: ignore[name-defined,misc]
+        def send(self, request: Any, **options: Any) -> Any:
+            return _SENDING.get().attempt(request, partial(super().send, request, **options | {"stream": True}))
+
+    # `patience` ends the tries, and `attempt` puts in the key.
+    return openai.OpenAI(base_url=base_url, api_key="none", timeout=timeout, max_retries=10**6, http_client=Watched())

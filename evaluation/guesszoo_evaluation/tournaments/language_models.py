@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from guesszoo.files.atomic import open_atomic
+from guesszoo.files.outputs import report_file
 from guesszoo.messages import plain
 from guesszoo.registry import game_class
 from guesszoo_baselines.batching import make_batch_agent
@@ -33,7 +34,7 @@ def announce(plan: Plan) -> None:
 def try_models(plan: Plan) -> None:
     """Ask each model for the opening move of one of its games, so that a wrong key, address or name fails first.
 
-    The reply is cached, and serves again in the game itself.
+    The run keeps the reply, which serves again in the game itself.
     """
     config, waiting = plan.config, set(plan.models)
     for job in itertools.takewhile(lambda _: waiting, range(plan.jobs)):
@@ -53,7 +54,7 @@ def try_models(plan: Plan) -> None:
 def write_transcripts(path: Path, jobs: Iterable[bytes]) -> list[dict[str, Any]]:
     """Join the jobs' lines. Returns, for the report, the first game of each of the first few entrants."""
     samples: dict[str, list[Line]] = {}
-    with open_atomic(path) as file:
+    with report_file(path), open_atomic(path) as file:
         for lines in jobs:
             file.write(lines)
             for line in map(json.loads, lines.splitlines() if len(samples) < _SAMPLES else ()):
