@@ -1,5 +1,6 @@
 """What evaluations have to know about each game: how agents play it, where they end up, and what a forfeit is."""
 
+import math
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple
 
@@ -7,17 +8,25 @@ import numpy as np
 
 from guesszoo.compiled.jit import Array
 from guesszoo_baselines.seating import SeatedGames, Turn
-from guesszoo_evaluation.intervals import ratio_reach
+from guesszoo_evaluation.intervals import Formula, jackknife_reach, ratio_reach
 from guesszoo_evaluation.match import Watcher
 
 GROUPS = 100  # of deals. Measures are added up by group, and their spread between groups gives their intervals.
 
 
 class Measure(NamedTuple):
+    """The mean of one tally, unless it has a `formula`, which then gets a tally for each of its `terms`."""
+
     key: str
     label: str
-    unit: str  # "share", "factor" (kept as log10) or "count"
+    unit: str  # "share", "factor" (tallied as log10), "count" or "slope"
     meaning: str
+    formula: Formula | None = None
+    terms: tuple[str, ...] = ()
+
+    @property
+    def tally_keys(self) -> list[str]:
+        return [f"{self.key}.{term}" for term in self.terms] or [self.key]
 
 
 class Terms:
@@ -35,13 +44,17 @@ class Terms:
 
 
 class Behaviour(Watcher):
-    """Adds up agents' measures: `by_group[group, agent, measure]` holds a sum and a count.
+    """Adds up agents' measures: `by_group[group, agent, tally]` holds a sum and a count, in the order of `measures`.
 
     A game declares a subclass. As it stands, this class serves any game, and measures nothing.
     """
 
     measures: ClassVar[tuple[Measure, ...]] = ()
     first_measures: ClassVar[tuple[str, ...]] = ()  # the keys of the tallies in version 1 of a tournament's jobs
+    renamed_tallies: ClassVar[Mapping[str, str]] = {}  # today's key for a tally that release 0.2.0 stored under another
+    replay_deals: ClassVar[bool] = (
+        True  # whether playing each deal from every seat gives sharper results than fresh deals
+    )
     terms: ClassVar[Terms] = Terms()
     # The field that holds a game's length, and its column in games.csv. Without a field, the steps are counted.
     length: ClassVar[tuple[str, str]] = ("", "steps")
@@ -53,19 +66,12 @@ class Behaviour(Watcher):
         """Game i is in group `groups[i]`, below `GROUPS`. Only the agents that are `watched` need be measured."""
         self._groups = groups
         self.watched = range(agents) if watched is None else watched
-        self.by_group = np.zeros((1 if groups is None else GROUPS, agents, len(self.measures), 2))
-        self.tallies = self.by_group[0]  # a subclass that adds only to these gets no intervals
+        self.by_group = np.zeros((1 if groups is None else GROUPS, agents, len(self.tally_keys()), 2))
         self._steps = np.zeros(0, np.int64)
 
     @classmethod
-    def replays_pay(cls, num_players: int) -> bool:
-        """Whether replaying each deal from every seat gives sharper results than as many fresh deals."""
-        return False
-
-    @classmethod
-    def design_advice(cls, num_players: int, games_a_deal: int) -> str:
-        """What to tell a user who plays this many games on each deal, if that usually wastes most of them."""
-        return ""
+    def tally_keys(cls) -> list[str]:
+        return [key for measure in cls.measures for key in measure.tally_keys]
 
     def before(self, tables: SeatedGames, games: Array, turns: Mapping[int, Turn], actions: dict[int, Any]) -> None:
         if len(self._steps) != len(games):
@@ -93,29 +99,51 @@ class Behaviour(Watcher):
 
 
 def summarise(measures: Sequence[Measure], totals: Array, *clusterings: Array) -> dict[str, dict[str, Any]]:
-    """Each measure's value, 95% interval and number of cases, from its sum and count in `totals`.
+    """Each measure's value, 95% interval and number of cases, from the sums and counts of its tallies in `totals`.
 
     Each of `clusterings` splits the tallies along its first axis, and the one with the widest interval counts.
     """
-    found = {}
-    for place, measure in enumerate(measures):
-        (total, count), bounded = totals[place].tolist(), measure.unit == "share"
-        by_clustering = (ratio_reach(each[:, place, 0], each[:, place, 1], bounded) for each in clusterings)
-        reaches = [reach for reach in by_clustering if reach is not None]
-        ends = [_shown(measure, total / count + side * max(reaches)) for side in (-1, 1)] if reaches else None
-        value = _shown(measure, total / count) if count else None
-        found[measure.key] = {"value": value, "ci95": ends, "cases": round(count)}
+    found, start = {}, 0
+    for measure in measures:
+        own = slice(start, start + len(measure.tally_keys))
+        start = own.stop
+        value = _value(measure, totals[own])
+        reaches = [reach for each in clusterings if (reach := _reach(measure, each[:, own])) is not None]
+        summary: dict[str, Any] = {"value": None, "ci95": None, "cases": 0}
+        if not math.isnan(value):
+            summary["value"], summary["cases"] = _in_its_unit(measure, value), round(float(totals[own][0, 1]))
+            if reaches:
+                summary["ci95"] = [_in_its_unit(measure, value + side * max(reaches)) for side in (-1, 1)]
+        found[measure.key] = summary
     return found
 
 
-def _shown(measure: Measure, mean: float) -> float:
+def _value(measure: Measure, tallies: Array) -> float:
+    sums, count = tallies[:, 0], tallies[0, 1]
+    if not count:
+        return math.nan
+    return float(measure.formula(sums, count) if measure.formula else sums[0] / count)
+
+
+def _reach(measure: Measure, by_cluster: Array) -> float | None:
+    sums, counts = by_cluster[:, :, 0], by_cluster[:, 0, 1]
+    if measure.formula:
+        return jackknife_reach(measure.formula, sums, counts)
+    return ratio_reach(sums[:, 0], counts, bounded=measure.unit == "share")
+
+
+def _in_its_unit(measure: Measure, value: float) -> float:
     if measure.unit == "factor":
-        return round(10.0 ** min(mean, 300), 5)  # type: ignore[no-any-return]
-    return round(max(0.0, min(mean, 1.0) if measure.unit == "share" else mean), 5)
+        value = 10.0 ** min(value, 300)
+    elif measure.unit == "share":
+        value = min(max(value, 0.0), 1.0)
+    elif measure.unit == "count":
+        value = max(value, 0.0)
+    return round(value, 5)
 
 
 def show_measure(measure: Measure, value: float, digits: int = 0) -> str:
-    """`digits` is for shares, which are shown in per cent."""
-    if measure.unit == "share":
-        return f"{value:.{digits}%}"
+    """`digits` is for shares and slopes, which are shown in per cent."""
+    if measure.unit in ("share", "slope"):
+        return f"{value:z.{digits}%}"
     return f"{value:.2f}" if 0.1 <= value < 10 or not value else f"{value:.3g}"

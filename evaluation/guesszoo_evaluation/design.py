@@ -1,39 +1,149 @@
-"""Whether a match spends its games well: on replays of each deal, or on fresh deals."""
+"""The description of a match: its table, its rivals, and which games are dealt."""
 
-import sys
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 
 from guesszoo.compiled.jit import Array
+from guesszoo.errors import InputError
+from guesszoo.game import Carried, Game
+from guesszoo.options import flag, whole
+from guesszoo.registry import game_class
+from guesszoo.seeds import hashed, read_seed, spread
+from guesszoo_baselines.factory import AgentLike
+from guesszoo_baselines.games import ROSTERS
+from guesszoo_evaluation.behaviour import GROUPS
 from guesszoo_evaluation.games import BEHAVIOURS
 
-_ENOUGH_DEALS = 30  # to measure their spread
-_MUCH_WORSE = 0.5
+MAX_GAMES = 10**8
+MAX_RIVALS = 200
+_ROUNDS_AT_ONCE = 2**18
+
+
+def replays_deals(game: str, asked: bool | None = None) -> bool:
+    """Whether each deal is played from every seat: as asked, or else if that gives the sharper results in this game."""
+    return BEHAVIOURS[game].replay_deals if asked is None else flag("replay_deals", asked)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Match:
+    """Everything but the agent under test, so that several agents can meet the same rivals on the same deals."""
+
+    game: str
+    options: Mapping[str, Any]  # the env's, with `num_players`
+    rivals: Sequence[AgentLike]  # each of them once
+    order: Sequence[int]  # in which the rivals fill the seats after the agent's, by their numbers from 1
+    games: int | None  # None leaves it to who plays
+    seed: int
+    replay_deals: bool
+    shuffle_rivals: bool
+    carried: Carried | None  # replaces what the agent's name carries
+    agent_options: Mapping[str, Any]  # the env options that the agent is built for
+
+    @classmethod
+    def of(
+        cls,
+        game: str,
+        against: AgentLike | Sequence[AgentLike] | None = None,
+        games: int | None = None,
+        seed: int = 0,
+        options: Mapping[str, Any] | None = None,
+        *,
+        replay_deals: bool | None = None,
+        shuffle_rivals: bool = False,
+        carried: Carried | None = None,
+        agent_options: Mapping[str, Any] | None = None,
+    ) -> Self:
+        """Checks these arguments, which are those of `evaluate`, and fills in the game's defaults."""
+        options = options or {}
+        setting = game_class(game)(**options)
+        setting.refuse_endless()
+        if warning := setting.rotation_warning():
+            raise InputError(warning)
+        seats = {"num_players": setting.num_players}
+        rivals, order = _number_rivals(ROSTERS[game].default_opponent if against is None else against)
+        return cls(
+            game=game,
+            options={**options, **seats},
+            rivals=rivals,
+            order=order,
+            games=None if games is None else whole("games", games, 1, MAX_GAMES),
+            seed=read_seed(seed),
+            replay_deals=replays_deals(game, replay_deals),
+            shuffle_rivals=flag("shuffle_rivals", shuffle_rivals),
+            carried=carried,
+            agent_options={**(options if agent_options is None else agent_options), **seats},
+        )
+
+    @property
+    def seats(self) -> int:
+        return int(self.options["num_players"])
+
+    def setting(self) -> Game:
+        return game_class(self.game)(**self.options)
+
+
+def _number_rivals(against: Any) -> tuple[list[AgentLike], list[int]]:
+    given = list(against) if isinstance(against, list | tuple) else [against]
+    if not 1 <= len(given) <= MAX_RIVALS:
+        raise InputError(f"against must name 1 to {MAX_RIVALS} agents; got {len(given)}")
+    keys = [os.fspath(each) if isinstance(each, str | os.PathLike) else id(each) for each in given]
+    rivals = dict(zip(keys, given, strict=True))
+    return list(rivals.values()), [1 + list(rivals).index(key) for key in keys]
+
+
+class Schedule:
+    """Each game's deal and line-up. The agent under test is agent 0, and the whole table moves on a seat each game."""
+
+    def __init__(self, match: Match) -> None:
+        assert match.games
+        self._match = match
+        self.games = -(-match.games // match.seats) * match.seats  # so that the agent takes every seat equally often
+        self.games_a_deal = match.seats if match.replay_deals else 1
+
+    def parts(self) -> Iterator[range]:
+        """The games, in pieces that fit in memory."""
+        size = _ROUNDS_AT_ONCE * self._match.seats
+        return (range(first, min(first + size, self.games)) for first in range(0, self.games, size))
+
+    def seeds(self, games: range) -> Array:
+        each = self.games_a_deal
+        return np.repeat(spread(self._match.seed, len(games) // each, games.start // each), each)
+
+    def lineups(self, games: range) -> Array:
+        seats = self._match.seats
+        first, count = games.start // seats * (seats - 1), len(games) // seats * (seats - 1)
+        order = np.array(self._match.order)
+        others = order[np.arange(first, first + count) % len(order)].reshape(-1, seats - 1)
+        if self._match.shuffle_rivals:
+            keys = spread(hashed("guesszoo rivals", self._match.seed), count, first).reshape(others.shape)
+            others = np.take_along_axis(others, keys.argsort(), axis=1)
+        places = (np.arange(seats) - np.arange(seats)[:, None]) % seats
+        return np.pad(others, ((0, 0), (1, 0)))[:, places].reshape(-1, seats)
+
+    def groups(self, games: range) -> Array:
+        """For the intervals of behaviour. A group must not be tied to one seat or rival, so it is a run of deals."""
+        deals = self.games // self.games_a_deal
+        return np.arange(games.start, games.stop) // self.games_a_deal * min(GROUPS, deals) // deals
+
+    def seats_taken(self) -> Array:
+        """By agent, about how many seats it has in all games together."""
+        shares = np.bincount(self._match.order)[1:] / len(self._match.order)
+        return self.games * np.array([1, *shares * (self._match.seats - 1)])
 
 
 def replay_worth(fresh: Array, replayed: Array, deals: int) -> float | None:
-    """How many games on fresh deals give a win rate as sharply as one replayed game did; the median over agents.
-
-    `fresh` is each agent's variance of total wins if its games were independent, and `replayed` what it was.
-    """
-    if deals < _ENOUGH_DEALS or not (varies := replayed > 1e-9).any():
+    if deals < 30 or not (varies := replayed > 1e-9).any():
         return None
     return float(f"{np.median(fresh[varies] / replayed[varies]):.2g}")
 
 
 def design_notes(game: str, num_players: int, games_a_deal: int, worth: float | None = None) -> list[str]:
-    """A line if the other design is much the sharper: by what was measured, or else by what is usual in this game."""
-    if worth is None:
-        return [advice] if (advice := BEHAVIOURS[game].design_advice(num_players, games_a_deal)) else []
-    if worth >= _MUCH_WORSE:
-        return []
-    return [
-        f"A replayed game was worth {worth:g} of a fresh one here: with replay_deals=false, about {worth:.0%} of the "
-        "games would give intervals as narrow."
-    ]
+    return []
 
 
 def advise(game: str, num_players: int, games_a_deal: int) -> None:
-    """Say it before the games are spent."""
-    for note in design_notes(game, num_players, games_a_deal):
-        print(note, file=sys.stderr)
+    pass

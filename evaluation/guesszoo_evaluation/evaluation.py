@@ -1,37 +1,42 @@
 """One agent against a table of others."""
 
 import contextlib
+import copy
 import os
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from guesszoo.compiled.jit import Array
 from guesszoo.errors import InputError
+from guesszoo.files.outputs import check_outputs
 from guesszoo.game import Carried
 from guesszoo.messages import plain
-from guesszoo.options import flag, whole
-from guesszoo.registry import game_class
-from guesszoo.seeds import hashed, read_seed, spread
-from guesszoo_baselines.agent import Agent, BatchAgent, Bot
-from guesszoo_baselines.batching import make_pooled_agent
-from guesszoo_baselines.factory import DEFAULT_OPPONENT, carried_by, carry
+from guesszoo.options import flag
+from guesszoo.seeds import spread
+from guesszoo_baselines.agent import BatchAgent, Bot
+from guesszoo_baselines.batching import make_batch_agent
+from guesszoo_baselines.factory import AgentLike, carried_by, carry, is_built
+from guesszoo_baselines.facts import facts_of
+from guesszoo_baselines.games import ROSTERS
 from guesszoo_baselines.llm.names import short_name
-from guesszoo_baselines.outside import title_of
 from guesszoo_baselines.seating import view_of
 from guesszoo_baselines.text_seats import text_style
 from guesszoo_evaluation.behaviour import GROUPS, summarise
 from guesszoo_evaluation.clipping import Clipping
 from guesszoo_evaluation.decisions.files import DecisionsFile, check_decisions_file, writing_decisions
 from guesszoo_evaluation.decisions.recorder import Recorder
-from guesszoo_evaluation.design import advise, design_notes, replay_worth
+from guesszoo_evaluation.design import MAX_GAMES as MAX_GAMES
+from guesszoo_evaluation.design import Match, Schedule
 from guesszoo_evaluation.games import BEHAVIOURS
-from guesszoo_evaluation.intervals import mean_interval
+from guesszoo_evaluation.intervals import Interval, mean_interval, pooled
+from guesszoo_evaluation.marks import list_marks
 from guesszoo_evaluation.match import Watcher, Watchers, play_games
 from guesszoo_evaluation.progress import progress_bar
+from guesszoo_evaluation.results import Reference, Result, bulky
 from guesszoo_evaluation.transcripts import (
     Line,
     Transcript,
@@ -41,58 +46,77 @@ from guesszoo_evaluation.transcripts import (
     writing_transcripts,
 )
 
-MAX_GAMES = 10**8
-MAX_RIVALS = 200
-_ROUNDS_AT_ONCE = 2**18
+DEFAULT_GAMES = 20_000
 _AGENT_SEEDS_AT = 2**62  # in the list that a seed names, far beyond any deal
 # A one-game agent is built once for each game in play, and few games in play are slow. So long runs get a few more.
 _GAMES_A_BUILD, _MOST_BUILDS = 5000, 4
 
-AgentOrName = str | os.PathLike[str] | Agent | BatchAgent | Callable[..., Any]
 
+@dataclass(frozen=True, kw_only=True)
+class Evaluation(Result):
+    """Two evaluations are equal if their games went alike, whatever the agents were called."""
 
-@dataclass(frozen=True)
-class Evaluation:
+    agent: str = field(compare=False)  # its versioned name
+    against: str | list[str] = field(compare=False)
+    played: str | None = field(compare=False)  # how a network chose its actions: "sampled" or "greedy"
     game: str
     num_players: int
     seed: int
     games: int
+    replay_deals: bool
     win_rate: float  # shared wins count in part, truncated games not at all
-    ci95: tuple[float, float]
+    ci95: Interval
+    marks: list[str] = field(compare=False)  # see `list_marks`; those of a rival begin with its name
+    even_share: float
+    reference: Reference | None = field(default=None, compare=False)
+    win_rate_by_seat: list[float]
     truncated: int  # games
     illegal: int  # the agent's masked-out actions
-    win_rate_by_seat: list[float]
+    clipped: int  # its continuous actions that lay outside their space
+    forfeits: dict[str, int]  # its forfeited moves, by reason
+    unfinished: bool = field(compare=False)  # it comes from a run that stopped before its end
     decisions: int  # of all seats
-    scores: Array = field(repr=False, compare=False)  # by deal: the agent's mean share over that deal's replays
-    replay_deals: bool = True
-    clipped: int = 0  # the agent's continuous actions that lay outside their space
+    text: dict[str, Any] | None = field(compare=False)  # the counts of a text agent's replies and tokens
     # By measure: its `value`, `ci95` and the number of `cases` that it rests on.
-    behaviour: dict[str, dict[str, Any]] = field(default_factory=dict, repr=False, compare=False)
-    notes: list[str] = field(default_factory=list)  # what a reader of these figures should know
-    text: dict[str, int] | None = None  # a text agent's replies, unreadable, forfeits, prompt_ and completion_tokens
+    behaviour: dict[str, dict[str, Any]] = field(repr=False, compare=False)
+    notes: list[str] = field(compare=False)
+    scores: Array = bulky()  # by deal: the agent's mean share over that deal's replays
 
-    def to_dict(self) -> dict[str, Any]:
-        """All but the scores, ready for JSON."""
-        return {key: value for key, value in vars(self).items() if key != "scores"} | {"ci95": list(self.ci95)}
+    @property
+    def evaluations(self) -> list["Evaluation"]:
+        """What `paired_difference` compares."""
+        return [self]
 
 
 @dataclass(frozen=True)
-class Difference:
+class Difference(Result):
     mean: float
-    ci95: tuple[float, float]
+    ci95: Interval
+
+
+class Logs(NamedTuple):
+    """The files that a match writes; see `evaluate`."""
+
+    decisions: str | os.PathLike[str] | None = None
+    observations: bool = False
+    transcripts: str | os.PathLike[str] | None = None
+
+
+_NO_LOGS = Logs()
 
 
 def evaluate(
-    agent: AgentOrName,
+    agent: AgentLike,
     game: str,
     num_players: int | None = None,
-    against: AgentOrName | Sequence[AgentOrName] | None = None,
-    games: int = 20_000,
+    against: AgentLike | Sequence[AgentLike] | None = None,
+    games: int | None = None,
     seed: int = 0,
     progress: bool = False,
     *,
-    replay_deals: bool = True,
+    replay_deals: bool | None = None,
     shuffle_rivals: bool = False,
+    reference: bool = True,
     decisions: str | os.PathLike[str] | None = None,
     observations: bool = False,
     transcripts: str | os.PathLike[str] | None = None,
@@ -103,9 +127,10 @@ def evaluate(
 ) -> Evaluation:
     """Play `agent` equally often from every seat, with `against` in the others. `options` are the env's.
 
-    A list of rivals fills the seats after the agent's in order (or shuffled), and starts over when it runs out.
-    With `replay_deals` each deal is played from every seat; without, each game is dealt afresh. The deals depend on
-    `seed` alone, and `games` is rounded up to a multiple of the seats.
+    There are 20,000 `games` by default, and far fewer if a language model plays. A list of rivals fills the seats
+    after the agent's in order (or shuffled), and starts over when it runs out. With `replay_deals` each deal is played
+    from every seat, and without it each game is dealt afresh; by default, the game's sharper design is used. The deals
+    depend on `seed` alone. Unless `reference` is false, the game's plain bot then plays the same match.
 
     `decisions` names a .parquet or .csv file for a row a decision, with `observations` and masks if asked.
     `transcripts` names a JSON Lines file for every prompt and reply of the agents that play in text.
@@ -113,154 +138,226 @@ def evaluate(
     env options that the agent is built for, where it must not be told the table's own. A `watcher` looks on, and
     knows the agent as number 0.
     """
-    setting = game_class(game)(**options if num_players is None else options | {"num_players": num_players})
-    setting.refuse_endless()
-    seats, seed = setting.num_players, read_seed(seed)
-    rivals, order = _read_rivals(DEFAULT_OPPONENT[game] if against is None else against)
-    schedule = _Schedule(
-        seats, -(-whole("games", games, 1, MAX_GAMES) // seats) * seats, seed, order,
-        seats if flag("replay_deals", replay_deals) else 1, flag("shuffle_rivals", shuffle_rivals),
-    )  # fmt: skip
-    check_decisions_file(decisions, flag("observations", observations))
-    options["num_players"] = seats
-    told = options if agent_options is None else {**agent_options, "num_players": seats}
-    seeds = (spread(seed, 1 + len(rivals), _AGENT_SEEDS_AT) % 2**31).tolist()
-    at_once = min(-(-schedule.games // _GAMES_A_BUILD), _MOST_BUILDS)
-    sides = [agent, *rivals]
-    agents = [make_pooled_agent(side, game, seeds[i], options if i else told, at_once) for i, side in enumerate(sides)]
-    names = [os.fspath(side) if isinstance(side, str | os.PathLike) else title_of(side) for side in sides]
-    notes = [warning] if (warning := setting.rotation_warning()) else []
-    if warning:
-        warnings.warn(warning, stacklevel=2)
-    if progress:
-        advise(game, seats, schedule.replays)
-        seated = schedule.games * np.array([1, *np.bincount(order)[1:] / len(order) * (seats - 1)])
-        announce_requests((each, n * typical_moves(setting, each)) for each, n in zip(agents, seated, strict=True))
-    if transcripts is not None and not any(text_style(each.needs, game) for each in agents):
-        raise InputError("transcripts need an agent that plays in text, such as llm; for others, write decisions")
-    with contextlib.ExitStack() as stack:
-        stack.enter_context(_carrying(agents[0], carried))
-        keep, file = stack.enter_context(writing_transcripts(transcripts)), None
-        if decisions is not None:
-            config = {
-                "agent": names[0], "against": [names[rival] for rival in order], "games": schedule.games, "seed": seed,
-                "replay_deals": replay_deals, "shuffle_rivals": shuffle_rivals, "carried": carried_by(agents[0]),
-                "env": options,
-            }  # fmt: skip
-            views = [view_of(each, type(setting)) for each in agents]
-            tested = [True] + [False] * len(rivals)
-            by_agent: dict[str, Sequence[Any]] = {"agent": names, "tested": tested, setting.view_option: views}
-            file = stack.enter_context(writing_decisions(decisions, setting, config, by_agent, observations))
-        advance = stack.enter_context(progress_bar(f"{game}: games", schedule.games, progress))
-        return _play(game, agents, names, schedule, options, file, keep, watcher, advance, notes)
+    match = Match.of(
+        game,
+        against,
+        games,
+        seed,
+        options if num_players is None else options | {"num_players": num_players},
+        replay_deals=replay_deals,
+        shuffle_rivals=shuffle_rivals,
+        carried=carried,
+        agent_options=agent_options,
+    )
+    logs = Logs(decisions, flag("observations", observations), transcripts)
+    reference = flag("reference", reference)
+    return play_match(agent, match, reference=reference, progress=progress, logs=logs, watcher=watcher)
 
 
-class _Schedule(NamedTuple):
-    """The agent under test is agent 0. It moves on a seat with each game, and its rivals with it, round the table."""
-
-    seats: int
-    games: int
-    seed: int
-    rivals: Array
-    replays: int  # games on each deal
-    shuffled: bool
-
-    def parts(self) -> Iterator[range]:
-        size = _ROUNDS_AT_ONCE * self.seats
-        return (range(first, min(first + size, self.games)) for first in range(0, self.games, size))
-
-    def seeds(self, games: range) -> Array:
-        return np.repeat(spread(self.seed, len(games) // self.replays, games.start // self.replays), self.replays)
-
-    def lineups(self, games: range) -> Array:
-        seats = self.seats
-        first, count = games.start // seats * (seats - 1), len(games) // seats * (seats - 1)
-        others = self.rivals[np.arange(first, first + count) % len(self.rivals)].reshape(-1, seats - 1)
-        if self.shuffled:
-            keys = spread(hashed("guesszoo rivals", self.seed), count, first).reshape(others.shape)
-            others = np.take_along_axis(others, keys.argsort(), axis=1)
-        places = (np.arange(seats) - np.arange(seats)[:, None]) % seats
-        return np.pad(others, ((0, 0), (1, 0)))[:, places].reshape(-1, seats)
-
-    def groups(self, games: range) -> Array:
-        """For the intervals of behaviour. A group must not be tied to one seat or rival, so it is a run of deals."""
-        deals = self.games // self.replays
-        return np.arange(games.start, games.stop) // self.replays * min(GROUPS, deals) // deals
-
-
-def _play(
-    game: str,
-    agents: list[BatchAgent],
-    names: list[str],
-    schedule: _Schedule,
-    options: Mapping[str, Any],
-    file: DecisionsFile | None,
-    keep: Callable[[list[Line]], Any],
-    onlooker: Watcher | None,
-    advance: Callable[[int], None],
-    notes: list[str],
+def play_match(
+    agent: AgentLike,
+    match: Match,
+    *,
+    reference: bool = False,
+    progress: bool = False,
+    logs: Logs = _NO_LOGS,
+    watcher: Watcher | None = None,
 ) -> Evaluation:
-    def tell_of_clipping(agent: int, _: int, message: str) -> None:
-        notes.append(f"{plain(names[agent])} {message}; such actions are clipped.")
-        warnings.warn(notes[-1], stacklevel=1)
-
-    kind, seats = BEHAVIOURS[game], schedule.seats
-    clipping = Clipping(len(agents), [i for i, each in enumerate(agents) if not _is_ours(each)], tell_of_clipping)
-    shares, counts = np.empty(schedule.games), np.zeros(3, np.int64)
-    tallies = np.zeros((GROUPS, len(kind.measures), 2))
-    transcript = Transcript(names, lambda place: int(numbers[place]) + 1, keep)
-    for games in schedule.parts():
-        lineups, numbers = schedule.lineups(games), np.arange(games.start, games.stop)
-        behaviour = kind(len(agents), schedule.groups(games), [0])
-        recorder = Recorder(file, numbers + 1, numbers // schedule.replays + 1) if file else None
-        watcher = Watchers(onlooker, behaviour if kind.measures else None, clipping, recorder, transcript)
-        played = play_games(game, agents, schedule.seeds(games), lineups, options, watcher=watcher, advance=advance)
-        if recorder:
-            recorder.flush()
-        shares[games.start : games.stop] = played.shares[lineups == 0]
-        counts += played.truncated.sum(), played.illegal[lineups == 0].sum(), played.decisions
-        tallies += behaviour.by_group[:, 0]
-    truncated, illegal, decisions = counts.tolist()
-    scores, by_seat = shares.reshape(-1, schedule.replays).mean(axis=1), shares.reshape(-1, seats)
-    variances = by_seat.var(axis=0).sum(keepdims=True), np.array([by_seat.sum(axis=1).var()])
-    worth = replay_worth(*variances, len(scores)) if schedule.replays > 1 else None
-    usage = dict(transcript.usage)
-    text = dict(usage.pop(0)) if 0 in usage else None
-    notes += [f"Replies of {plain(short_name(names[rival]))}: {describe_usage(usage[rival])}." for rival in usage]
-    return Evaluation(
-        game, seats, schedule.seed, schedule.games, float(scores.mean()), mean_interval(scores),
-        truncated, illegal, by_seat.mean(axis=0).tolist(), decisions, scores, schedule.replays > 1,
-        int(clipping.counts[0]), summarise(kind.measures, tallies.sum(axis=0), tallies),
-        notes + design_notes(game, seats, schedule.replays, worth), text,
-    )  # fmt: skip
+    """`evaluate`, for a match that is already described."""
+    check_outputs({"decisions": logs.decisions, "transcripts": logs.transcripts})
+    check_decisions_file(logs.decisions, logs.observations)
+    match = replace(match, games=match.games or DEFAULT_GAMES)
+    table = _Table(agent, match)
+    again, why_not = _match_for_reference(table) if reference else (None, "")
+    result = table.play(progress, logs, watcher)
+    for warning in table.warnings:
+        warnings.warn(warning, stacklevel=3)
+    if again:
+        name = ROSTERS[match.game].reference
+        try:
+            other = result if agent == name else _Table(name, again).play(progress)
+            return replace(result, reference=as_reference(other, result))
+        except InputError as error:  # the agent's own games are played, and must not be lost
+            why_not = str(error)
+    return replace(result, notes=[*result.notes, f"No reference was played: {why_not}."]) if why_not else result
 
 
-def _is_ours(agent: Any) -> bool:
-    return isinstance(agent, Bot) and type(agent).__module__.startswith("guesszoo")
+def paired_difference(first: Any, second: Any) -> Difference:
+    """The first win rate minus the second, deal by deal, which is sharper than comparing two intervals.
+
+    It takes two evaluations, two results of a suite, or two scores of one scenario.
+    """
+    for result in (first, second):
+        if not hasattr(result, "evaluations"):
+            raise InputError(f"paired_difference takes results of evaluate or run_scenarios; got {type(result)}")
+    if len(first.evaluations) != len(second.evaluations):
+        raise InputError("the results are not of the same scenarios; run both with the same `only`")
+    leads = []
+    for own, other in zip(
+        *(sorted(each.evaluations, key=lambda one: one.seed) for each in (first, second)), strict=True
+    ):
+        for key in ("game", "num_players", "seed", "games", "replay_deals"):
+            if getattr(own, key) != getattr(other, key):
+                raise InputError(f"the results are not of the same deals: they differ in {key}")
+        gaps = own.scores - other.scores
+        leads.append((float(gaps.mean()), mean_interval(gaps, -1.0, 1.0)))
+    return Difference(*(pooled(leads) if len(leads) > 1 else leads[0]))
 
 
-def paired_difference(first: Evaluation, second: Evaluation) -> Difference:
-    """The first win rate minus the second, deal by deal, which is sharper than comparing two intervals."""
-    for key in ("game", "num_players", "seed", "games", "replay_deals"):
-        if getattr(first, key) != getattr(second, key):
-            raise InputError(f"the evaluations are not of the same deals: they differ in {key}")
-    gaps = first.scores - second.scores
-    return Difference(float(gaps.mean()), mean_interval(gaps, -1.0, 1.0))
+def as_reference(other: Evaluation, own: Evaluation) -> Reference:
+    lead = paired_difference(own, other)
+    return Reference(other.agent, other.win_rate, other.ci95, lead.mean, lead.ci95, other.marks)
 
 
-def _read_rivals(against: Any) -> tuple[list[Any], Array]:
-    """The different rivals, and the list as it was given, in their numbers from 1."""
-    given = list(against) if isinstance(against, list | tuple) else [against]
-    if not 1 <= len(given) <= MAX_RIVALS:
-        raise InputError(f"against must name 1 to {MAX_RIVALS} agents; got {len(given)}")
-    keys = [os.fspath(each) if isinstance(each, str | os.PathLike) else id(each) for each in given]
-    rivals = dict(zip(keys, given, strict=True))
-    return list(rivals.values()), np.array([1 + list(rivals).index(key) for key in keys])
+def _match_for_reference(table: "_Table") -> tuple[Match | None, str]:
+    """The same match, with copies of the rivals that the caller built; or else why there can be none."""
+    match, setting = table.match, table.match.setting()
+    for rival in table.agents[1:]:
+        if text_style(rival.needs, match.game) or view_of(rival, type(setting)) in setting.question_views:
+            return None, "a rival reads text, and a language model behind it would have to be paid twice"
+    try:
+        rivals = [copy.deepcopy(rival) if is_built(rival) else rival for rival in match.rivals]
+    except Exception as error:
+        return None, f"a rival cannot be copied ({plain(error)}), so pass its class or a function that makes one"
+    carried = carried_by(table.agents[0]) if match.carried is None else match.carried
+    return replace(match, rivals=rivals, carried=carried), ""
+
+
+class _Table:
+    """A match with its agents built, and the counts of how it went. The agent under test is agent 0."""
+
+    def __init__(self, agent: AgentLike, match: Match) -> None:
+        self.match, self._schedule = match, Schedule(match)
+        sides, options = [agent, *match.rivals], [match.agent_options, *[match.options] * len(match.rivals)]
+        seeds = (spread(match.seed, len(sides), _AGENT_SEEDS_AT) % 2**31).tolist()
+        at_once = min(-(-self._schedule.games // _GAMES_A_BUILD), _MOST_BUILDS)
+        self.agents: list[BatchAgent] = [
+            make_batch_agent(side, match.game, seed, games_at_once=at_once, **told)
+            for side, seed, told in zip(sides, seeds, options, strict=True)
+        ]
+        self.warnings: list[str] = []
+        self._names = [facts_of(each).name for each in self.agents]
+        self._notes: list[str] = []
+        self._kind = BEHAVIOURS[match.game]
+        self._clipping = Clipping(len(sides), range(len(sides)), self._note_clipping)
+        self._shares = np.empty(self._schedule.games)
+        self._illegal = np.zeros(len(sides), np.int64)
+        self._tallies = np.zeros((GROUPS, len(self._kind.tally_keys()), 2))
+        self._truncated = self._decisions = 0
+
+    def play(self, progress: bool, logs: Logs = _NO_LOGS, watcher: Watcher | None = None) -> Evaluation:
+        match, setting = self.match, self.match.setting()
+        if logs.transcripts is not None and not any(text_style(each.needs, match.game) for each in self.agents):
+            raise InputError("transcripts need an agent that plays in text, such as llm; for others, write decisions")
+        if progress:
+            seated = zip(self.agents, self._schedule.seats_taken(), strict=True)
+            announce_requests((each, seats * typical_moves(setting, each)) for each, seats in seated)
+        with (
+            _carrying(self.agents[0], match.carried),
+            writing_transcripts(logs.transcripts) as keep,
+            self._writing_decisions(logs) as file,
+            progress_bar(f"{short_name(self._names[0])}: games", self._schedule.games, progress) as advance,
+        ):
+            usage = self._play_games(keep, file, watcher, advance)
+        return self._evaluation(usage)
+
+    def _writing_decisions(self, logs: Logs) -> contextlib.AbstractContextManager[DecisionsFile | None]:
+        if logs.decisions is None:
+            return contextlib.nullcontext()
+        match, setting = self.match, self.match.setting()
+        config = {
+            "agent": self._names[0],
+            "against": [self._names[rival] for rival in match.order],
+            "games": self._schedule.games,
+            "seed": match.seed,
+            "replay_deals": match.replay_deals,
+            "shuffle_rivals": match.shuffle_rivals,
+            "carried": carried_by(self.agents[0]),
+            "env": match.options,
+        }
+        by_agent: dict[str, Sequence[Any]] = {
+            "agent": self._names,
+            "tested": [True] + [False] * len(match.rivals),
+            setting.view_option: [view_of(each, type(setting)) for each in self.agents],
+        }
+        return writing_decisions(logs.decisions, setting, config, by_agent, logs.observations)
+
+    def _play_games(
+        self,
+        keep: Callable[[list[Line]], Any],
+        file: DecisionsFile | None,
+        onlooker: Watcher | None,
+        advance: Callable[[int], None],
+    ) -> Mapping[int, Mapping[str, Any]]:
+        """Returns the counts of each text agent's replies."""
+        match, schedule = self.match, self._schedule
+        transcript = Transcript(self._names, lambda place: int(numbers[place]) + 1, keep)
+        for games in schedule.parts():
+            seeds, lineups, numbers = schedule.seeds(games), schedule.lineups(games), np.arange(games.start, games.stop)
+            behaviour = self._kind(len(self.agents), schedule.groups(games), [0])
+            recorder = Recorder(file, numbers + 1, numbers // schedule.games_a_deal + 1) if file else None
+            watch = Watchers(onlooker, behaviour if behaviour.measures else None, self._clipping, recorder, transcript)
+            played = play_games(match.game, self.agents, seeds, lineups, match.options, watcher=watch, advance=advance)
+            if recorder:
+                recorder.flush()
+            self._shares[games.start : games.stop] = played.shares[lineups == 0]
+            self._illegal += np.bincount(lineups.ravel(), played.illegal.ravel(), len(self.agents)).astype(np.int64)
+            self._truncated += int(played.truncated.sum())
+            self._decisions += played.decisions
+            self._tallies += behaviour.by_group[:, 0]
+        return transcript.usage
+
+    def _note_clipping(self, agent: int, game: int, message: str) -> None:
+        self._notes.append(f"{plain(self._names[agent])} {message}; such actions are clipped.")
+        if not isinstance(self.agents[agent], Bot):  # for a trained network, aiming past the limit is no mistake
+            self.warnings.append(self._notes[-1])
+
+    def _marks(self, agent: int, usage: Mapping[str, Any]) -> list[str]:
+        marks = list_marks(
+            forfeits=usage.get("forfeit_reasons"),
+            clipped=int(self._clipping.counts[agent]),
+            illegal=int(self._illegal[agent]),
+            truncated=0 if agent else self._truncated,
+            cached=usage.get("cached", 0),
+            unfinished=facts_of(self.agents[agent]).unfinished,
+        )
+        return [f"rival {short_name(self._names[agent])}: {mark}" for mark in marks] if agent else marks
+
+    def _evaluation(self, usage: Mapping[int, Mapping[str, Any]]) -> Evaluation:
+        match, facts = self.match, facts_of(self.agents[0])
+        scores = self._shares.reshape(-1, self._schedule.games_a_deal).mean(axis=1)
+        against = [self._names[rival] for rival in match.order]
+        replies = [f"Replies of {plain(short_name(self._names[a]))}: {describe_usage(usage[a])}." for a in usage if a]
+        return Evaluation(
+            agent=self._names[0],
+            against=against if len(against) > 1 else against[0],
+            played=facts.plays,
+            game=match.game,
+            num_players=match.seats,
+            seed=match.seed,
+            games=self._schedule.games,
+            replay_deals=match.replay_deals,
+            win_rate=float(scores.mean()),
+            ci95=mean_interval(scores),
+            marks=[mark for agent in range(len(self.agents)) for mark in self._marks(agent, usage.get(agent, {}))],
+            even_share=1 / match.seats,
+            win_rate_by_seat=self._shares.reshape(-1, match.seats).mean(axis=0).tolist(),
+            truncated=self._truncated,
+            illegal=int(self._illegal[0]),
+            clipped=int(self._clipping.counts[0]),
+            forfeits=dict(usage.get(0, {}).get("forfeit_reasons", {})),
+            unfinished=facts.unfinished,
+            decisions=self._decisions,
+            text=dict(usage[0]) if 0 in usage else None,
+            behaviour=summarise(self._kind.measures, self._tallies.sum(axis=0), self._tallies),
+            notes=self._notes + replies,
+            scores=scores,
+        )
 
 
 @contextlib.contextmanager
-def _carrying(agent: Any, carried: Carried | None) -> Iterator[None]:
-    """The caller's own object is left as it was."""
+def _carrying(agent: BatchAgent, carried: Carried | None) -> Iterator[None]:
+    """Lets the agent carry this for a while. The caller's own object is left as it was."""
     before = carried_by(agent)
     carry(agent, before if carried is None else carried)
     try:

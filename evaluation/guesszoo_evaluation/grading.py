@@ -1,8 +1,7 @@
 """Grading an agent against the exact solution of a game's endgames."""
 
-import os
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -12,37 +11,39 @@ from guesszoo.errors import InputError
 from guesszoo.recording import GameRecord
 from guesszoo.registry import game_class
 from guesszoo.replay import make_record, replay
+from guesszoo_baselines.factory import AgentLike
 from guesszoo_baselines.seating import SeatedGames, Turn
-from guesszoo_evaluation.evaluation import AgentOrName, evaluate
+from guesszoo_evaluation.design import Match
+from guesszoo_evaluation.evaluation import play_match
 from guesszoo_evaluation.games import JUDGES
-from guesszoo_evaluation.intervals import mean_interval
-from guesszoo_evaluation.judge import Judge
+from guesszoo_evaluation.intervals import Interval, mean_interval
+from guesszoo_evaluation.judge import DRAWN, LOST, TOO_EARLY, UNSOLVED, WON, Judge
 from guesszoo_evaluation.match import Watcher
+from guesszoo_evaluation.results import Result, bulky
 
-# What perfect play makes of a position for one seat. A game that is not yet in its endgame is too early to tell.
-TOO_EARLY, UNSOLVED, WON, LOST, DRAWN = range(-1, 4)
+DEFAULT_GAMES = 4000
 
 
-@dataclass(frozen=True)
-class Grade:
-    game: str
+@dataclass(frozen=True, kw_only=True)
+class Grade(Result):
+    agent: str  # its versioned name
     against: str
+    played: str | None  # as in `Evaluation`
+    game: str
     seed: int
     games: int
     endgames: int  # the games that got as far
     unsolved: int  # the endgames whose first position the solver could not decide; they count in no share
     won: int  # the endgames that began with the agent on the won side
     won_side: float | None  # their share of the solved endgames
-    won_side_ci95: tuple[float, float]
+    won_side_ci95: Interval
     thrown_away: float | None  # the share of them in which the agent gave up its forced win
-    ci95: tuple[float, float]
+    ci95: Interval
     win_rate: float
-    win_rate_ci95: tuple[float, float]
-    example: GameRecord | None = field(repr=False, compare=False)  # a game that it threw away
-
-    def to_dict(self) -> dict[str, Any]:
-        """All but the example, ready for JSON."""
-        return {key: list(v) if isinstance(v, tuple) else v for key, v in vars(self).items() if key != "example"}
+    win_rate_ci95: Interval
+    marks: list[str]  # as in `Evaluation`, and they hold for every figure
+    text: dict[str, Any] | None  # as in `Evaluation`
+    example: GameRecord | None = bulky()  # a game that it threw away
 
 
 @dataclass(frozen=True)
@@ -95,10 +96,10 @@ class _Grader(Watcher):
 
 
 def grade(
-    agent: AgentOrName,
+    agent: AgentLike,
     game: str,
-    against: AgentOrName | None = None,
-    games: int = 4000,
+    against: AgentLike | None = None,
+    games: int | None = None,
     seed: int = 0,
     *,
     budget: int | None = None,
@@ -107,7 +108,8 @@ def grade(
 ) -> Grade:
     """How often `agent` begins an endgame with a forced win, and how often it then gives that win up.
 
-    `against` plays the other seat, by default perfectly. Every game is dealt afresh, and the seats alternate.
+    `against` plays the other seat, by default perfectly. Every game is dealt afresh, and the seats alternate. There
+    are 4,000 `games` by default, and far fewer if a language model plays.
     `budget` is the number of positions that one verdict may visit. `options` are the env's.
     """
     setting = game_class(game)(**options)
@@ -115,18 +117,37 @@ def grade(
         graded = " and ".join(name for name in JUDGES if JUDGES[name])
         raise InputError(f"{game} has no exact solver to grade against; {graded} has one")
     grader, against = _Grader(kind(setting, budget)), kind.perfect_player if against is None else against
-    played = evaluate(agent, game, None, against, games, seed, progress, replay_deals=False, watcher=grader, **options)
+    match = Match.of(game, [against], DEFAULT_GAMES if games is None else games, seed, options, replay_deals=False)
+    result = play_match(agent, match, progress=progress, watcher=grader)
     endgames = int(grader.first_verdicts.sum())
     unsolved, won = grader.first_verdicts[[UNSOLVED, WON]].tolist()
+    won_side, won_side_ci95 = _share(won, endgames - unsolved)
+    thrown_away, ci95 = _share(grader.thrown, won)
     example = None
     if grader.example:
         deal, seat, actions = grader.example
-        players = [_name(agent if place == seat else against) for place in range(setting.num_players)]
+        players = [result.agent if place == seat else str(result.against) for place in range(match.seats)]
         example = make_record(game, deal, actions, options, players=players)
     return Grade(
-        game, _name(against), played.seed, played.games, endgames, unsolved, won, *_share(won, endgames - unsolved),
-        *_share(grader.thrown, won), played.win_rate, played.ci95, example,
-    )  # fmt: skip
+        agent=result.agent,
+        against=str(result.against),
+        played=result.played,
+        game=game,
+        seed=result.seed,
+        games=result.games,
+        endgames=endgames,
+        unsolved=unsolved,
+        won=won,
+        won_side=won_side,
+        won_side_ci95=won_side_ci95,
+        thrown_away=thrown_away,
+        ci95=ci95,
+        win_rate=result.win_rate,
+        win_rate_ci95=result.ci95,
+        marks=result.marks,
+        text=result.text,
+        example=example,
+    )
 
 
 def losing_move(record: GameRecord) -> LosingMove | None:
@@ -153,9 +174,5 @@ def losing_move(record: GameRecord) -> LosingMove | None:
     return found
 
 
-def _name(agent: AgentOrName) -> str:
-    return os.fspath(agent) if isinstance(agent, str | os.PathLike) else type(agent).__name__
-
-
-def _share(count: int, total: int) -> tuple[float | None, tuple[float, float]]:
+def _share(count: int, total: int) -> tuple[float | None, Interval]:
     return count / total if total else None, mean_interval(np.arange(total) < count)

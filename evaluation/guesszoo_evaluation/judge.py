@@ -6,6 +6,9 @@ from typing import ClassVar
 from guesszoo.compiled.jit import Array
 from guesszoo.game import Game
 
+# What perfect play makes of a position for one seat. A game that is not yet in its endgame is too early to tell.
+TOO_EARLY, UNSOLVED, WON, LOST, DRAWN = range(-1, 4)
+
 
 class Judge(ABC):
     """What a game with turns declares, if its endgames can be solved."""

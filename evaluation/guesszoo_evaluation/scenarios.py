@@ -1,10 +1,8 @@
 """One agent through a game's suite of scenarios, beside each scenario's reference agents."""
 
-import math
-import os
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
-from statistics import fmean
+from dataclasses import dataclass, replace
 from typing import Any
 
 from guesszoo.errors import InputError
@@ -12,72 +10,73 @@ from guesszoo.messages import plain
 from guesszoo.options import whole
 from guesszoo.registry import game_class, known_game
 from guesszoo.seeds import hashed, read_seed
-from guesszoo_baselines.agent import BatchAgent
+from guesszoo_baselines.agent import BatchAgent, Bot
 from guesszoo_baselines.batching import make_batch_agent
-from guesszoo_baselines.factory import carried_by
+from guesszoo_baselines.factory import AgentLike, carried_by, is_built, name_of
+from guesszoo_baselines.facts import facts_of
 from guesszoo_baselines.games import SUITES, find_scenario
 from guesszoo_baselines.llm.names import is_llm
 from guesszoo_baselines.scenario import Scenario
 from guesszoo_baselines.seating import view_of
 from guesszoo_baselines.text_seats import served_view
-from guesszoo_evaluation.evaluation import MAX_GAMES, AgentOrName, Evaluation, evaluate, paired_difference
-from guesszoo_evaluation.games import BEHAVIOURS
+from guesszoo_evaluation.design import MAX_GAMES, Match
+from guesszoo_evaluation.evaluation import Evaluation, as_reference, play_match
+from guesszoo_evaluation.intervals import Interval, pooled
+from guesszoo_evaluation.marks import list_marks
 from guesszoo_evaluation.progress import progress_bar
+from guesszoo_evaluation.results import Reference, Result, bulky
 from guesszoo_evaluation.transcripts import announce_requests, typical_moves
 
 DEFAULT_GAMES = 6000  # in each scenario
-_MODEL_GAMES = 48  # for `llm`, whose every move is paid for
-Interval = tuple[float, float]
+_MODEL_GAMES = 48  # for a language model, whose every move is paid for
 
 
-@dataclass(frozen=True)
-class Reference:
-    """How a reference agent did on the same deals, and how far ahead of it the agent under test is."""
-
-    agent: str | None  # None in a mean over different agents
+@dataclass(frozen=True, kw_only=True)
+class Score(Result):
     win_rate: float
     ci95: Interval
-    lead: float
-    lead_ci95: Interval
-
-
-@dataclass(frozen=True)
-class Score:
-    win_rate: float
-    ci95: Interval
+    marks: list[str]
     references: dict[str, Reference]
     games: int
+    evaluations: list[Evaluation] = bulky()  # one for each scenario in it
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class ScenarioScore(Score):
     name: str
-    test: bool
+    test: bool  # a test scenario, on which the agent did not train
+    trained_on: bool
     num_players: int
-    truncated: int  # games
-    illegal: int  # the agent's masked-out actions
-    text: dict[str, int] | None = None  # as in `Evaluation`
+    # The rest are as in `Evaluation`.
+    truncated: int
+    illegal: int
+    clipped: int
+    text: dict[str, Any] | None
 
 
-@dataclass(frozen=True)
-class SuiteResult:
+@dataclass(frozen=True, kw_only=True)
+class SuiteResult(Result):
     """The summaries are plain means over the scenarios played. Only a `complete` one compares with others'."""
 
+    agent: str  # its versioned name
+    played: str | None  # as in `Evaluation`
     game: str
     version: int  # of the suite
     seed: int
     complete: bool
     summary: Score
-    test_summary: Score | None  # over the test scenarios alone
+    test_summary: Score | None  # over the test scenarios on which the agent did not train
     scenarios: list[ScenarioScore]
     skipped: dict[str, str]  # by scenario, why the agent cannot play it
 
-    def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
+    @property
+    def evaluations(self) -> list[Evaluation]:
+        """What `paired_difference` compares."""
+        return self.summary.evaluations
 
 
 def run_scenarios(
-    agent: str | os.PathLike[str],
+    agent: AgentLike,
     game: str,
     games: int | None = None,
     seed: int = 0,
@@ -87,8 +86,8 @@ def run_scenarios(
 ) -> SuiteResult:
     """Play `games` games in each scenario of the suite, or of `only`, that the agent fits.
 
-    The agent is named as for `make_agent`. It is told a scenario's rules, but not whom it meets or what they know.
-    By default it plays 6,000 games in each, and `llm` 48. Without `references`, only the agent plays.
+    The agent is told a scenario's rules, but not whom it meets or what they know. By default it plays 6,000 games in
+    each, and a language model far fewer. Without `references`, only the agent plays.
     """
     suite, seed = SUITES[known_game(game)], read_seed(seed)
     if games is None:
@@ -96,38 +95,52 @@ def run_scenarios(
     whole("games", games, 1, MAX_GAMES)
     if not suite:
         raise InputError(f"{game} declares no scenarios")
-    if not isinstance(agent, str | os.PathLike):
-        raise InputError("the agent is built anew for each table size, so give its name, such as python:module:factory")
     if carried := carried_by(agent):
         raise InputError(f"each scenario sets the agent's {next(iter(carried))}, so leave that out of its name")
     wanted = [find_scenario(game, name) for name in dict.fromkeys([only] if isinstance(only, str) else only)] or suite
     seated, skipped = _seat(agent, game, wanted, seed)
-    if progress and is_llm(agent):
-        moves = sum(typical_moves(game_class(game)(**_told(game, each)), built) for each, built in seated)
+    if progress:
+        moves = sum(typical_moves(game_class(game)(**_rules(game, each)), built) for each, built in seated)
         announce_requests([(seated[0][1], games * moves)])
     scores = []
     with progress_bar(f"{game}: scenarios", len(seated), progress) as advance:
         for scenario, built in seated:
-            scores.append(
-                _score(built, game, scenario if references else replace(scenario, references={}), games, seed)
-            )
+            scores.append(_score(built, scenario, scenario_match(game, scenario, games, seed), references))
             advance(1)
-    tests, version = [score for score in scores if score.test], max(scenario.version for scenario in suite)
+    first = scores[0].evaluations[0]
     return SuiteResult(
-        game, version, seed, len(scores) == len(suite), _mean(scores), _mean(tests) if tests else None, scores, skipped
+        agent=first.agent,
+        played=first.played,
+        game=game,
+        version=max(scenario.version for scenario in suite),
+        seed=seed,
+        complete=len(scores) == len(suite),
+        summary=_mean(scores),
+        test_summary=_test_mean(scores, suite),
+        scenarios=scores,
+        skipped=skipped,
     )
 
 
-def play_scenario(agent: AgentOrName, game: str, scenario: Scenario, games: int, seed: int) -> Evaluation:
+def scenario_match(game: str, scenario: Scenario, games: int, seed: int) -> Match:
     """Each scenario has deals of its own, so that the scores of a suite are independent."""
-    return evaluate(
-        agent, game, scenario.num_players, scenario.rivals, games, hashed("guesszoo scenario", scenario.name, seed),
-        replay_deals=BEHAVIOURS[game].replays_pay(scenario.num_players), shuffle_rivals=True,
-        carried=scenario.learner, agent_options=_told(game, scenario), **scenario.options,
-    )  # fmt: skip
+    return Match.of(
+        game,
+        scenario.rivals,
+        games,
+        hashed("guesszoo scenario", scenario.name, seed),
+        {**scenario.options, "num_players": scenario.num_players},
+        shuffle_rivals=True,
+        carried=scenario.learner,
+        agent_options=_rules(game, scenario),
+    )
 
 
-def _told(game: str, scenario: Scenario) -> dict[str, Any]:
+def play_scenario(agent: AgentLike, game: str, scenario: Scenario, games: int, seed: int) -> Evaluation:
+    return play_match(agent, scenario_match(game, scenario, games, seed))
+
+
+def _rules(game: str, scenario: Scenario) -> dict[str, Any]:
     """A scenario's options without those that describe its players."""
     hidden = game_class(game).carried_options
     rules = {key: value for key, value in scenario.options.items() if key not in hidden}
@@ -135,57 +148,98 @@ def _told(game: str, scenario: Scenario) -> dict[str, Any]:
 
 
 def _seat(
-    name: str | os.PathLike[str], game: str, scenarios: Sequence[Scenario], seed: int
+    agent: AgentLike, game: str, scenarios: Sequence[Scenario], seed: int
 ) -> tuple[list[tuple[Scenario, BatchAgent]], dict[str, str]]:
-    """The scenarios that the agent can play, each with the agent; and why it cannot play the others."""
+    """The scenarios that the agent can play, each with the agent built for it; and why it cannot play the others."""
     kind = game_class(game)
     built: dict[str, BatchAgent] = {}  # once for each set of rules, since a user's agent may be slow to load
     seated, skipped = [], {}
     for scenario in scenarios:
-        told = _told(game, scenario) | ({kind.view_option: scenario.views[0]} if scenario.views else {})
+        rules = _rules(game, scenario) | ({kind.view_option: scenario.views[0]} if scenario.views else {})
         try:
-            if repr(told) not in built:
-                built[repr(told)] = make_batch_agent(name, game, hashed("guesszoo agent", seed) % 2**31, **told)
-            view = served_view(built[repr(told)].needs, game) or view_of(built[repr(told)], kind)
+            if repr(rules) not in built:
+                built[repr(rules)] = _build(agent, game, rules, seed)
+            view = served_view(built[repr(rules)].needs, game) or view_of(built[repr(rules)], kind)
             if scenario.views and view not in scenario.views:
-                allowed = " or ".join(map(repr, scenario.views))
-                raise InputError(f"{plain(name)} needs the {kind.view_option} {view!r}, and here it must be {allowed}")
+                name, allowed = plain(name_of(agent, game)), " or ".join(map(repr, scenario.views))
+                raise InputError(f"{name} needs the {kind.view_option} {view!r}, and here it must be {allowed}")
         except InputError as error:
             skipped[scenario.name] = str(error)
         else:
-            seated.append((scenario, built[repr(told)]))
+            seated.append((scenario, built[repr(rules)]))
     if not seated:
         raise InputError(next(iter(skipped.values())))
     return seated, skipped
 
 
-def _score(agent: BatchAgent, game: str, scenario: Scenario, games: int, seed: int) -> ScenarioScore:
-    own, references = play_scenario(agent, game, scenario, games, seed), {}
-    for label, name in scenario.references.items():
-        other = play_scenario(name, game, scenario, games, seed)
-        lead = paired_difference(own, other)
-        references[label] = Reference(name, other.win_rate, other.ci95, lead.mean, lead.ci95)
+def _build(agent: AgentLike, game: str, rules: dict[str, Any], seed: int) -> BatchAgent:
+    if isinstance(agent, Bot):
+        table = game_class(game)(**rules)
+        if (agent.num_players, agent.layout.slices) != (table.num_players, table.layouts[agent.view].slices):
+            raise InputError("the agent was built for another table; give its name or class to play this one")
+    at_once = 1 if is_built(agent) else None  # so that the caller's object is not copied
+    return make_batch_agent(agent, game, hashed("guesszoo agent", seed) % 2**31, games_at_once=at_once, **rules)
+
+
+def _score(agent: BatchAgent, scenario: Scenario, match: Match, with_references: bool) -> ScenarioScore:
+    own, trained_on = play_match(agent, match), scenario.name in facts_of(agent).trained_on
+    references = scenario.references if with_references else {}
     return ScenarioScore(
-        own.win_rate, own.ci95, references, own.games,
-        scenario.name, scenario.test, scenario.num_players, own.truncated, own.illegal, own.text,
-    )  # fmt: skip
+        name=scenario.name,
+        win_rate=own.win_rate,
+        ci95=own.ci95,
+        marks=own.marks + list_marks(trained_on=trained_on),
+        references={label: as_reference(play_match(name, match), own) for label, name in references.items()},
+        games=own.games,
+        evaluations=[own],
+        test=scenario.test and not trained_on,
+        trained_on=trained_on,
+        num_players=scenario.num_players,
+        truncated=own.truncated,
+        illegal=own.illegal,
+        clipped=own.clipped,
+        text=own.text,
+    )
 
 
-def _mean(scores: Sequence[Score]) -> Score:
-    references = {}
-    for label in scores[0].references:
-        if len(each := [score.references[label] for score in scores if label in score.references]) == len(scores):
-            references[label] = Reference(
-                each[0].agent if len({one.agent for one in each}) == 1 else None,
-                *_pooled([(one.win_rate, one.ci95) for one in each]),
-                *_pooled([(one.lead, one.lead_ci95) for one in each]),
-            )
-    win_rate, ci95 = _pooled([(score.win_rate, score.ci95) for score in scores])
-    return Score(win_rate, ci95, references, sum(score.games for score in scores))
+def _mean(scores: Sequence[ScenarioScore]) -> Score:
+    evaluations = [each for score in scores for each in score.evaluations]
+    marks = list_marks(
+        forfeits=sum((Counter(each.forfeits) for each in evaluations), Counter[str]()),
+        clipped=sum(each.clipped for each in evaluations),
+        illegal=sum(each.illegal for each in evaluations),
+        truncated=sum(each.truncated for each in evaluations),
+        cached=sum(each.text.get("cached", 0) for each in evaluations if each.text),
+        unfinished=any(each.unfinished for each in evaluations),
+    )
+    if trained_on := [score.name for score in scores if score.trained_on]:
+        marks.append(f"trained on {', '.join(trained_on)}")
+    shared = [label for label in scores[0].references if all(label in score.references for score in scores)]
+    win_rate, ci95 = pooled([(score.win_rate, score.ci95) for score in scores])
+    return Score(
+        win_rate=win_rate,
+        ci95=ci95,
+        marks=marks,
+        references={label: _mean_reference([score.references[label] for score in scores]) for label in shared},
+        games=sum(score.games for score in scores),
+        evaluations=evaluations,
+    )
 
 
-def _pooled(figures: Sequence[tuple[float, Interval]]) -> tuple[float, Interval]:
-    """The mean of independent figures. On each side, the reaches of their intervals add up in squares."""
-    mean = fmean(value for value, _ in figures)
-    below, above = (math.hypot(*(ends[side] - value for value, ends in figures)) / len(figures) for side in (0, 1))
-    return mean, (mean - below, mean + above)
+def _test_mean(scores: Sequence[ScenarioScore], suite: Sequence[Scenario]) -> Score | None:
+    if not (tests := [score for score in scores if score.test]):
+        return None
+    mean, test_names = _mean(tests), {scenario.name for scenario in suite if scenario.test}
+    if spoilt := [score.name for score in scores if score.trained_on and score.name in test_names]:
+        return replace(mean, marks=[*mean.marks, f"without {', '.join(spoilt)}, which it trained on"])
+    return mean
+
+
+def _mean_reference(references: Sequence[Reference]) -> Reference:
+    agents = {each.agent for each in references}
+    return Reference(
+        agents.pop() if len(agents) == 1 else None,
+        *pooled([(each.win_rate, each.ci95) for each in references]),
+        *pooled([(each.lead, each.lead_ci95) for each in references]),
+        marks=[],
+    )

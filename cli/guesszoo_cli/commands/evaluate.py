@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from guesszoo_cli.output import print_json, read_settings, show_rate, stdout_kept_clean
+from guesszoo_cli.output import print_json, read_settings, stdout_kept_clean
 
 if TYPE_CHECKING:
     from guesszoo_evaluation import Evaluation
 
-_DESIGN = ("replay_deals", "shuffle_rivals")
+_DESIGN = ("replay_deals", "shuffle_rivals", "reference")
 
 
 def evaluate(
@@ -20,12 +20,13 @@ def evaluate(
     players: Annotated[int | None, Option(help="Seats at the table. [default: the game's]")] = None,
     against: Annotated[
         list[str] | None,
-        Option(help="The agent in the other seats; repeat it for a mixed table. [default: human, or counter]"),
+        Option(help="The agent in the other seats; repeat it for a mixed table. [default: wary, or counter]"),
     ] = None,
-    games: Annotated[int, Option(help="Rounded up to whole deals.")] = 20_000,
+    games: Annotated[int | None, Option(help="How many to play. [default: 20000, or 48 with llm]")] = None,
     seed: Annotated[int, Option(help="Names the list of deals.")] = 0,
     settings: Annotated[
-        list[str] | None, Option("--set", metavar="KEY=VALUE", help="An env option, or replay_deals=false.")
+        list[str] | None,
+        Option("--set", metavar="KEY=VALUE", help=f"An env option, or one of {', '.join(_DESIGN)}."),
     ] = None,
     as_json: Annotated[bool, Option("--json", help="Print one JSON document.")] = False,
     decisions: Annotated[
@@ -40,27 +41,34 @@ def evaluate(
     import guesszoo_evaluation
     from guesszoo.messages import plain
     from guesszoo.registry import game_class
-    from guesszoo_baselines.factory import DEFAULT_OPPONENT
 
     options = read_settings([setting.removeprefix("env.") for setting in settings or ()])
     game_class(game).refuse_unknown(options, *_DESIGN)  # so that a stray key is refused, whatever its name
     design = {key: options.pop(key) for key in _DESIGN if key in options}
     if players is not None:
         options["num_players"] = players
-    given = [against] if isinstance(against, str) else against or [DEFAULT_OPPONENT[game]]
-    rivals = [rival for text in given for rival in _read_list(text)]
+    rivals = [rival for text in against or () for rival in _read_list(text)]
     with stdout_kept_clean():
         result = guesszoo_evaluation.evaluate(
-            agent, game, against=rivals, games=games, seed=seed, progress=True,
-            decisions=decisions, observations=observations, transcripts=transcripts, **design, **options,
-        )  # fmt: skip
+            agent,
+            game,
+            against=rivals if against else None,
+            games=games,
+            seed=seed,
+            progress=True,
+            decisions=decisions,
+            observations=observations,
+            transcripts=transcripts,
+            **design,
+            **options,
+        )
     if as_json:
-        against_as_given = rivals if len(rivals) > 1 else rivals[0]
-        print_json({"agent": agent, "against": against_as_given, "options": options, **result.to_dict()})
+        print_json({**result.to_dict(), "options": options})
         return
-    others = ", ".join(rivals) if len(rivals) > 1 else f"{result.num_players - 1} x {rivals[0]}"
-    print(plain(f"{agent} against {others} in {game}"))
     _print_figures(result)
+    _print_behaviour(result)
+    for note in result.notes:
+        print(plain(note))
     if decisions:
         print(f"Decisions: {plain(decisions)}")
     if transcripts:
@@ -79,21 +87,28 @@ def _read_list(text: str) -> list[str]:
 
 
 def _print_figures(result: "Evaluation") -> None:
-    from guesszoo_evaluation.behaviour import show_measure
-    from guesszoo_evaluation.games import BEHAVIOURS
+    from guesszoo.messages import plain
+    from guesszoo_evaluation.marks import show_lead, show_player, show_rate
     from guesszoo_evaluation.transcripts import describe_usage
 
-    seats, deals = result.num_players, len(result.scores)
+    seats, deals, against = result.num_players, len(result.scores), result.against
+    others = f"{seats - 1} x {against}" if isinstance(against, str) else ", ".join(against)
     design = f"{deals:,} deals from each of {seats} seats" if result.replay_deals else "each on a deal of its own"
-    print(f"  win rate   {show_rate(result.win_rate, result.ci95)}; even is {1 / seats:.1%}")
+    print(f"{show_player(result.agent, result.played)} against {plain(others)} in {result.game}")
+    print(f"  win rate   {show_rate(result.win_rate, result.ci95, result.marks)}; even is {result.even_share:.1%}")
+    if other := result.reference:
+        print(f"  reference  {show_rate(other.win_rate, other.ci95, other.marks)} for {other.agent} on the same deals")
+        print(f"  lead       {show_lead(other.lead, other.lead_ci95)}, paired by deal")
     print(f"  by seat    {'  '.join(f'{rate:.1%}' for rate in result.win_rate_by_seat)}")
     print(f"  games      {result.games:,}: {design}, seed {result.seed}")
-    print(f"  truncated  {result.truncated:,} games, which nobody wins")
-    print(f"  illegal    {result.illegal:,} moves")
     if result.text:
         print(f"  replies    {describe_usage(result.text)}")
-    if result.clipped:
-        print(f"  clipped    {result.clipped:,} actions")
+
+
+def _print_behaviour(result: "Evaluation") -> None:
+    from guesszoo_evaluation.behaviour import show_measure
+    from guesszoo_evaluation.games import BEHAVIOURS
+
     measures = [each for each in BEHAVIOURS[result.game].measures if result.behaviour[each.key]["cases"]]
     if measures:
         print("How it plays, with 95% intervals")
@@ -101,5 +116,3 @@ def _print_figures(result: "Evaluation") -> None:
         found = result.behaviour[measure.key]
         interval = " to ".join(show_measure(measure, end, 1) for end in found["ci95"] or ())
         print(f"  {measure.label:<23} {show_measure(measure, found['value'], 1):>6}   {interval}")
-    for note in result.notes:
-        print(note)

@@ -25,31 +25,38 @@ def scenarios(
     with stdout_kept_clean():
         result = run_scenarios(agent, game, games, seed, only or (), progress=True)
     if as_json:
-        print_json({"agent": agent, **result.to_dict()})
+        print_json(result.to_dict())
     else:
-        _show(agent, result)
+        _show(result)
 
 
-def _show(agent: str, result: "SuiteResult") -> None:
-    from rich.console import Console
-    from rich.table import Column, Table
-
+def _show(result: "SuiteResult") -> None:
     from guesszoo.messages import plain
+    from guesszoo_evaluation.marks import show_marks, show_player
     from guesszoo_evaluation.transcripts import describe_usage
 
     labels = list(dict.fromkeys(label for score in result.scenarios for label in score.references))
     titles = ["seats", "win rate", *labels, *(f"lead on {label}" for label in labels[:1])]
-    table = Table("scenario", *(Column(plain(title), justify="right") for title in titles), box=None, pad_edge=False)
-    for score in result.scenarios:
-        table.add_row(plain(score.name) + " *" * score.test, str(score.num_players), *_cells(score, labels))
-    table.add_row("mean" if result.complete else "partial mean", "", *_cells(result.summary, labels), style="bold")
+    rows: list[tuple[str, str, Score]] = [
+        (score.name + " *" * score.test, str(score.num_players), score) for score in result.scenarios
+    ]
+    rows.append(("mean" if result.complete else "partial mean", "", result.summary))
     if result.test_summary:
-        table.add_row("mean of *", "", *_cells(result.test_summary, labels))
-    print(f"{plain(agent)} in version {result.version} of the {result.game} suite, seed {result.seed}")
-    Console(markup=False, emoji=False, highlight=False).print(table)
+        rows.append(("mean of *", "", result.test_summary))
+    width = max(len(name) for name, _, _ in rows)
+
+    def print_row(name: str, cells: list[str], marks: str = "") -> None:
+        # Not a rich table, which would wrap the marks off their figure's line.
+        widths = [5, *(max(len(title), 12) for title in titles[1:])]
+        columns = "  ".join(cell.rjust(room) for cell, room in zip(cells, widths, strict=True))
+        print(plain(f"{name:{width}}  {columns}  {marks}").rstrip())
+
+    player = show_player(result.agent, result.played)
+    print(f"{player} in version {result.version} of the {result.game} suite, seed {result.seed}")
+    print_row("scenario", titles)
+    for name, seats, score in rows:
+        print_row(name, [seats, *_cells(score, labels)], show_marks(score.marks))
     print(f"Per cent of {result.scenarios[0].games:,} games each, +/- half the 95% interval. * marks a test scenario.")
-    if illegal := sum(score.illegal for score in result.scenarios):
-        print(f"The agent made {illegal:,} illegal moves.")
     if texts := [score.text for score in result.scenarios if score.text]:
         print(f"Replies: {describe_usage(sum(map(Counter, texts), Counter[str]()))}.")
     for name, reason in result.skipped.items():

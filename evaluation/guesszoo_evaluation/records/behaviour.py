@@ -123,19 +123,10 @@ class RecordsBehaviour(Behaviour):
         Measure("error_after", "Error after", "factor", "The same for its second estimate. Typical: geometric mean."),
     )
     first_measures = ("toward_others", "bluff_rate", "bluff_size", "error_before", "error_after")
+    replay_deals = False
     terms = RecordsTerms()
     length = ("cards_used", "cards")
     standing = "position"
-
-    @classmethod
-    def design_advice(cls, num_players: int, games_a_deal: int) -> str:
-        if games_a_deal < 4:
-            return ""
-        return (
-            f"Each deal is played {games_a_deal:,} times, and in Records those games nearly repeat each other. "
-            f"With replay_deals=false the same intervals usually take {'half' if games_a_deal < 24 else 'a fifth'} of "
-            "the games or fewer."
-        )
 
     def before(self, tables: SeatedGames, games: Array, turns: Mapping[int, Turn], actions: dict[int, Any]) -> None:
         self._noted = [(a, turn, np.empty(len(turn.rows), _NOTE)) for a, turn in turns.items() if a in self.watched]

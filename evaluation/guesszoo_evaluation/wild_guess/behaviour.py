@@ -57,19 +57,6 @@ class WildGuessBehaviour(Behaviour):
     move_seconds = 2.0  # as the rules say
     forfeit_is_illegal = True
 
-    @classmethod
-    def replays_pay(cls, num_players: int) -> bool:
-        return True
-
-    @classmethod
-    def design_advice(cls, num_players: int, games_a_deal: int) -> str:
-        if games_a_deal > 1 or num_players > 2:
-            return ""
-        return (
-            "In Wild Guess for two, playing each deal from both seats cancels the luck of the cards. With "
-            "replay_deals=true, close rivals are told apart in less than half the games."
-        )
-
     def before(self, tables: SeatedGames, games: Array, turns: Mapping[int, Turn], actions: dict[int, Any]) -> None:
         self._noted = [(a, turn, np.empty(len(turn.rows), np.uint8)) for a, turn in turns.items() if a in self.watched]
         for agent, turn, notes in self._noted:

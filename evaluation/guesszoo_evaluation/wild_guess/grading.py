@@ -6,8 +6,7 @@ from guesszoo.compiled.jit import Array
 from guesszoo.game import Game
 from guesszoo_baselines.wild_guess import proof
 from guesszoo_baselines.wild_guess.endgame import BUDGET, Prover, in_endgame, require_two
-from guesszoo_evaluation.grading import DRAWN, LOST, TOO_EARLY, UNSOLVED, WON
-from guesszoo_evaluation.judge import Judge
+from guesszoo_evaluation.judge import DRAWN, LOST, TOO_EARLY, UNSOLVED, WON, Judge
 
 _HURRIED_BUDGET = 10_000
 _VERDICTS = {proof.UNSOLVED: UNSOLVED, proof.WON: WON, proof.LOST: LOST, proof.DRAWN: DRAWN}

@@ -1,0 +1,41 @@
+"""What results have in common."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+from guesszoo_evaluation.intervals import Interval
+
+
+class Result:
+    """The base of the dataclasses that hold results."""
+
+    def to_dict(self) -> dict[str, Any]:
+        """The figures, ready for JSON."""
+        kept = (each.name for each in fields(self) if not each.metadata.get("bulky"))  # type: ignore[arg-type]
+        return {name: _as_json(getattr(self, name)) for name in kept}
+
+
+def bulky() -> Any:
+    """A field that is left out of a result's text, its JSON and its comparisons."""
+    return field(repr=False, compare=False, metadata={"bulky": True})
+
+
+def _as_json(value: Any) -> Any:
+    if isinstance(value, Result):
+        return value.to_dict()
+    if isinstance(value, Mapping):
+        return {key: _as_json(each) for key, each in value.items()}
+    return [_as_json(each) for each in value] if isinstance(value, list | tuple) else value
+
+
+@dataclass(frozen=True)
+class Reference(Result):
+    """How a plain agent did on the same deals, and how far ahead of it the agent under test is, deal by deal."""
+
+    agent: str | None  # None in a mean over different agents
+    win_rate: float
+    ci95: Interval
+    lead: float
+    lead_ci95: Interval
+    marks: list[str]
