@@ -61,8 +61,7 @@ class Match:
         options = options or {}
         setting = game_class(game)(**options)
         setting.refuse_endless()
-        if warning := setting.rotation_warning():
-            raise InputError(warning)
+        setting.refuse_uneven_seats()
         seats = {"num_players": setting.num_players}
         rivals, order = _number_rivals(ROSTERS[game].default_opponent if against is None else against)
         return cls(

@@ -19,10 +19,12 @@ from guesszoo.options import flag
 from guesszoo.seeds import spread
 from guesszoo_baselines.agent import BatchAgent, Bot
 from guesszoo_baselines.batching import make_batch_agent
-from guesszoo_baselines.factory import AgentLike, carried_by, carry, is_built
+from guesszoo_baselines.factory import AgentLike, carried_by, carry, is_built, name_of
 from guesszoo_baselines.facts import facts_of
 from guesszoo_baselines.games import ROSTERS
-from guesszoo_baselines.llm.names import short_name
+from guesszoo_baselines.llm.names import identity, short_name
+from guesszoo_baselines.llm.runs import model_run
+from guesszoo_baselines.llm.seating import default_games, styled_for_rivals
 from guesszoo_baselines.seating import view_of
 from guesszoo_baselines.text_seats import text_style
 from guesszoo_evaluation.behaviour import GROUPS, summarise
@@ -36,7 +38,7 @@ from guesszoo_evaluation.intervals import Interval, mean_interval, pooled
 from guesszoo_evaluation.marks import list_marks
 from guesszoo_evaluation.match import Watcher, Watchers, play_games
 from guesszoo_evaluation.progress import progress_bar
-from guesszoo_evaluation.results import Reference, Result, bulky
+from guesszoo_evaluation.results import BULKY, Reference, Result
 from guesszoo_evaluation.transcripts import (
     Line,
     Transcript,
@@ -77,10 +79,13 @@ class Evaluation(Result):
     unfinished: bool = field(compare=False)  # it comes from a run that stopped before its end
     decisions: int  # of all seats
     text: dict[str, Any] | None = field(compare=False)  # the counts of a text agent's replies and tokens
+    rivals_text: dict[str, dict[str, Any]] = field(repr=False, compare=False)  # the same, by rival that plays in text
     # By measure: its `value`, `ci95` and the number of `cases` that it rests on.
     behaviour: dict[str, dict[str, Any]] = field(repr=False, compare=False)
     notes: list[str] = field(compare=False)
-    scores: Array = bulky()  # by deal: the agent's mean share over that deal's replays
+    scores: Array = field(
+        repr=False, compare=False, metadata=BULKY
+    )  # by deal: the agent's mean share over that deal's replays
 
     @property
     def evaluations(self) -> list["Evaluation"]:
@@ -166,10 +171,12 @@ def play_match(
     """`evaluate`, for a match that is already described."""
     check_outputs({"decisions": logs.decisions, "transcripts": logs.transcripts})
     check_decisions_file(logs.decisions, logs.observations)
-    match = replace(match, games=match.games or DEFAULT_GAMES)
+    match = replace(match, games=match.games or default_games([agent, *match.rivals], DEFAULT_GAMES))
     table = _Table(agent, match)
     again, why_not = _match_for_reference(table) if reference else (None, "")
-    result = table.play(progress, logs, watcher)
+    sides = [identity(name_of(side, match.game)) for side in (agent, *match.rivals)]
+    with model_run("match", sides, vars(replace(match, rivals=()))):
+        result = table.play(progress, logs, watcher)
     for warning in table.warnings:
         warnings.warn(warning, stacklevel=3)
     if again:
@@ -179,7 +186,7 @@ def play_match(
             return replace(result, reference=as_reference(other, result))
         except InputError as error:  # the agent's own games are played, and must not be lost
             why_not = str(error)
-    return replace(result, notes=[*result.notes, f"No reference was played: {why_not}."]) if why_not else result
+    return replace(result, notes=[f"No reference was played: {why_not}.", *result.notes]) if why_not else result
 
 
 def paired_difference(first: Any, second: Any) -> Difference:
@@ -231,12 +238,12 @@ class _Table:
         sides, options = [agent, *match.rivals], [match.agent_options, *[match.options] * len(match.rivals)]
         seeds = (spread(match.seed, len(sides), _AGENT_SEEDS_AT) % 2**31).tolist()
         at_once = min(-(-self._schedule.games // _GAMES_A_BUILD), _MOST_BUILDS)
-        self.agents: list[BatchAgent] = [
+        built = [
             make_batch_agent(side, match.game, seed, games_at_once=at_once, **told)
             for side, seed, told in zip(sides, seeds, options, strict=True)
         ]
+        self.agents, self._names = styled_for_rivals(match.game, built, [facts_of(each).name for each in built])
         self.warnings: list[str] = []
-        self._names = [facts_of(each).name for each in self.agents]
         self._notes: list[str] = []
         self._kind = BEHAVIOURS[match.game]
         self._clipping = Clipping(len(sides), range(len(sides)), self._note_clipping)
@@ -327,7 +334,8 @@ class _Table:
         match, facts = self.match, facts_of(self.agents[0])
         scores = self._shares.reshape(-1, self._schedule.games_a_deal).mean(axis=1)
         against = [self._names[rival] for rival in match.order]
-        replies = [f"Replies of {plain(short_name(self._names[a]))}: {describe_usage(usage[a])}." for a in usage if a]
+        rivals_text = {self._names[rival]: dict(usage[rival]) for rival in usage if rival}
+        replies = [f"Replies of {plain(short_name(name))}: {describe_usage(its)}." for name, its in rivals_text.items()]
         return Evaluation(
             agent=self._names[0],
             against=against if len(against) > 1 else against[0],
@@ -349,6 +357,7 @@ class _Table:
             unfinished=facts.unfinished,
             decisions=self._decisions,
             text=dict(usage[0]) if 0 in usage else None,
+            rivals_text=rivals_text,
             behaviour=summarise(self._kind.measures, self._tallies.sum(axis=0), self._tallies),
             notes=self._notes + replies,
             scores=scores,

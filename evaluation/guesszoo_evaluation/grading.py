@@ -1,7 +1,7 @@
 """Grading an agent against the exact solution of a game's endgames."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from guesszoo.recording import GameRecord
 from guesszoo.registry import game_class
 from guesszoo.replay import make_record, replay
 from guesszoo_baselines.factory import AgentLike
+from guesszoo_baselines.llm.seating import default_games
 from guesszoo_baselines.seating import SeatedGames, Turn
 from guesszoo_evaluation.design import Match
 from guesszoo_evaluation.evaluation import play_match
@@ -19,7 +20,7 @@ from guesszoo_evaluation.games import JUDGES
 from guesszoo_evaluation.intervals import Interval, mean_interval
 from guesszoo_evaluation.judge import DRAWN, LOST, TOO_EARLY, UNSOLVED, WON, Judge
 from guesszoo_evaluation.match import Watcher
-from guesszoo_evaluation.results import Result, bulky
+from guesszoo_evaluation.results import BULKY, Result
 
 DEFAULT_GAMES = 4000
 
@@ -43,7 +44,7 @@ class Grade(Result):
     win_rate_ci95: Interval
     marks: list[str]  # as in `Evaluation`, and they hold for every figure
     text: dict[str, Any] | None  # as in `Evaluation`
-    example: GameRecord | None = bulky()  # a game that it threw away
+    example: GameRecord | None = field(repr=False, compare=False, metadata=BULKY)  # a game that it threw away
 
 
 @dataclass(frozen=True)
@@ -117,7 +118,8 @@ def grade(
         graded = " and ".join(name for name in JUDGES if JUDGES[name])
         raise InputError(f"{game} has no exact solver to grade against; {graded} has one")
     grader, against = _Grader(kind(setting, budget)), kind.perfect_player if against is None else against
-    match = Match.of(game, [against], DEFAULT_GAMES if games is None else games, seed, options, replay_deals=False)
+    games = default_games([agent, against], DEFAULT_GAMES) if games is None else games
+    match = Match.of(game, [against], games, seed, options, replay_deals=False)
     result = play_match(agent, match, progress=progress, watcher=grader)
     endgames = int(grader.first_verdicts.sum())
     unsolved, won = grader.first_verdicts[[UNSOLVED, WON]].tolist()

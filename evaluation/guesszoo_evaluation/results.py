@@ -1,10 +1,12 @@
 """What results have in common."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, fields
 from typing import Any
 
 from guesszoo_evaluation.intervals import Interval
+
+BULKY = {"bulky": True}  # the metadata of a field that is left out of the JSON
 
 
 class Result:
@@ -12,13 +14,8 @@ class Result:
 
     def to_dict(self) -> dict[str, Any]:
         """The figures, ready for JSON."""
-        kept = (each.name for each in fields(self) if not each.metadata.get("bulky"))  # type: ignore[arg-type]
+        kept = (each.name for each in fields(self) if each.metadata != BULKY)  # type: ignore[arg-type]
         return {name: _as_json(getattr(self, name)) for name in kept}
-
-
-def bulky() -> Any:
-    """A field that is left out of a result's text, its JSON and its comparisons."""
-    return field(repr=False, compare=False, metadata={"bulky": True})
 
 
 def _as_json(value: Any) -> Any:

@@ -1,8 +1,7 @@
 """One agent through a game's suite of scenarios, beside each scenario's reference agents."""
 
-from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from guesszoo.errors import InputError
@@ -15,7 +14,9 @@ from guesszoo_baselines.batching import make_batch_agent
 from guesszoo_baselines.factory import AgentLike, carried_by, is_built, name_of
 from guesszoo_baselines.facts import facts_of
 from guesszoo_baselines.games import SUITES, find_scenario
-from guesszoo_baselines.llm.names import is_llm
+from guesszoo_baselines.llm.names import identity
+from guesszoo_baselines.llm.runs import model_run
+from guesszoo_baselines.llm.seating import default_games
 from guesszoo_baselines.scenario import Scenario
 from guesszoo_baselines.seating import view_of
 from guesszoo_baselines.text_seats import served_view
@@ -24,11 +25,11 @@ from guesszoo_evaluation.evaluation import Evaluation, as_reference, play_match
 from guesszoo_evaluation.intervals import Interval, pooled
 from guesszoo_evaluation.marks import list_marks
 from guesszoo_evaluation.progress import progress_bar
-from guesszoo_evaluation.results import Reference, Result, bulky
-from guesszoo_evaluation.transcripts import announce_requests, typical_moves
+from guesszoo_evaluation.results import BULKY, Reference, Result
+from guesszoo_evaluation.transcripts import announce_requests, total_usage, typical_moves
 
 DEFAULT_GAMES = 6000  # in each scenario
-_MODEL_GAMES = 48  # for a language model, whose every move is paid for
+_MODEL_GAMES = 12  # for a language model, whose every move is paid for
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,7 +39,7 @@ class Score(Result):
     marks: list[str]
     references: dict[str, Reference]
     games: int
-    evaluations: list[Evaluation] = bulky()  # one for each scenario in it
+    evaluations: list[Evaluation] = field(repr=False, compare=False, metadata=BULKY)  # one for each scenario in it
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -91,7 +92,7 @@ def run_scenarios(
     """
     suite, seed = SUITES[known_game(game)], read_seed(seed)
     if games is None:
-        games = _MODEL_GAMES if is_llm(agent) else DEFAULT_GAMES
+        games = default_games([agent], DEFAULT_GAMES, _MODEL_GAMES)
     whole("games", games, 1, MAX_GAMES)
     if not suite:
         raise InputError(f"{game} declares no scenarios")
@@ -103,7 +104,10 @@ def run_scenarios(
         moves = sum(typical_moves(game_class(game)(**_rules(game, each)), built) for each, built in seated)
         announce_requests([(seated[0][1], games * moves)])
     scores = []
-    with progress_bar(f"{game}: scenarios", len(seated), progress) as advance:
+    with (
+        model_run("scenarios", identity(name_of(agent, game)), game, games, seed, [each.name for each in wanted]),
+        progress_bar(f"{game}: scenarios", len(seated), progress) as advance,
+    ):
         for scenario, built in seated:
             scores.append(_score(built, scenario, scenario_match(game, scenario, games, seed), references))
             advance(1)
@@ -204,12 +208,13 @@ def _score(agent: BatchAgent, scenario: Scenario, match: Match, with_references:
 
 def _mean(scores: Sequence[ScenarioScore]) -> Score:
     evaluations = [each for score in scores for each in score.evaluations]
+    usage = total_usage(each.text for each in evaluations)
     marks = list_marks(
-        forfeits=sum((Counter(each.forfeits) for each in evaluations), Counter[str]()),
+        forfeits=usage["forfeit_reasons"],
         clipped=sum(each.clipped for each in evaluations),
         illegal=sum(each.illegal for each in evaluations),
         truncated=sum(each.truncated for each in evaluations),
-        cached=sum(each.text.get("cached", 0) for each in evaluations if each.text),
+        cached=usage["cached"],
         unfinished=any(each.unfinished for each in evaluations),
     )
     if trained_on := [score.name for score in scores if score.trained_on]:

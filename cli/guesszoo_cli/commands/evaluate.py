@@ -41,6 +41,7 @@ def evaluate(
     import guesszoo_evaluation
     from guesszoo.messages import plain
     from guesszoo.registry import game_class
+    from guesszoo_evaluation.transcripts import require_readable
 
     options = read_settings([setting.removeprefix("env.") for setting in settings or ()])
     game_class(game).refuse_unknown(options, *_DESIGN)  # so that a stray key is refused, whatever its name
@@ -62,6 +63,8 @@ def evaluate(
             **design,
             **options,
         )
+    for name, usage in {result.agent: result.text, **result.rivals_text}.items():
+        require_readable(name, usage)
     if as_json:
         print_json({**result.to_dict(), "options": options})
         return

@@ -26,12 +26,14 @@ def grade(
     from guesszoo.replay import save_record
     from guesszoo_evaluation import grading
     from guesszoo_evaluation.marks import show_player, show_rate
+    from guesszoo_evaluation.transcripts import require_readable
 
     options = read_settings([setting.removeprefix("env.") for setting in settings or ()])
     game_class(game)(**options)  # so that a stray key is refused as an env option, whatever its name
     check_outputs({"record": save})
     with stdout_kept_clean():
         result = grading.grade(agent, game, against, games, seed, budget=budget, progress=True, **options)
+    require_readable(result.agent, result.text)
     saved = None
     if save and result.example:
         save_record(saved := save, result.example)

@@ -1,6 +1,5 @@
 """`guesszoo scenarios`."""
 
-from collections import Counter
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
@@ -14,16 +13,18 @@ if TYPE_CHECKING:
 def scenarios(
     agent: Annotated[str, Argument(help="A bot, pretrained, a run folder or checkpoint, or python:module:factory.")],
     game: Annotated[str, Option(help="records or wild_guess.")],
-    games: Annotated[int | None, Option(help="In each scenario. [default: 6000, or 48 for llm]")] = None,
+    games: Annotated[int | None, Option(help="In each scenario. [default: 6000, or 12 for llm]")] = None,
     seed: Annotated[int, Option(help="Names the list of deals.")] = 0,
     only: Annotated[list[str] | None, Option(metavar="NAME", help="Play only this scenario. Repeat for more.")] = None,
     as_json: Annotated[bool, Option("--json", help="Print one JSON document.")] = False,
 ) -> None:
     """Play an agent through a game's fixed suite of scenarios."""
     from guesszoo_evaluation.scenarios import run_scenarios
+    from guesszoo_evaluation.transcripts import require_readable, total_usage
 
     with stdout_kept_clean():
         result = run_scenarios(agent, game, games, seed, only or (), progress=True)
+    require_readable(result.agent, total_usage(score.text for score in result.scenarios))
     if as_json:
         print_json(result.to_dict())
     else:
@@ -33,7 +34,7 @@ def scenarios(
 def _show(result: "SuiteResult") -> None:
     from guesszoo.messages import plain
     from guesszoo_evaluation.marks import show_marks, show_player
-    from guesszoo_evaluation.transcripts import describe_usage
+    from guesszoo_evaluation.transcripts import describe_usage, total_usage
 
     labels = list(dict.fromkeys(label for score in result.scenarios for label in score.references))
     titles = ["seats", "win rate", *labels, *(f"lead on {label}" for label in labels[:1])]
@@ -58,7 +59,7 @@ def _show(result: "SuiteResult") -> None:
         print_row(name, [seats, *_cells(score, labels)], show_marks(score.marks))
     print(f"Per cent of {result.scenarios[0].games:,} games each, +/- half the 95% interval. * marks a test scenario.")
     if texts := [score.text for score in result.scenarios if score.text]:
-        print(f"Replies: {describe_usage(sum(map(Counter, texts), Counter[str]()))}.")
+        print(f"Replies: {describe_usage(total_usage(texts))}.")
     for name, reason in result.skipped.items():
         print(f"Skipped {plain(name)}: {plain(reason)}")
     if not result.complete:
