@@ -4,7 +4,7 @@ import importlib
 import inspect
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
@@ -26,7 +26,8 @@ DEFAULT_OPPONENT = ByGame(lambda game: ROSTERS[game].default_opponent)
 PRETRAINED = Path(__file__).with_name("pretrained")
 _A = TypeVar("_A")
 _ARGUMENTS = re.compile(r":(?=[A-Za-z_]\w*(?:\.\w+)?=)")
-_BETWEEN_ARGUMENTS = re.compile(r"[,:]\s*(?=[A-Za-z_]\w*(?:\.\w+)?=)")
+# Quoted text, a bracket, or the comma or colon before the next `key=`.
+_PUNCTUATION = re.compile(r"""  "(?:[^"\\]|\\.)*"  |  [][{}]  |  [,:]\s*(?=[A-Za-z_]\w*(?:\.\w+)?=)  """, re.VERBOSE)
 
 
 def split_name(name: str | os.PathLike[str]) -> tuple[str, dict[str, Any]]:
@@ -36,15 +37,26 @@ def split_name(name: str | os.PathLike[str]) -> tuple[str, dict[str, Any]]:
     head, *rest = _ARGUMENTS.split(os.fspath(name), maxsplit=1)
     if not rest or Path(name).exists():
         return os.fspath(name), {}
-    from guesszoo.files.config import parse_value
+    from guesszoo.files.config import parse_value  # here, since it is slow to import and most names need none
 
     arguments: dict[str, Any] = {}
-    for pair in _BETWEEN_ARGUMENTS.split(rest[0]):
+    for pair in _pairs(rest[0]):
         key, value = pair.split("=", 1)
         if key in arguments:
             raise InputError(f"the agent {head!r} is given the argument {key} twice; give it once")
         arguments[key] = parse_value(value)
     return head, arguments
+
+
+def _pairs(arguments: str) -> Iterator[str]:
+    """Each `key=value`. Within quotes or brackets a comma belongs to the value."""
+    start = depth = 0
+    for mark in _PUNCTUATION.finditer(arguments):
+        depth += (mark[0] in "[{") - (mark[0] in "]}")
+        if mark[0][0] in ",:" and depth <= 0:
+            yield arguments[start : mark.start()]
+            start = mark.end()
+    yield arguments[start:]
 
 
 def name_of(agent: AgentLike, game: str) -> str:
@@ -164,18 +176,24 @@ def _call(build: Callable[..., Any], name: str, arguments: dict[str, Any], *give
     return build(*given, **with_defaults(f"argument of {name!r}:", arguments, defaults))
 
 
+def shipped_networks(game: str) -> dict[str, dict[int, Path]]:
+    """The files of a game's pretrained networks, by versioned name and number of players."""
+    found: dict[str, dict[int, Path]] = {}
+    for players in game_class(game).player_counts:
+        for path in sorted(PRETRAINED.glob(f"{game}_{players}_*.safetensors")):
+            found.setdefault("pretrained:" + path.stem.removeprefix(f"{game}_{players}_"), {})[players] = path
+    return found
+
+
 def _find_checkpoint(name: str, setting: Game) -> Path:
     name = versioned_name(name, setting.name)
     kind, _, variant = name.partition(":")
     if kind == "pretrained":
-        stem = f"{setting.name}_{setting.num_players}"
-        shipped = {
-            "pretrained" + path.stem.removeprefix(stem).replace("_", ":", 1): path
-            for path in sorted(PRETRAINED.glob(f"{stem}*.safetensors"))
-        }
+        players = setting.num_players
+        shipped = {each: files[players] for each, files in shipped_networks(setting.name).items() if players in files}
         if name not in shipped:
             raise InputError(
-                f"there is no pretrained agent {variant!r} for {setting.name} with {setting.num_players} players; "
+                f"there is no pretrained agent {variant!r} for {setting.name} with {players} players; "
                 f"there are: {', '.join(shipped) or 'none'}"
             )
         return shipped[name]

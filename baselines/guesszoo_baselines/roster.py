@@ -21,6 +21,8 @@ class Roster:
 
     # Each is called as `bot(setting, seed, **arguments)`. A shipped game gives "module:Class", within its own folder.
     bots: Mapping[str, Callable[..., Any] | str] = field(default_factory=lambda: {"random": RandomBot})
+    # A line for `guesszoo list`, by bot or shipped network. Without one, a bot has the first line of its docstring.
+    about: Mapping[str, str] = field(default_factory=dict)
     default_opponent: str = "random"
     v0_opponent: str | None = None  # that of the Gymnasium id that ends in -v0, where it is another
     reference: str = "random"  # the plain bot whose win rate is shown beside an agent's

@@ -10,12 +10,13 @@ from guesszoo import records_v0, wild_guess_v0
 from guesszoo.errors import InputError
 from guesszoo_baselines import make_agent
 from guesszoo_baselines.batching import one_row
-from guesszoo_baselines.factory import BOTS, split_name
+from guesszoo_baselines.factory import split_name
+from guesszoo_baselines.games import ROSTERS
 from guesszoo_evaluation import evaluate
 
 ENVS = {"records": records_v0, "wild_guess": wild_guess_v0}
 SHORT = {"records": {}, "wild_guess": {"hand_size": 4, "max_turns": 60}}
-ALL = [(game, name) for game, names in BOTS.items() for name in names] + [("wild_guess", "pretrained")]
+ALL = [(game, name) for game in ROSTERS for name in ROSTERS[game].bots] + [("wild_guess", "pretrained")]
 ALL.remove(("wild_guess", "solver"))  # it is for two players; test_endgames.py holds it to the same promises
 STEPS = 16
 

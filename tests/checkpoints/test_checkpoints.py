@@ -68,6 +68,29 @@ def test_choices_are_sampled_among_the_legal_actions(tmp_path, chooser):
     assert set(many(make_agent(f"{path}:deterministic=true", "wild_guess"), observations, masks)) == {3}
 
 
+def test_chances_are_those_of_the_moves_that_it_samples(tmp_path, chooser):
+    maskless = constant("wild_guess", "recall", np.log([1, 2, 3, 4]))
+    seen = np.zeros((1, chooser.fit["observation_size"]), np.int8)
+    for checkpoint, mask, wanted in [
+        (chooser, [1, 1, 0, 1, 0, 0, 0], [1 / 8, 3 / 8, 0, 4 / 8, 0, 0, 0]),
+        (dataclasses.replace(maskless, fit=maskless.fit | {"masks": False}), [1, 1] + [0] * 5, [0.3, 0.7] + [0] * 5),
+    ]:
+        agent = make_agent(saved(tmp_path, checkpoint), "wild_guess")
+        agent.reset_batch([0])
+        chances = agent.chances({"observation": seen, "action_mask": np.int8([mask])}, [0])
+        np.testing.assert_allclose(chances, [wanted], atol=1e-6)
+
+
+def test_asking_for_chances_changes_no_memory():
+    checkpoint = load_checkpoint(path := STORED / "checkpoint_v1_gru.safetensors")
+    agent = make_agent(f"{path}:deterministic=true", "records", **checkpoint.options)
+    seen = np.float32(checkpoint.notes["observations"][:1])
+    agent.reset_batch([0])
+    ((mean, spread),) = agent.chances(seen, [0])
+    assert spread == pytest.approx(np.exp(checkpoint.weights["log_std"].item()))
+    assert agent.act_batch(seen, [0]).item() == pytest.approx(mean)
+
+
 def test_numbers_are_sampled_around_the_mean_and_clipped(tmp_path):
     checkpoint = constant("records", "continuous", [0.8], {"log_std": np.log(np.float32([0.2]))})
     observations = np.zeros((8000, checkpoint.fit["observation_size"]), np.float32)

@@ -2,6 +2,8 @@ import gymnasium
 import numpy as np
 import pytest
 
+from guesszoo import InputError
+
 
 @pytest.mark.parametrize("players", [2, 3, 4])
 def test_without_masks_a_suit_stands_for_its_color_and_for_a_target(players):
@@ -30,3 +32,13 @@ def test_the_learner_carries_its_knowledge_into_every_seat():
         seat = env.reset(seed=seed)[1]["seat"]
         table = env.unwrapped.snapshot()
         assert [hunch == table["answer"] for hunch in table["hunches"]] == [other == seat for other in range(4)]
+
+
+def test_knowledge_by_seat_needs_a_fixed_seat():
+    uneven = {"model": "gaussian", "scale": [0.3, 0, 0.3, 0.3]}
+    with pytest.raises(InputError, match=r"knowledge\.scale differs by seat.*fix its seat"):
+        gymnasium.make("guesszoo_baselines:guesszoo/Records-v0", knowledge=uneven)
+    env = gymnasium.make("guesszoo_baselines:guesszoo/Records-v0", knowledge=uneven, seat=1)
+    env.reset(seed=0)
+    table = env.unwrapped.snapshot()
+    assert table["hunches"][1] == table["answer"]

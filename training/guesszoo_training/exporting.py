@@ -12,7 +12,8 @@ def export_sb3(
 ) -> Path:
     """Save a Stable-Baselines3 model as a checkpoint, whose path then names the agent and plays without torch.
 
-    `options` are those of the env that it was trained in. `vec_normalize` is needed if the model has lost its env.
+    `options` are those of the env that it was trained in. A model that was trained under `VecNormalize` and has lost
+    its env needs `vec_normalize`: that wrapper, or the path of the file that it was saved in.
     """
     require("sb3_contrib", "train")
     from guesszoo_training.algorithms.sb3.conversion import save_model

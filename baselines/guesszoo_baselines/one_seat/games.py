@@ -83,6 +83,11 @@ class OneSeat:
             options.setdefault("num_players", len(rivals) + 1)
         self._reader = kind(**options, **{option: self.view})  # every seat acts as the learner does
         players = self._reader.num_players
+        if seat is None:
+            try:
+                self._reader.refuse_uneven_seats()
+            except InputError as error:
+                raise InputError(f"{error}. Give the learner its own with learner=, or fix its seat") from None
         seat = -1 if seat is None else whole("seat", seat, 0, players - 1)
         if rivals is None:
             usual = ROSTERS[game].v0_opponent or ROSTERS[game].default_opponent

@@ -16,7 +16,8 @@ from guesszoo.errors import InputError
 from guesszoo.game import Game
 from guesszoo.interfaces.base import warn_illegal
 from guesszoo.interfaces.buffers import Buffers
-from guesszoo.interfaces.step import Step, read_out, shown_fields, step_fields
+from guesszoo.interfaces.step import Step as Step
+from guesszoo.interfaces.step import read_out, shown_fields, step_fields
 from guesszoo.interfaces.threads import Threads
 from guesszoo.options import choice, flag, whole
 from guesszoo.seeds import read_seeds, spread
