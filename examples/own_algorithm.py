@@ -15,21 +15,30 @@ def mlp(run, inputs, width, outputs):
 
 
 def learn(run, settings):
-    envs = run.vec_env(settings.get("games", 256))
-    size, width = envs.observation_space.shape[0], settings.get("width", 64)
-    policy = run.starting_network() or mlp(run, size, width, envs.action_space.n)  # the config's `init`, if it has one
+    size, actions = run.setting.layouts[run.view].size, run.setting.mask_size(run.view)
+    width = settings.get("width", 64)
+    policy = run.starting_network() or mlp(run, size, width, actions)  # the config's `init`, if it has one
     networks = nn.ModuleDict({"policy": policy, "value": mlp(run, size, width, 1)})
     optimizer = torch.optim.Adam(networks.parameters(), settings.get("learning_rate", 0.003))
     run.resume(networks, optimizer)
 
+    # Games in play are not saved. So new ones are dealt after every save, just as they are on resuming.
+    while run.steps < run.config.steps:
+        steps = learn_until_due(run, settings, networks, optimizer)
+        run.save_policy(steps, policy, networks, optimizer)
+
+
+def learn_until_due(run, settings, networks, optimizer):
+    envs = run.vec_env(settings.get("games", 256))
+
     def chances(observations):
-        outputs = policy(observations)
+        outputs = networks["policy"](observations)
         logits = outputs[0] if isinstance(outputs, tuple) else outputs  # a starting network returns its memory too
         legal = torch.from_numpy(envs.action_masks())
         return torch.distributions.Categorical(logits=logits.masked_fill(~legal, -1e8))
 
     steps, observations, shares = run.steps, torch.from_numpy(envs.reset()).float(), []
-    while steps < run.config.steps:
+    while not run.due(steps):
         rollout = []
         for _ in range(settings.get("moves", 4)):
             choice = chances(observations)
@@ -51,5 +60,4 @@ def learn(run, settings):
         if len(shares) >= 500 or run.due(steps):
             run.log(steps, {"train/loss": loss.item()} | ({"rollout/win_rate": np.mean(shares)} if shares else {}))
             shares.clear()
-        if run.due(steps):
-            run.save_policy(steps, policy, networks, optimizer)
+    return steps

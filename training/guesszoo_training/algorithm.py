@@ -1,5 +1,6 @@
 """What an algorithm is to the rest of the package, whether it ships or a user wrote it."""
 
+from collections.abc import Collection
 from typing import ClassVar, NamedTuple
 
 from guesszoo.files.config import Settings
@@ -16,8 +17,11 @@ class AlgorithmSettings(Settings):
     # The keys that decide the shapes of its weights. A run that `init` names must agree in them.
     shaping: ClassVar[tuple[str, ...]] = ()
 
-    def idle_keys(self) -> list[str]:
-        """The keys that were changed although the other settings leave them no effect. A new run refuses them."""
+    def idle_keys(self, setting: Game, given: Collection[str]) -> list[str]:
+        """The keys that have no effect at this table, where the config has `given` these of `takes`.
+
+        A new run refuses those that the user wrote.
+        """
         return []
 
     def check_table(self, setting: Game, matchup: Matchup) -> None:

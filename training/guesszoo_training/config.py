@@ -1,41 +1,68 @@
-"""What a training config may hold. Reading one needs no torch."""
+"""What a training config may hold. Reading one needs no torch, and runs none of the user's code."""
 
+import contextlib
+import os
 from collections.abc import Mapping, Sequence
-from pathlib import Path
-from typing import Annotated, Any, Self
+from dataclasses import replace
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, Union
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import (
+    Field,
+    PrivateAttr,
+    SerializeAsAny,
+    ValidationInfo,
+    WrapValidator,
+    create_model,
+    field_validator,
+    model_validator,
+)
 
-from guesszoo.files.config import Config, Settings, find_config, read_config, validate
+from guesszoo.errors import InputError
+from guesszoo.files.config import Config, Settings, validate
 from guesszoo.options import choice
-from guesszoo.registry import game_class, game_names, known_game
+from guesszoo.registry import game_class, known_game
 from guesszoo.seeds import MAX_SEED
+from guesszoo_baselines.factory import versioned_name
+from guesszoo_baselines.games import ROSTERS
 from guesszoo_baselines.networks.checkpoint import describe_fit
-from guesszoo_evaluation.evaluation import MAX_GAMES
-from guesszoo_training.algorithms.sb3.settings import SB3Settings
-from guesszoo_training.algorithms.selfplay.settings import SelfPlaySettings
-from guesszoo_training.limits import MAX_STEPS, check_layers
+from guesszoo_evaluation.design import MAX_GAMES, replays_deals
+from guesszoo_training.algorithm import AlgorithmSettings
+from guesszoo_training.catalogue import PLAIN, SECTIONS, algorithms_of
+from guesszoo_training.limits import MAX_STEPS
 from guesszoo_training.own_code import split_own
-from guesszoo_training.recipes.distill.settings import DistillSettings
-from guesszoo_training.recipes.memory.settings import MemorySettings
-from guesszoo_training.recipes.people.settings import PeopleSettings
-from guesszoo_training.recipes.stacks.settings import StacksSettings
+from guesszoo_training.raw_config import Data, merged, section, with_agents_renamed
+from guesszoo_training.request import Request
 from guesszoo_training.tables import Matchup, Opponents, ScenarioEntry, own_table, scenario_tables
-from guesszoo_training.wild_guess.branching.settings import BranchingSettings
-
-# By algorithm, the module whose `learn(run)` trains it. Its settings are the config's section of the same name.
-TRAINERS = {
-    "sb3": "guesszoo_training.algorithms.sb3.learning",
-    "selfplay": "guesszoo_training.algorithms.selfplay.learning",
-    "people": "guesszoo_training.recipes.people.learning",
-    "distill": "guesszoo_training.recipes.distill.learning",
-    "memory": "guesszoo_training.recipes.memory.learning",
-    "branching": "guesszoo_training.wild_guess.branching.learning",
-    "stacks": "guesszoo_training.recipes.stacks.learning",
-}
-_OPEN = ("sb3", "selfplay")  # the others each make one shipped agent, from a network and tables of their own
 
 Seed = Annotated[int, Field(ge=0, le=MAX_SEED // 2)]  # TOML's whole numbers are signed
+
+
+class _ForGame(Config):
+    game: str  # before the sections, whose form depends on it
+
+    @field_validator("game")
+    @classmethod
+    def _known_game(cls, game: str) -> str:
+        return known_game(game)
+
+
+def _read_section(given: Any, _: Any, info: ValidationInfo) -> Any:
+    """The game's form of the algorithm checks it. A wrong game or algorithm is reported under its own key."""
+    algorithm = algorithms_of(info.data["game"]).get(str(info.field_name)) if "game" in info.data else None
+    return algorithm.settings.model_validate(given) if algorithm and given is not None else given
+
+
+if TYPE_CHECKING:
+
+    class _WithSections(_ForGame):
+        def __getattr__(self, algorithm: str) -> Any: ...
+
+else:
+    _FIELDS = {
+        name: (Annotated[Union[*forms, None], WrapValidator(_read_section), SerializeAsAny()], None)
+        for name, forms in SECTIONS.items()
+    }
+    _WithSections = create_model("_WithSections", __base__=_ForGame, **_FIELDS)
 
 
 class Evaluation(Settings):
@@ -44,7 +71,8 @@ class Evaluation(Settings):
     against: tuple[str, ...] | None = None  # a table of each in turn; by default, each opponent or scenario
     games: int = Field(default=20_000, ge=0, le=MAX_GAMES)  # against each; 0 skips the evaluation
     seed: Seed = 0
-    replay_deals: bool = True
+    replay_deals: bool | None = None  # by default, the game's own design
+    play: Literal["best", "sampled", "greedy"] = "best"  # how the policy picks its actions, here and wherever it sits
 
     @field_validator("against", mode="before")
     @classmethod
@@ -52,14 +80,15 @@ class Evaluation(Settings):
         return [names] if isinstance(names, str) else names
 
 
-class TrainConfig(Config):
-    game: str
-    algorithm: str = "sb3"  # one of TRAINERS, or python:module:function
+class TrainConfig(_WithSections):
+    """A checked config. A shipped algorithm's settings are the attribute of its name, such as `sb3`."""
+
+    algorithm: str = PLAIN  # one that ships, or python:module:function
     seed: Seed = 0
     steps: int = Field(1_000_000, ge=0, le=MAX_STEPS)  # the learner's decisions
     checkpoint_every: int = Field(500_000, ge=1)  # steps
     threads: int = Field(1, ge=1, le=256)  # torch's; a result repeats only with the same number
-    opponents: Opponents = Field({"random": 1.0})
+    opponents: Opponents | None = None  # the game's default opponent, unless there are scenarios
     env: dict[str, Any] = Field(default_factory=dict)
     learner: dict[str, Any] | None = None  # the options that follow it from seat to seat
     scenarios: tuple[ScenarioEntry, ...] | None = Field(default=None, min_length=1, max_length=200)
@@ -68,30 +97,29 @@ class TrainConfig(Config):
     init: str | None = None  # the agent to start from
     evaluation: Evaluation = Evaluation()
     settings: dict[str, Any] | None = None  # of the user's own algorithm
-    sb3: SB3Settings | None = None
-    selfplay: SelfPlaySettings | None = None
-    people: PeopleSettings | None = None
-    distill: DistillSettings | None = None
-    memory: MemorySettings | None = None
-    branching: BranchingSettings | None = None
-    stacks: StacksSettings | None = None
+    began_with: str | None = None  # set by the migration: the run is of that release or an earlier one
+
+    _request: Request | None = PrivateAttr(None)
 
     @model_validator(mode="before")
     @classmethod
-    def _with_own_section(cls, data: Any) -> Any:
-        algorithm = data.get("algorithm", "sb3") if isinstance(data, Mapping) else None
-        return {algorithm: {}, **data} if isinstance(algorithm, str) and algorithm in TRAINERS else data
-
-    @field_validator("game")
-    @classmethod
-    def _known_game(cls, game: str) -> str:
-        return known_game(game)
+    def _with_section_and_opponent(cls, given: Any) -> Any:
+        if not isinstance(given, Mapping):
+            return given
+        data = dict(given)
+        if isinstance(algorithm := data.get("algorithm", PLAIN), str) and algorithm in SECTIONS:
+            data.setdefault(algorithm, {})
+        game, unsaid = data.get("game"), data.get("scenarios") is None and data.get("opponents") is None
+        if unsaid and isinstance(game, str) and game in ROSTERS:
+            data["opponents"] = ROSTERS[game].default_opponent
+        return data
 
     @field_validator("algorithm")
     @classmethod
-    def _known_algorithm(cls, algorithm: str) -> str:
+    def _known_algorithm(cls, algorithm: str, info: ValidationInfo) -> str:
         if not algorithm.startswith("python:"):
-            return choice("algorithm", algorithm, [*TRAINERS, "python:module:function"])
+            shipped = algorithms_of(info.data["game"]) if "game" in info.data else SECTIONS
+            return choice("algorithm", algorithm, [*shipped, "python:module:function"])
         split_own(algorithm, "algorithm")
         return algorithm
 
@@ -102,22 +130,20 @@ class TrainConfig(Config):
 
     @model_validator(mode="after")
     def _fits_together(self) -> Self:
-        own = self.algorithm not in TRAINERS
-        for other in TRAINERS if own else (*TRAINERS, "settings"):
-            if other != self.algorithm and getattr(self, other) is not None:
+        for other in (*SECTIONS, "settings"):
+            if other != self.section_name and getattr(self, other) is not None:
                 raise ValueError(f"the section [{other}] has no effect, since algorithm is {self.algorithm!r}")
-        for key in () if own or self.algorithm in _OPEN else ("network", "scenarios", "learner"):
-            if getattr(self, key) is not None:
-                raise ValueError(f"the algorithm {self.algorithm!r} takes no {key}; {' and '.join(_OPEN)} do")
+        if self.opponents and self.scenarios:
+            raise ValueError("opponents has no effect beside scenarios; give it to an entry of scenarios")
         if self.network is not None:
             split_own(self.network, "network")
         elif self.network_options is not None:
             raise ValueError("network_options has no effect without network")
         if not (self.steps or self.init):
             raise ValueError("steps must be at least 1, unless init names a network to start from")
-        for key in ("net_arch", "shared_arch", "value_arch"):
-            check_layers(f"{self.algorithm}.{key}", getattr(self.section, key, None) or ())
         self._check_tables()
+        if self.algorithm in SECTIONS:
+            self.check_against(self.section)
         return self
 
     def _check_tables(self) -> None:
@@ -136,12 +162,6 @@ class TrainConfig(Config):
                 raise ValueError(f"{table.name or 'env'}: {error}") from None
             if table.scenario and table.scenario.views and setting.views[0] not in table.scenario.views:
                 raise ValueError(f"{table.name} needs env.{kind.view_option} to be {' or '.join(table.scenario.views)}")
-            if hasattr(self.section, "check_table"):
-                self.section.check_table(setting)
-            if self.selfplay:
-                self.selfplay.shares(table)
-            elif (table.current, table.past) != (None, None):
-                raise ValueError(f"{table.name}: current and past are for the algorithm 'selfplay'")
             fits[table.name] = describe_fit(setting, setting.views[0])
         (first, fit), *rest = fits.items()
         for name, other in rest:
@@ -151,16 +171,39 @@ class TrainConfig(Config):
                     "env.num_players puts all scenarios at one table size"
                 )
 
+    def check_against(self, settings: AlgorithmSettings) -> None:
+        """Raise a `ValueError` if the algorithm with these settings would ignore a key, or cannot train at a table."""
+        if not isinstance(settings, AlgorithmSettings):  # TEMPORARY
+            for table in self.tables:
+                settings.check_table(game_class(self.game)(**table.env))
+            return
+        for key, words in self.optional_keys().items():
+            if key not in settings.takes:
+                raise ValueError(f"the algorithm {self.algorithm!r} takes no {words}")
+        for table in self.tables:
+            settings.check_table(game_class(self.game)(**table.env), table)
+
+    def optional_keys(self) -> dict[str, str]:
+        """Those that it gives and that not every algorithm takes, each with its name for a message."""
+        given = {key: key for key in ("init", "network", "scenarios", "learner") if getattr(self, key)}
+        if any((table.current, table.past) != (None, None) for table in self.tables):
+            given["shares"] = "current or past in a scenario"
+        return given
+
+    @property
+    def section_name(self) -> str:
+        return self.algorithm if self.algorithm in SECTIONS else "settings"
+
     @property
     def section(self) -> Any:
-        """The algorithm's own settings."""
-        return getattr(self, self.algorithm) if self.algorithm in TRAINERS else self.settings or {}
+        """The algorithm's own settings: its model if it ships, and else a dict."""
+        return getattr(self, self.section_name) or {}
 
     @property
     def tables(self) -> list[Matchup]:
         """Where the learner trains."""
         if self.scenarios is None:
-            return [own_table(self.game, self.env, self.opponents, self.learner or {})]
+            return [own_table(self.game, self.env, self.opponents or {}, self.learner or {})]
         return scenario_tables(self.game, self.scenarios, self.env, self.learner or {})
 
     @property
@@ -174,20 +217,82 @@ class TrainConfig(Config):
         """The env options that all seats share: those without the learner's view or action mode."""
         return {key: value for key, value in self.shared_env.items() if key != game_class(self.game).view_option}
 
+    def as_data(self) -> Data:
+        """As a config file would hold it."""
+        return self.model_dump(mode="json", exclude_none=True)
 
-def load_config(name_or_path: str | Path, overrides: Sequence[str] = (), seed: int | None = None) -> TrainConfig:
-    """A config file or preset, changed by `KEY=VALUE` overrides, and checked."""
-    path = find_config(name_or_path)
-    data = read_config(path, overrides)
-    if seed is not None:
-        data["seed"] = seed
-    entries = data.get("scenarios") if isinstance(data.get("scenarios"), list) else ()
-    envs = [data.get("env"), *(entry.get("env") for entry in entries or () if isinstance(entry, dict))]
-    for key in game_class(data["game"]).file_options if data.get("game") in game_names() else ():
-        typed = any(override.partition("=")[0].strip() == f"env.{key}" for override in overrides)
-        for env in envs:
-            # Absolute, so that the run can be resumed from any folder.
-            if isinstance(env, dict) and isinstance(env.get(key), str):
-                beside = path.parent / env[key]
-                env[key] = str((beside if beside.exists() and not typed else Path(env[key]).expanduser()).resolve())
-    return validate(TrainConfig, data, name_or_path)
+    def pinned(self) -> "TrainConfig":
+        """The config to store: it leaves nothing to a default or a bare name that a later release could change."""
+        options = {key: value for key, value in game_class(self.game)().options.items() if value is not None}
+        if self.scenarios:
+            del options["num_players"]  # it would resize them
+        defaults = {"env": options, "evaluation": {"replay_deals": replays_deals(self.game)}}
+        data = with_agents_renamed(self.as_data(), lambda name: versioned_name(name, self.game))
+        return validate(TrainConfig, merged(defaults, data), self.request.where).asked_for_by(self.request)
+
+    @property
+    def request(self) -> Request:
+        """What the user said. A resumed run takes the rest from its folder, and not from today's defaults."""
+        return self._request or Request(self.model_dump(mode="json", exclude_unset=True, exclude_none=True))
+
+    def asked_for_by(self, request: Request) -> Self:
+        self._request = request
+        return self
+
+    def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
+        copy = super().model_copy(update=update, deep=deep)
+        changes = copy.model_dump(mode="json", include=set(update or ()), exclude_none=True)
+        said = {key: value for key, value in self.request.said.items() if key not in (update or ())}
+        return copy.asked_for_by(replace(self.request, said=said | changes))
+
+    def __eq__(self, other: object) -> bool:
+        """Two configs are equal if they train the same run."""
+        return isinstance(other, TrainConfig) and self.pinned().as_data() == other.pinned().as_data()
+
+
+ConfigLike = TrainConfig | str | os.PathLike[str] | Mapping[str, Any]
+
+
+def load_config(
+    name_or_path: ConfigLike,
+    overrides: Sequence[str] = (),
+    seed: int | None = None,
+    *,
+    stored: Mapping[str, Any] | None = None,
+) -> TrainConfig:
+    """A preset, file, dict or `TrainConfig`, changed by `KEY=VALUE` overrides, filled in and checked.
+
+    To resume, give the config that the run has `stored`. What is left unsaid then comes from there.
+    """
+    if isinstance(name_or_path, TrainConfig):
+        if not overrides and seed is None and stored is None:
+            return name_or_path
+        request = name_or_path.request.changed(overrides, seed)
+    else:
+        request = Request.read(name_or_path, resuming=stored is not None).changed(overrides, seed)
+    if stored is not None:
+        return validate(TrainConfig, request.resuming(stored), request.where).asked_for_by(request)
+    *better, last = request.starting()
+    for data in better:
+        with contextlib.suppress(InputError):
+            return _new_config(data, request)
+    return _new_config(last, request)
+
+
+def _new_config(data: Data, request: Request) -> TrainConfig:
+    """A resumed run is spared the check of idle keys, which earlier releases let through."""
+    config = validate(TrainConfig, data, request.where).asked_for_by(request)
+    if config.algorithm in SECTIONS:
+        refuse_idle_keys(config, config.section)
+    return config
+
+
+def refuse_idle_keys(config: TrainConfig, settings: AlgorithmSettings) -> None:
+    """Only those that the user wrote: a preset's keys may fall idle when the user changes another."""
+    written = section(config.request.own_words, config.section_name)
+    setting = game_class(config.game)(**config.tables[0].env)
+    if not isinstance(settings, AlgorithmSettings):  # TEMPORARY
+        return
+    idle = settings.idle_keys(setting, config.optional_keys())
+    if idle := [f"{config.section_name}.{key}" for key in idle if key in written]:
+        raise InputError(f"{config.request.where}: the other settings leave no use for {', '.join(idle)}")

@@ -1,35 +1,93 @@
-"""The games that a finished policy plays."""
+"""What follows the training: the choice of how the policy plays, and the games that measure it."""
 
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from guesszoo_evaluation import evaluate
+from guesszoo_baselines.networks.checkpoint import load_checkpoint
+from guesszoo_evaluation import Evaluation, evaluate
 from guesszoo_training.config import TrainConfig
+from guesszoo_training.run import Run
+
+_CHOICE_GAMES = 4000  # for each way of playing
+
+
+class _Match(NamedTuple):
+    name: str
+    against: str | list[str]
+    learner: Mapping[str, Any] | None
+    options: Mapping[str, Any]
+    weight: float = 1.0
+
+    def play(self, agent: str | Path, config: TrainConfig, games: int, seed: int, reference: bool) -> Evaluation:
+        return evaluate(
+            agent,
+            config.game,
+            against=self.against,
+            games=games,
+            seed=seed,
+            replay_deals=config.evaluation.replay_deals,
+            shuffle_rivals=isinstance(self.against, list),
+            carried=self.learner or None,
+            reference=reference,
+            **self.options,
+        )
+
+
+def _training_matches(config: TrainConfig) -> Iterator[_Match]:
+    """One for each table of rivals, and one for each opponent of the other tables."""
+    for table in config.tables:
+        if table.rivals:
+            yield _Match(table.name, list(table.rivals), table.learner, table.options, table.weight)
+        for opponent, weight in table.opponents.items():
+            name = f"{table.name}: {opponent}" if table.name else opponent
+            share = weight / sum(table.opponents.values())
+            yield _Match(name, opponent, table.learner, table.options, table.weight * share)
 
 
 def rivals_of(config: TrainConfig) -> Sequence[str]:
     """The opponents of the final evaluation. With scenarios, only those that the config names for it."""
     against = config.evaluation.against
-    usual = [] if config.scenarios else list(config.opponents)
-    return () if not config.evaluation.games else usual if against is None else against
+    if not config.evaluation.games:
+        return ()
+    return list(config.opponents or ()) if against is None else against
+
+
+def finish_checkpoint(run: Run) -> None:
+    """Write into the checkpoint how it is to play, and that its training is over."""
+    config, saved = run.config, load_checkpoint(run.folder)
+    checkpoint, way = saved, config.evaluation.play
+    if saved.can_sample and (way != "best" or (config.evaluation.games and run.steps)):
+        greedy = _greedy_is_better(run) if way == "best" else way == "greedy"
+        if greedy != bool(saved.fit.get("deterministic")):
+            checkpoint = checkpoint.played(greedy=greedy)
+    if saved.notes.get("planned_steps", 0) > run.steps:  # the algorithm stopped early, or `steps` was lowered
+        checkpoint = replace(checkpoint, notes=checkpoint.notes | {"planned_steps": run.steps})
+    if checkpoint is not saved:
+        run.write_checkpoint(checkpoint)
+
+
+def _greedy_is_better(run: Run) -> bool:
+    """Judged at the training tables and on deals of its own, so that the final evaluation decides nothing."""
+    matches, lead = list(_training_matches(run.config)), 0.0
+    for match in matches:
+        share = match.weight / sum(each.weight for each in matches)
+        games = math.ceil(share * min(run.config.evaluation.games, _CHOICE_GAMES))
+        greedy, sampled = (
+            match.play(f"{run.folder}:deterministic={flag}", run.config, games, run.stream("play"), reference=False)
+            for flag in ("true", "false")
+        )
+        lead += share * (greedy.win_rate - sampled.win_rate)
+    return lead > 0
 
 
 def evaluate_run(config: TrainConfig, folder: Path) -> dict[str, dict[str, Any]]:
     """By opponent or scenario."""
-    asked, results = config.evaluation, {}
-
-    def play(against: str | list[str], carried: Mapping[str, Any] | None, options: Mapping[str, Any]) -> dict[str, Any]:
-        return evaluate(
-            folder, config.game, against=against, games=asked.games, seed=asked.seed, replay_deals=asked.replay_deals,
-            shuffle_rivals=isinstance(against, list), carried=carried or None, **options,
-        ).to_dict()  # fmt: skip
-
-    for rival in rivals_of(config):
-        results[rival] = play(rival, config.learner, config.table_options)
-    for table in config.tables if config.scenarios and asked.games and asked.against is None else ():
-        if table.rivals:
-            results[table.name] = play(list(table.rivals), table.learner, table.options)
-        for opponent in table.opponents:
-            results[f"{table.name}: {opponent}"] = play(opponent, table.learner, table.options)
-    return results
+    asked = config.evaluation
+    if not asked.games:
+        return {}
+    named = [_Match(rival, rival, config.learner, config.table_options) for rival in asked.against or ()]
+    matches = _training_matches(config) if asked.against is None else named
+    return {each.name: each.play(folder, config, asked.games, asked.seed, reference=True).to_dict() for each in matches}

@@ -2,9 +2,11 @@
 
 import importlib
 import re
+import sys
 from typing import Any
 
 from guesszoo.errors import InputError
+from guesszoo.installing import checkout
 from guesszoo.messages import plain, quoted
 
 _NAME = re.compile(r"python:(\w+(?:\.\w+)*):(\w+)")
@@ -19,10 +21,15 @@ def split_own(name: str, key: str) -> tuple[str, str]:
 
 def import_own(name: str, key: str) -> Any:
     module, attribute = split_own(name, key)
+    advice = "is its folder on PYTHONPATH?"
+    if module.startswith("recipes."):
+        advice = "the recipes are not installed with guesszoo, so train in a checkout of its repository"
+        if (root := checkout()) and str(root) not in sys.path:
+            sys.path.append(str(root))
     try:
         found = getattr(importlib.import_module(module), attribute, None)
     except ModuleNotFoundError as error:
-        raise InputError(f"{key} {quoted(name)}: {plain(error)}; is its folder on PYTHONPATH?") from None
+        raise InputError(f"{key} {quoted(name)}: {plain(error)}; {advice}") from None
     if not callable(found):
         raise InputError(f"{key} {quoted(name)}: the module {module} has no function or class {attribute!r}")
     return found

@@ -2,8 +2,10 @@
 
 import contextlib
 import platform
+import shutil
 import time
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from importlib import metadata
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -15,15 +17,17 @@ from guesszoo.errors import InputError, require
 from guesszoo.files.arrays import read_arrays, write_arrays
 from guesszoo.files.atomic import read_versioned, write_atomic, write_versioned
 from guesszoo.files.changes import refuse_changes
-from guesszoo.files.config import dump_config, read_config, validate
+from guesszoo.files.config import dump_config, read_config
 from guesszoo.messages import plain
 from guesszoo.registry import game_class
 from guesszoo.seeds import hashed
 from guesszoo_baselines.networks.checkpoint import FILE_NAME, Checkpoint, describe_fit, save_checkpoint
+from guesszoo_baselines.networks.onnx_file import labelled_graph
 from guesszoo_baselines.networks.policy import Policy
-from guesszoo_training.config import TrainConfig
+from guesszoo_training.config import TrainConfig, load_config
 from guesszoo_training.inputs import run_fingerprints
 from guesszoo_training.starting_point import StartingPoint
+from guesszoo_training.unused import Unused
 
 if TYPE_CHECKING:
     from torch import Tensor, nn
@@ -37,7 +41,8 @@ VERSION = 1  # of run.json, evaluation.json and the state file
 CONFIG, ABOUT, STATE, EVALUATION = "config.toml", "run.json", "state.safetensors", "evaluation.json"
 GRAPH = "policy.onnx"  # a copy of the checkpoint's graph, if it has one
 _PACKAGES = ("guesszoo", "numpy", "numba", "gymnasium", "pettingzoo", "torch", "stable-baselines3", "sb3-contrib")
-_MAY_CHANGE: dict[str, Any] = {"steps": True, "evaluation": True, "selfplay": {"device"}}  # on resuming
+_LOGS = "tensorboard"
+_GENERATOR = "torch_generator"  # among a state's arrays
 
 Progress = Callable[[int, Mapping[str, float]], None]  # takes the steps done and the latest figures
 
@@ -64,7 +69,7 @@ class Run:
         self.seconds = 0.0  # of training up to the last save, over all sittings
         self.acting: dict[str, bool] = {}  # for the checkpoints' fit: "masks" and "deterministic"
         self.start = StartingPoint(config, self.view, self.setting.view_option) if config.init else None
-        self._start_unused = self.start is not None
+        self.unused = Unused(config.optional_keys())
         self._progress = progress
         self._writer: Any = None
         self._clock = time.perf_counter()
@@ -79,17 +84,26 @@ class Run:
         if (self.folder / ABOUT).exists():
             about = read_versioned(self.folder / ABOUT, "run", VERSION)
         if (self.folder / CONFIG).exists():
-            before = validate(TrainConfig, read_config(self.folder / CONFIG), self.folder / CONFIG)
-            old, new = (each.model_dump(exclude=_MAY_CHANGE) for each in (before, self.config))
+            before = load_config(self.folder / CONFIG, stored=read_config(self.folder / CONFIG))
+            old, new = (_fixed_settings(each) for each in (before, self.config))
             advice = (
                 f"Only steps, evaluation and device may change; its own settings are in {plain(self.folder / CONFIG)}"
             )
             refuse_changes(self.folder, (old, new), ((about or {}).get("inputs"), inputs), advice)
         self.restore()
+        self.unused.watching = not self.steps
         if about is None:
             facts = {"seed": self.config.seed, "versions": _versions(), "inputs": inputs}
             write_versioned(self.folder / ABOUT, "run", VERSION, facts)
         write_atomic(self.folder / CONFIG, dump_config(self.config))
+
+    def abandon(self) -> None:
+        """Take back what `begin` and `log` wrote, if nothing was saved, so that a mended config can start here."""
+        if not (self.folder / FILE_NAME).exists():
+            self.close()
+            shutil.rmtree(self.folder / _LOGS, ignore_errors=True)
+            for name in (CONFIG, ABOUT):
+                (self.folder / name).unlink()
 
     def next_save(self, least: int = 0) -> int:
         """The step at which to save next: `checkpoint_every` after the last save, but at least `least`; or the end."""
@@ -100,33 +114,40 @@ class Run:
 
     def vec_env(self, games: int, masks: bool = True) -> Any:
         """The learner's seat in this many games at the config's tables, as a Stable-Baselines3 `VecEnv`."""
-        from guesszoo_training.algorithms.sb3.envs import training_env
+        from guesszoo_training.vec_envs import training_env
 
+        self.unused.used("scenarios", "learner")
         if not masks and self.setting.mask_size(self.view):
             self.acting["masks"] = False
         env = training_env(self.config, games, masks)
         env.seed(self.stream("deals", self.steps))
         return env
 
+    def sample_observations(self) -> Array:
+        """From aimless play at the config's tables, to set the scale of a network's inputs."""
+        from guesszoo_training.vec_envs import sample_observations
+
+        return sample_observations(self.config, self.stream("scaling"))
+
     def scaling(self) -> "nn.Module":
         """A layer that standardises raw observations, to put first in a network."""
-        from guesszoo_training.algorithms.sb3.envs import sample_observations
         from guesszoo_training.nn.scaling import Scaling
 
         scaling = Scaling(self.setting.layouts[self.view].size)
-        scaling.fit(sample_observations(self.config, self.stream("scaling")))
+        scaling.fit(self.sample_observations())
         return scaling
 
     def own_network(self) -> "OwnNetwork | None":
         """The config's `network`, freshly built, behind a scaling of its inputs."""
         from guesszoo_training.nn.own_network import build_own
 
+        self.unused.used("network")
         name, layout = self.config.network, self.setting.layouts[self.view]
         return build_own(name, self.config.network_options or {}, layout) if name else None
 
     def starting_checkpoint(self) -> Checkpoint | None:
         """The config's `init`, for a trainer that builds its network from the layers and weights."""
-        self._start_unused = False
+        self.unused.used("init")
         return self.start.checkpoint if self.start else None
 
     def starting_network(self) -> "Actor | None":
@@ -136,7 +157,8 @@ class Run:
         if self.start is None:
             return None
         self.start.require_sampling()
-        self._start_unused, rows = False, np.arange(4)
+        self.unused.used("init")
+        rows = np.arange(4)
         game = type(self.setting)(len(rows), **self.setting.options)
         game.kernels.start(game.games, game.rules, game.deck, rows, rows.astype(np.uint64))
         probe = game.observe(rows, rows % game.num_players, self.view)[0]
@@ -151,30 +173,51 @@ class Run:
             return None
         state, self.seconds = _read_state(path)
         self.steps = state.steps
-        self._start_unused &= not state.steps
         return state if state.steps or state.arrays else None
 
     def resume(self, network: "nn.Module", optimizer: "Optimizer", *more: "Optimizer") -> State | None:
         """Load what was last saved into these. A new run loads the weights of its `init`, unless it has taken them."""
+        import torch
+
         from guesszoo_training.nn.saved_state import unpack
 
         if state := self.restore():
             unpack(state.arrays, network, optimizer, *more)
-        elif self.start and self._start_unused:
+            if _GENERATOR in state.arrays:
+                torch.set_rng_state(torch.tensor(state.arrays[_GENERATOR]))
+        elif self.start and "init" in self.unused:
             state = State(0, _read_state(self.start.twin_folder / STATE)[0].arrays, {})
             unpack(
                 {key: array for key, array in state.arrays.items() if key.startswith("network.")}, network, optimizer
             )
-            self._start_unused = False
+            self.unused.used("init")
         return state
 
-    def checkpoint(self, layers: list[str], weights: dict[str, Array], steps: int) -> Checkpoint:
+    def state(
+        self, steps: int, network: "nn.Module", *optimizers: "Optimizer", extra: Mapping[str, Any] | None = None
+    ) -> State:
+        """What `resume` loads: these, and where torch's random numbers stand."""
+        import torch
+
+        from guesszoo_training.nn.saved_state import pack
+
+        if not optimizers:
+            raise InputError("give the network and then its optimizer, as run.resume takes them")
+        return State(steps, pack(network, *optimizers) | {_GENERATOR: torch.get_rng_state().numpy()}, dict(extra or {}))
+
+    def _checkpoint(self, layers: list[str], weights: dict[str, Array], steps: int) -> Checkpoint:
         """A network, labelled with this run's table."""
-        notes = {"algorithm": self.config.algorithm, "seed": self.config.seed, "steps": steps}
+        scenarios = list(self.start.trained_on) if self.start else []
+        scenarios += [table.scenario.name for table in self.config.tables if table.scenario and steps]
+        notes = {
+            "algorithm": self.config.algorithm,
+            "seed": self.config.seed,
+            "steps": steps,
+            "planned_steps": self.config.steps,
+            "scenarios": list(dict.fromkeys(scenarios)),
+        }
         if self.start and not steps:  # it has met no table but its source's
-            return Checkpoint(
-                self.config.game, self.start.checkpoint.options, self.start.checkpoint.fit, layers, weights, notes
-            )
+            return replace(self.start.checkpoint, layers=layers, weights=weights, notes=notes)
         options = {
             **self.config.shared_env,
             "num_players": self.setting.num_players,
@@ -197,14 +240,11 @@ class Run:
         `policy` goes from raw observations to a logit for each action, or to the mean of a continuous one.
         """
         from guesszoo_training.nn.actor import export_policy
-        from guesszoo_training.nn.saved_state import pack
 
-        if not optimizers:
-            raise InputError("save_policy needs the network and its optimizer after the policy, as resume takes them")
+        state = self.state(steps, network, *optimizers, extra=extra)
         if log_std is None and not self.setting.mask_size(self.view):
             self.acting["deterministic"] = True
         modules = policy if isinstance(policy, Sequence) else [policy]
-        state = State(steps, pack(network, *optimizers), dict(extra or {}))
         self.save(state, *export_policy(modules, self.setting.layouts[self.view].size, log_std))
 
     def save(
@@ -213,18 +253,13 @@ class Run:
         """Write the playable checkpoint, any further files, and last the state, each whole or not at all."""
         if not all(np.isfinite(array).all() for array in weights.values()):
             raise diverged(state.steps)
-        if self._start_unused and state.steps:
-            raise InputError("the algorithm ignores init: it calls neither run.resume nor run.starting_network")
-        checkpoint = self.checkpoint(layers, weights, int(state.steps))
+        if state.steps:
+            self.unused.refuse()
+        checkpoint = self._checkpoint(layers, weights, int(state.steps))
         Policy(self.setting, 0, checkpoint)  # one that cannot play must not replace one that can
-        if layers[0] == "onnx":
-            from guesszoo_training.nn.graph import labelled_graph
-
-            files = {**(files or {}), GRAPH: labelled_graph(checkpoint)}
         now = time.perf_counter()
         self.steps, self.seconds, self._clock = int(state.steps), self.seconds + now - self._clock, now
-        (self.folder / EVALUATION).unlink(missing_ok=True)  # it was of the older weights
-        save_checkpoint(self.folder / FILE_NAME, checkpoint)
+        self.write_checkpoint(checkpoint)
         for name, content in (files or {}).items():
             write_atomic(self.folder / name, content)
         header = {"steps": self.steps, "seconds": self.seconds, "extra": state.extra}
@@ -232,12 +267,18 @@ class Run:
         if self._writer:
             self._writer.flush()
 
+    def write_checkpoint(self, checkpoint: Checkpoint) -> None:
+        (self.folder / EVALUATION).unlink(missing_ok=True)  # it was of the one before
+        if checkpoint.layers[0] == "onnx":
+            write_atomic(self.folder / GRAPH, labelled_graph(checkpoint))
+        save_checkpoint(self.folder / FILE_NAME, checkpoint)
+
     def log(self, steps: int, figures: Mapping[str, float]) -> None:
         """Send figures to TensorBoard and the progress bar, which shows `rollout/win_rate` if it is there."""
         if self._writer is None:
             writer = require("torch.utils.tensorboard", "train").SummaryWriter
             # The purge hides what an interrupted sitting logged after its last save.
-            self._writer = writer(str(self.folder / "tensorboard"), purge_step=self.steps + 1)
+            self._writer = writer(str(self.folder / _LOGS), purge_step=self.steps + 1)
         for name, value in figures.items():
             self._writer.add_scalar(name, value, steps)
         if self._progress:
@@ -250,6 +291,14 @@ class Run:
 
 def diverged(steps: int) -> InputError:
     return InputError(f"training diverged by step {steps:,}; try a lower learning rate")
+
+
+def _fixed_settings(config: TrainConfig) -> dict[str, Any]:
+    """All but those that may change when a run resumes."""
+    data = config.pinned().as_data()
+    if config.section_name != "settings":
+        data[config.section_name].pop("device", None)
+    return {key: value for key, value in data.items() if key not in ("steps", "evaluation", "began_with")}
 
 
 def _read_state(path: Path) -> tuple[State, float]:

@@ -1,41 +1,58 @@
 """The network that a config's `init` names, checked against the run that is to start from it."""
 
+from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from guesszoo.errors import InputError
-from guesszoo.files.config import read_config, validate
+from guesszoo.files.config import read_config
 from guesszoo.messages import quoted
 from guesszoo_baselines.factory import make_agent, split_name
+from guesszoo_baselines.facts import facts_of
 from guesszoo_baselines.networks.checkpoint import Checkpoint
 from guesszoo_baselines.networks.policy import Policy
-from guesszoo_training.config import TrainConfig
+from guesszoo_training.migration import migrated
+from guesszoo_training.raw_config import section
 
-# The keys, in any algorithm's section, that decide the shapes of its weights.
-_SHAPING = ("algorithm", "net_arch", "shared_arch", "value_arch", "activation", "memory_size")
-_SHAPING_RECIPES = ("slots", "depth", "rival_depth", "controller")
+if TYPE_CHECKING:
+    from guesszoo_training.config import TrainConfig
+
+
+def _network(name: str, game: str, options: Mapping[str, Any]) -> Policy:
+    who, (head, arguments) = f"init {quoted(name, 200)}", split_name(name)
+    try:
+        agent = None if head.startswith("python:") else make_agent(head, game, **options)
+    except InputError as error:
+        raise InputError(f"{who}: {error}") from None
+    if not isinstance(agent, Policy) or arguments:
+        raise InputError(f"{who} must be a run folder, checkpoint or shipped network, with no arguments")
+    return agent
+
+
+def view_of_network(name: Any, game: str, options: Mapping[str, Any]) -> str | None:
+    """None if `name` is no network that plays with these env options. `StartingPoint` then says why."""
+    try:
+        return _network(name, game, options).view if isinstance(name, str) else None
+    except InputError:
+        return None
 
 
 class StartingPoint:
-    def __init__(self, config: TrainConfig, view: str, view_option: str) -> None:
+    def __init__(self, config: "TrainConfig", view: str, view_option: str) -> None:
         assert config.init is not None
         self._config, self._name, self.who = config, config.init, f"init {quoted(config.init, 200)}"
-        head, arguments = split_name(config.init)
-        try:
-            agent = None if head.startswith("python:") else make_agent(head, config.game, **config.tables[0].options)
-        except InputError as error:
-            raise InputError(f"{self.who}: {error}") from None
-        if not isinstance(agent, Policy) or arguments:
-            raise InputError(f"{self.who} must be a run folder, checkpoint or shipped network, with no arguments")
+        agent = _network(config.init, config.game, config.tables[0].options)
         if agent.view != view:
             raise InputError(
                 f'{self.who} does not fit this run: it needs env.{view_option} = "{agent.view}", not "{view}"'
             )
         self.checkpoint: Checkpoint = agent.checkpoint
+        self.trained_on = facts_of(agent).trained_on  # scenarios
 
     def require_sampling(self) -> None:
         """A policy gradient goes on from chances over the game's own actions, which DQN's values are not."""
-        if self.checkpoint.fit.get("masks") is False or self.checkpoint.fit.get("deterministic"):
+        if self.checkpoint.fit.get("masks") is False or not self.checkpoint.can_sample:
             raise InputError(
                 f"{self.who} acts without masks or without chance, so it can only be trained further from its run "
                 "folder, by the algorithm that made it"
@@ -44,16 +61,20 @@ class StartingPoint:
     @cached_property
     def twin_folder(self) -> Path:
         """Its run folder, for an algorithm that can only go on from its own kind of network."""
-        folder, config = Path(self._name).expanduser(), self._config
+        folder = Path(self._name).expanduser()
         if not (folder / "config.toml").is_file():
             raise InputError(
                 f"{self.who} is no run folder, and this algorithm can only start from one of its own runs; "
                 "selfplay, and sb3 with ppo, start from any network"
             )
-        source = validate(TrainConfig, read_config(folder / "config.toml"), folder / "config.toml")
-        keys = [(key, source, config) for key in ("algorithm", "network", "network_options")]
-        keys += [(key, source.section, config.section) for key in (*_SHAPING, *_SHAPING_RECIPES)]
-        for key, theirs, ours in keys:
-            if (was := getattr(theirs, key, None)) != (now := getattr(ours, key, None)):
+        source, ours = migrated(read_config(folder / "config.toml")), self._config.as_data()
+        pairs = {key: (source.get(key), ours.get(key)) for key in ("algorithm", "network", "network_options")}
+        name = self._config.algorithm
+        for key in getattr(self._config.section, "shaping", ()):
+            if key in section(source, name):  # an older release did not have every key
+                pairs[f"{name}.{key}"] = source[name][key], ours[name].get(key)
+        for key, (was, now) in pairs.items():
+            if was != now:
+                key = key.removeprefix(f"{name}.")
                 raise InputError(f"{self.who} does not fit this run: its {key} is {quoted(was)}, not {quoted(now)}")
         return folder

@@ -61,7 +61,7 @@ class Matchup(NamedTuple):
     weight: float = 1.0
     current: float | None = None
     past: float | None = None
-    scenario: Scenario | None = None
+    scenario: Scenario | None = None  # of the game's suite
 
     @property
     def agents(self) -> list[str]:
@@ -83,13 +83,16 @@ def scenario_tables(
         scenario = Scenario(name, "", entry.rivals or ()) if own else find_scenario(game, name)
         players = {**env, **entry.env}.get("num_players")
         if scenario.rivals and players is not None and players in game_class(game).player_counts:
+            name += f" ({players} players)" * (not own and players != scenario.num_players)
             scenario = scenario.resized(players)
         size = {"num_players": scenario.num_players} if scenario.rivals and players is None else {}
         carried = {**learner, **scenario.learner, **entry.learner}
         table = own_table(game, {**env, **scenario.options, **entry.env, **size}, entry.opponents or {}, carried)
+        if not own and (entry.learner or entry.env.keys() - {"num_players", game_class(game).view_option}):
+            name += " (changed)"
         name += f" ({number})" * any(other.name == name for other in tables)
-        shares = {"weight": entry.weight, "current": entry.current, "past": entry.past}
-        tables.append(table._replace(name=name, rivals=scenario.rivals, scenario=scenario, **shares))  # type: ignore[arg-type]
+        table = table._replace(name=name, rivals=scenario.rivals, scenario=None if own else scenario)
+        tables.append(table._replace(weight=entry.weight, current=entry.current, past=entry.past))
     return tables
 
 

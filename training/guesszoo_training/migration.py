@@ -1,0 +1,55 @@
+"""The one migration of training configs, and so of runs and sweeps: nothing else in their folders has changed."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from guesszoo.registry import game_names
+from guesszoo_baselines.factory import as_first_released
+from guesszoo_training.catalogue import algorithms_of
+from guesszoo_training.raw_config import Data, merged, section, with_agents_renamed
+
+_RECIPES = {name: f"python:recipes.{name}.learning:learn" for name in ("people", "distill", "memory", "stacks")}
+_PRESETS_BY_FOLDER = {
+    "examples/sb3": ("records_sac", "wild_guess_a2c", "wild_guess_dqn", "wild_guess_recurrent_ppo"),
+    "recipes/branching": ("wild_guess_v1_2", "wild_guess_v1_3", "wild_guess_v1_4"),
+    "recipes/distill": ("wild_guess_pretrained_2", "wild_guess_pretrained_3", "wild_guess_pretrained_4"),
+    "recipes/league": ("records_league",),
+    "recipes/memory": ("wild_guess_memory",),
+    "recipes/people": ("records_people", "records_people_v1"),
+    "recipes/stacks": ("wild_guess_stacks",),
+}
+# The presets of release 0.2.0 that no longer ship, and where a checkout has each.
+FORMER_PRESETS = {name: f"{folder}/{name}.toml" for folder, names in _PRESETS_BY_FOLDER.items() for name in names}
+
+
+def migrated(config: Mapping[str, Any]) -> Data:
+    """A config of any release, as a user wrote it or as a run stored it, in today's form."""
+    data = dict(config)
+    for name, algorithm in _RECIPES.items():
+        if data.get("algorithm") in (name, algorithm):
+            data["algorithm"] = algorithm
+            if isinstance(data.get(name), dict):
+                data["settings"] = merged(section(data, "settings"), data.pop(name))
+    if is_written_out(data) and "play" not in section(data, "evaluation"):  # which every later release writes
+        data = _with_old_defaults(data)
+    return _without_unused_keys(data) if "began_with" in data else data
+
+
+def is_written_out(data: Mapping[str, Any]) -> bool:
+    """Whether a run or sweep stored it, with all its defaults."""
+    return {"version", "algorithm", "seed", "steps", "checkpoint_every", "threads", "env", "evaluation"} <= data.keys()
+
+
+def _without_unused_keys(data: Data) -> Data:
+    """Those releases wrote every game's keys into a section, switched off where the game had no use for them."""
+    for name, algorithm in algorithms_of(data["game"]).items() if data.get("game") in game_names() else ():
+        if given := section(data, name):
+            data[name] = {key: value for key, value in given.items() if value or key in algorithm.settings.model_fields}
+    return data
+
+
+def _with_old_defaults(data: Data) -> Data:
+    if "scenarios" in data:
+        data.pop("opponents", None)  # they were written out, though nobody met them
+    old = {"began_with": "0.2.0", "evaluation": {"replay_deals": True, "play": "sampled"}}
+    return merged(old, with_agents_renamed(data, as_first_released))

@@ -1,0 +1,106 @@
+"""What a user's config says, before any default; and where the rest comes from."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, Self
+
+from guesszoo.errors import InputError
+from guesszoo.files.config import ConfigSource, config_folder, config_name, read_config
+from guesszoo.installing import checkout
+from guesszoo.registry import game_class, game_names
+from guesszoo_training.catalogue import PLAIN, SECTIONS, STARTERS
+from guesszoo_training.migration import FORMER_PRESETS, is_written_out, migrated
+from guesszoo_training.raw_config import Data, difference, merged, scenario_entries, section, with_agents_renamed
+from guesszoo_training.starting_point import view_of_network
+
+
+@dataclass(frozen=True)
+class Request:
+    said: Data
+    where: str = "the config"  # for messages
+    is_preset: bool = False
+    ready_made: Data = field(default_factory=dict)  # what a preset, or a config that a run wrote out, says by itself
+
+    @classmethod
+    def read(cls, config: ConfigSource, resuming: bool = False) -> Self:
+        name = os.fspath(config) if isinstance(config, str | os.PathLike) else ""
+        is_preset = bool(name) and not os.path.isfile(os.path.expanduser(name))  # noqa: PTH111, PTH113 (take any text)
+        if is_preset and (moved := FORMER_PRESETS.get(name.removesuffix(".toml"))):
+            if not resuming:
+                raise InputError(f"{name} is no longer a preset: name the file {moved} in a checkout of guesszoo")
+            config = root / moved if (root := checkout()) else {}
+        data = _with_full_paths(migrated(read_config(config)), config_folder(config))
+        return cls(data, config_name(name or config), is_preset, data if is_preset or is_written_out(data) else {})
+
+    @property
+    def own_words(self) -> Data:
+        return difference(self.said, self.ready_made)
+
+    def changed(self, overrides: Sequence[str], seed: int | None = None) -> Self:
+        said = read_config(self.said, overrides)
+        if seed is not None:
+            said["seed"] = seed
+        if "scenarios" in said.keys() - self.said.keys() and said.get("opponents") == self.said.get("opponents"):
+            said.pop("opponents", None)  # the scenarios take their place
+        return replace(self, said=_with_full_paths(migrated(said), Path()))
+
+    def resuming(self, stored: Mapping[str, Any]) -> Data:
+        """The whole config with which a stored run goes on: what is unsaid stays as that run began."""
+        stored, said = migrated(stored), self.said
+        method = {key: said[key] for key in ("game", "algorithm") if key in said}
+        if difference(method, stored):
+            return said  # another run altogether, which is refused when the two are compared
+        if "began_with" in stored:
+            said = self.own_words if self.is_preset else said  # today's preset is not the one that it began with
+            if "scenarios" in self.said:  # that release ignored opponents beside them
+                said = {key: value for key, value in said.items() if key != "opponents"}
+        return migrated(merged(stored, _with_stored_versions(said, stored)))
+
+    def starting(self) -> Iterator[Data]:
+        """The whole configs with which a new run could start, the best first."""
+        said, game = self.said, self.said.get("game")
+        if game not in game_names():
+            yield said
+            return
+        starter, view_option = STARTERS[game], game_class(game).view_option
+        views = [section(table, "env").get(view_option) for table in (said, *scenario_entries(said))]
+        sections = said.keys() & SECTIONS.keys()
+        suits = not (said.keys() & {"algorithm", "network"} or PLAIN in sections or any(views))
+        if not any(views) and (view := view_of_network(said.get("init"), game, section(said, "env"))):
+            suits &= view == section(starter, "env").get(view_option, game_class(game).defaults[view_option])
+            said = merged({"env": {view_option: view}}, said)
+        if suits:
+            yield merged(starter, said)
+        if not (suits and sections):  # a section of the starter's algorithm asks for the starter
+            yield said
+
+
+def _with_full_paths(data: Data, folder: Path) -> Data:
+    """Files are looked for in `folder` first. Their paths are absolute, so that the run can resume from anywhere."""
+    for key in game_class(data["game"]).file_options if data.get("game") in game_names() else ():
+        for env in (section(table, "env") for table in (data, *scenario_entries(data))):
+            if isinstance(env.get(key), str):
+                beside = folder / env[key]
+                env[key] = str((beside if beside.exists() else Path(env[key]).expanduser()).resolve())
+    return data
+
+
+def without_version(name: str) -> str:
+    """The bare name that once stood for this agent."""
+    return re.sub(r"^pretrained:v\d+(?=:|$)", "pretrained", name)
+
+
+def _with_stored_versions(said: Data, stored: Data) -> Data:
+    """A bare `pretrained` goes on meaning the network that the run began with."""
+    names: list[str] = []
+
+    def note(name: str) -> str:
+        names.append(name)
+        return name
+
+    with_agents_renamed(stored, note)
+    meant = {without_version(name): name for name in sorted(names, reverse=True)}
+    return with_agents_renamed(said, lambda name: meant.get(name, name))
