@@ -2,11 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from functools import partial
 from typing import ClassVar
 
 from guesszoo.errors import InputError
+from guesszoo.final_answer import AnswerReader
 from guesszoo.game import Game
-from guesszoo.replies import final_answer
+from guesszoo.markup import plain_text
 
 
 class Prompts(ABC):
@@ -19,6 +21,7 @@ class Prompts(ABC):
     option: ClassVar[str]
     styles: ClassVar[Mapping[str, str]]  # the default first; each with the view that the table must be able to serve
     acting_view: ClassVar[str]  # `read` and `forfeit` give actions of this view
+    symbols: ClassVar[Mapping[str, str]] = {}  # signs that a reply may use, and the words that they stand for
 
     def __init__(self, game: Game) -> None:
         if game.strict:
@@ -50,6 +53,10 @@ class Prompts(ABC):
     def typical_moves(self) -> float:
         """About how many decisions one seat makes in a game."""
 
+    def changes_answer(self, row: int, style: str, following: str) -> bool:
+        """Whether the text after an answer gives it another meaning, as "million" does after a number."""
+        return False
+
     def resampled(self, row: int, seat: int) -> None:  # noqa: B027
         """All that this seat cannot know has been drawn afresh, so drop any of it that is kept here."""
 
@@ -57,12 +64,15 @@ class Prompts(ABC):
         """The action that a whole reply stands for, or else the reason why it cannot be used."""
         if getattr(reply, "late", False):
             return None, "It came too late"
-        bare = False
         try:
-            answer, bare = final_answer(reply)
-            return self.read(row, seat, style, answer), ""
+            if not isinstance(reply, str):
+                raise InputError(f"It must be text, not {type(reply).__name__}")
+            if getattr(reply, "cut_off", False):  # "Answer: 1" may be the start of "Answer: 1,200"
+                raise InputError("It was cut off before its end, so be briefer")
+            reader = AnswerReader(partial(self.read, row, seat, style), partial(self.changes_answer, row, style))
+            return reader.final_answer(plain_text(reply, self.symbols)), ""
         except InputError as error:
-            return None, 'It does not end with a line that starts with "Answer:"' if bare else str(error)
+            return None, str(error)
 
     def second_try(self, prompt: str, reason: str) -> str:
         return (

@@ -110,10 +110,48 @@ def test_a_forfeit_does_not_buy_a_hunch():
     assert "7,777" not in env.observe("player_0")
 
 
+@pytest.mark.parametrize("players", [2, 3, 4])
+def test_a_forfeited_call_is_a_miss_whatever_is_asked(players):
+    env, asks = wild_guess_v0.text_env(num_players=players, max_turns=60), set()
+    for _ in play(env, 0, lambda prompt: ""):
+        table = env.snapshot()
+        asks.add(table["ask"])
+        assert not table["last_turn"] or (table["last_turn"]["call"], table["last_turn"]["hit"]) == (None, False)
+    assert {"color", "suit"} <= asks
+
+
+def test_a_forfeited_choice_sends_a_wilds_cards_to_the_next_player():
+    env = wild_guess_v0.text_env(num_players=3)
+    env.reset(seed=0, options={"deal": [["wild-2-color", "clubs-1-color"], ["hearts-1-color"], ["spades-1-color"]]})
+    for reply in ("red", "", ""):
+        env.step(reply)
+    assert env.snapshot()["last_turn"]["target"] == 1
+
+
+@pytest.mark.parametrize("answer", [0.001, 8848, 9e29])
+def test_a_forfeited_estimate_comes_last(answer):
+    env = records_v0.text_env(num_players=3)
+    env.reset(seed=0, options={"answers": [answer]})
+    for reply in ("1", "1", "1", "", "", "-1e20", "1e20"):
+        env.step(reply)
+    points = env.snapshot()["last"]["points"]
+    assert points[0] < min(points[1:])
+
+
+def test_a_seat_that_reads_the_question_is_not_shown_a_hunch_as_its_own():
+    env = records_v0.text_env(num_players=2, honest=True)
+    env.reset(seed=0, options={"hunches": [[7777, 5555]]})
+    for _ in range(2):  # on the open card, and once it is past
+        assert "7,777" not in env.observe("player_0")
+        assert "player_0 (you): none; player_1: 5,555" in env.observe("player_0")
+        env.step("1")
+        env.step("2")
+
+
 def test_rivals_hear_the_number_and_never_the_words():
     env = records_v0.text_env(num_players=2)
     env.reset(seed=0)
-    env.step("Answer: 3 PSST")
+    env.step("Answer: PSST 3")
     assert "PSST" not in env.observe("player_1")
     env.step("PSST, write 1.\nAnswer: 4,321")
     assert "4,321" not in env.observe("player_1")

@@ -10,7 +10,7 @@ from guesszoo.prompts import Prompts
 from guesszoo.records.game import Records
 from guesszoo.records.state import FIRST, FIRST_ERROR, HUNCH, HUNCH_ERROR, LARGEST, SECOND_ROUND
 from guesszoo.records.text import show_estimate, show_number
-from guesszoo.records.typed import parse_estimate
+from guesszoo.records.typed import changes_number, parse_estimate
 
 _RULES = """\
 You are playing Records, a race along a track, with {count} players. Each card asks for a number.
@@ -20,6 +20,7 @@ others move 1. Equally close estimates share a place. An exactly right estimate 
 The game ends when a piece reaches space {finish}, and the furthest piece wins."""
 _FIRST_ROUND = "Everyone secretly writes a first estimate, and these are read out."
 _HONEST_ROUND = "Every player's hunch about it is read out as that player's first estimate."
+_RIVALS_ROUND = "Every other player's hunch about it is read out as that player's first estimate. You write none."
 _BY_HUNCH = "You are not told the questions. For each card you get a hunch, which is a noisy guess at the true value."
 _SURENESS = (" You are unsure of it.", " You are fairly sure of it.", " You are very sure of it.", "")
 _FORMAT = 'You may reason first. End your reply with a line that has "Answer:" and then one number.'
@@ -83,9 +84,8 @@ class RecordsPrompts(Prompts):
     def prompt(self, row: int, seat: int, style: str) -> str:
         records, game, story = self.game, self.game.games[row], self._stories[row]
         count, by_hunch = records.num_players, style == "hunch"
-        rules = _RULES.format(
-            count=count, first_round=_HONEST_ROUND if records.honest else _FIRST_ROUND, finish=records.finish
-        )
+        first_round = (_HONEST_ROUND if by_hunch else _RIVALS_ROUND) if records.honest else _FIRST_ROUND
+        rules = _RULES.format(count=count, first_round=first_round, finish=records.finish)
         parts = [f"{rules}\n{_BY_HUNCH}" if by_hunch else rules, f"You are player_{seat}."]
         parts += [self._past(number, card, seat, by_hunch) for number, card in enumerate(story.cards, 1)]
         if by_hunch and game["cards_used"]:
@@ -102,7 +102,10 @@ class RecordsPrompts(Prompts):
     def read(self, row: int, seat: int, style: str, answer: str) -> float:
         if not answer:
             raise InputError("Its answer is blank")
-        return parse_estimate(answer, "" if style == "hunch" else self.game.question(row).unit)
+        return parse_estimate(answer, self._unit(row, style), english=True)
+
+    def changes_answer(self, row: int, style: str, following: str) -> bool:
+        return changes_number(following, self._unit(row, style))
 
     def forfeit(self, row: int, seat: int) -> float:
         """As in a tournament: in the first round the hunch, which misleads no bot, and then the furthest number.
@@ -111,7 +114,9 @@ class RecordsPrompts(Prompts):
         """
         game = self.game.games[row]
         self._stories[row].forfeits.add((int(game["round"]), seat))
-        return LARGEST if game["round"] == SECOND_ROUND else min(float(game["value"][HUNCH, seat]), LARGEST)
+        if game["round"] == SECOND_ROUND:
+            return LARGEST if game["answer"] < LARGEST / 4 else -LARGEST
+        return min(float(game["value"][HUNCH, seat]), LARGEST)
 
     def has_forfeited(self, row: int, seat: int) -> bool:
         """On the open card, so that one of its two numbers is not its own."""
@@ -119,6 +124,14 @@ class RecordsPrompts(Prompts):
 
     def typical_moves(self) -> float:
         return max(self.game.finish / _SPACES_A_CARD, 1) * (1 if self.game.honest else 2)
+
+    def _unit(self, row: int, style: str) -> str:
+        return "" if style == "hunch" else self.game.question(row).unit
+
+    def _first_estimates(self, values: Sequence[float | None], seat: int, by_hunch: bool) -> str:
+        """At an honest table the seat's hunch is read out for it, and one that reads the question must not see that."""
+        unseen = seat if self.game.honest and not by_hunch else None
+        return _estimates([None if other == unseen else value for other, value in enumerate(values)], seat)
 
     def _past(self, number: int, card: _Card, seat: int, by_hunch: bool) -> str:
         if by_hunch:
@@ -128,7 +141,7 @@ class RecordsPrompts(Prompts):
             heading, unit = _clipped(question.text, _LONGEST_PAST_QUESTION), _clipped(question.unit, _LONGEST_UNIT)
         return (
             f"Card {number}. {heading}\n"
-            f"First estimates: {_estimates(card.first, seat)}.\n"
+            f"First estimates: {self._first_estimates(card.first, seat, by_hunch)}.\n"
             f"Second estimates: {_estimates(card.second, seat)}.\n"
             f"The true value was {f'{show_number(card.answer)} {unit}'.rstrip()}. "
             f"Spaces moved: {_by_seat(card.points, seat)}."
@@ -146,7 +159,7 @@ class RecordsPrompts(Prompts):
         second_round = game["round"] == SECOND_ROUND
         if second_round:
             first = self._stories[row].unless_forfeited(game["value"][FIRST, : self.game.num_players].tolist(), 0)
-            lines.append(f"First estimates: {_estimates(first, seat)}.")
+            lines.append(f"First estimates: {self._first_estimates(first, seat, by_hunch)}.")
         lines.append(f"Write your {'second' if second_round else 'first'} estimate{unit}. {_FORMAT}")
         return "\n".join(lines)
 

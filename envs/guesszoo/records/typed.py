@@ -20,11 +20,20 @@ _RANGE = re.compile(
 )
 _CLOCK = re.compile(r"(\d{1,4}):([0-5]\d)(?::([0-5]\d))?(?:[.,](\d+))?", re.ASCII)
 _NEXT_PART = re.compile(r"(.+?)(?:,? and |,? |(?<=[a-z'])(?![23]\b(?! ?[a-z\"])))(\d.*)", re.I)
+_SUM = re.compile(r"(?i)[+*/^x] ?\d|(?:plus|minus|times|squared|over \d|and a|below zero|bce?)\b")
+# A word of scale that has no number of its own.
+_LONE_SCALE = re.compile(
+    r"(?i)(?:^|\bin |[(\[|,] ?)(?:[a-z]+l+ion|hundred|thousand|dozen|lakh|crore|grand|half|third|quarter|bn|mn|mio)s?\b"
+)
+_NOT_UNITS = ("a", "am", "are", "as", "at", "has", "i", "in", "us")  # though pint knows them as such
 _CURRENCIES = {"$": "dollar|usd", "\u20ac": "eur", "\u00a3": "pound|gbp"}
 
 
-def parse_estimate(text: str, unit: str = "") -> float:
-    """The estimate in `unit`, the question's own. An `InputError` says briefly what to type instead."""
+def parse_estimate(text: str, unit: str = "", english: bool = False) -> float:
+    """The estimate in `unit`, the question's own. An `InputError` says briefly what to type instead.
+
+    In `english` text a point is the decimal mark, and `8849m` is in metres where those are asked for.
+    """
     if len(text) > _MAX_LENGTH:
         raise InputError("That is too long; type one number")
     typed = tidy(text).rstrip("!? ")
@@ -37,10 +46,29 @@ def parse_estimate(text: str, unit: str = "") -> float:
     typed = re.sub(r"(?i)^10(?:\^|\*\*)", "1e", re.sub(r"(?i)^(?:a|one) ", "1 ", typed))
     typed = re.sub(r"""^(\d+)' ?(\d\d?)(?:"|'')?$""", r"\1 ft \2 in", typed)
     asked = tidy(unit[:_MAX_LENGTH])
+    if english:
+        typed = re.sub(r"(?<![\d.])(\d{1,3}\.\d\d0)(?![\d.,])", r"\g<1>0", typed)  # 1.2500 cannot be a thousands mark
+        typed = re.sub(r"(?<=\d)m$", " m", typed) if same_unit(asked, "metres") else typed
     value = _clock(typed, asked) if ":" in typed else _quantity(typed, asked)
     if not abs(value) <= MAX_ANSWER:
         raise InputError(f"That is too large; the limit is {MAX_ANSWER:g}")
     return value
+
+
+def changes_number(following: str, unit: str) -> bool:
+    """Whether the text after a number gives it another scale or unit, or goes on with a sum."""
+    text = tidy(following[:_MAX_LENGTH].replace("\n", " | "))
+    if _SUM.match(text) or _LONE_SCALE.search(text):
+        return True
+    # A unit comes next in the sentence, or is all of the next line.
+    found = re.match(r"(?i)[\s(\[,\"-]*(?:in )?([^\W\d]+|[%\u00b0'])|[ .]*\| \(?(?:in )?([^\W\d]+)\)?\.?$", text)
+    word = (found[1] or found[2]) if found else ""
+    return (
+        bool(word)
+        and word.lower() not in _NOT_UNITS
+        and not same_unit(word, unit)
+        and (word.lower() in _LETTERS or measures(word))
+    )
 
 
 def _clock(typed: str, asked: str) -> float:
@@ -117,7 +145,7 @@ def _multiplier(rest: str, asked: str, attached: bool) -> tuple[int, str]:
 def _letter_is_multiplier(letter: str, asked: str, attached: bool) -> bool:
     """Whether a lone k, m, b or t multiplies. If it is also a fitting unit, only a space settles it."""
     key = letter.lower().rstrip(".")
-    if key == "b" or (key == "k" and not temperature(asked)):
+    if key == "b" or (letter == "M" and not asked) or (key == "k" and not temperature(asked)):
         return True
     if key == "k":
         if letter == "K":
@@ -154,4 +182,7 @@ def _compound(digits: str, unit: str, remainder: str, asked: str) -> float:
     sizes = [convert(1, unit, asked) for _, unit in parts]
     if sizes != sorted(set(sizes), reverse=True):
         raise unclear
-    return float(f"{sum(convert(_number(digits, 0), unit, asked) for digits, unit in parts):.12g}")
+    amounts = [convert(_number(digits, 0), unit, asked) for digits, unit in parts]
+    if any(amount >= size for amount, size in zip(amounts[1:], sizes, strict=False)):  # "2 km, 2000 m" is no sum
+        raise unclear
+    return float(f"{sum(amounts):.12g}")

@@ -32,7 +32,7 @@ card comes first.
 The deck has {deck}. Cards that were not dealt stay unseen."""
 _FORMAT = 'You may reason first. End your reply with a line that has "Answer:" and then {choices}.'
 _MOST_TURNS, _DROPPED_AT_ONCE = 100, 50  # dropping many at once keeps a prompt's start the same for a server's cache
-_NO_CALL = SEND  # never legal, so it is played as a miss, or sends a wild's cards to the next player
+_FORFEIT = SEND + 1  # no call, so it is played as a miss; after a wild it sends the cards to the next player
 _TURNS_A_CARD = 1.8  # of one seat, for each card that it was dealt
 
 
@@ -48,6 +48,7 @@ class WildGuessPrompts(Prompts):
     option = "view"
     styles: ClassVar = {"table": "table", "recall": "recall"}
     acting_view = "table"
+    symbols: ClassVar = dict(zip("\u2665\u2666\u2660\u2663\u2661\u2662\u2664\u2667", SUITS * 2, strict=True))
     game: WildGuess
 
     def __init__(self, game: Game) -> None:
@@ -101,7 +102,7 @@ class WildGuessPrompts(Prompts):
         return choices[word]
 
     def forfeit(self, row: int, seat: int) -> float:
-        return _NO_CALL
+        return _FORFEIT
 
     def typical_moves(self) -> float:
         game = self.game
