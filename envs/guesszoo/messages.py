@@ -2,6 +2,7 @@
 
 import difflib
 import re
+import unicodedata
 from collections.abc import Iterable
 
 # Controls, line separators, direction marks and overrides, and surrogates (which no terminal can encode).
@@ -27,6 +28,12 @@ def spreadsheet_text(text: str) -> str:
     shown = plain(text)
     starts_formula = shown.lstrip().startswith(tuple("=+-@\uff1d\uff0b\uff0d\uff20"))
     return f"'{shown}" if starts_formula else shown
+
+
+def name_key(name: str) -> str:
+    """What the spellings of one name share, whatever their case, spacing, Unicode form or invisible marks."""
+    visible = "".join(letter for letter in name if unicodedata.category(letter) != "Cf")
+    return " ".join(unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", visible).casefold()).split())
 
 
 def nearest(word: str, choices: Iterable[str], cutoff: float = 0.6) -> str | None:

@@ -1,7 +1,9 @@
+import csv
 import dataclasses
 import pickle
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -77,7 +79,28 @@ def test_the_shipped_bank_loads_once_and_without_heavy_imports():
 import sys
 import guesszoo.files.toml
 from guesszoo.records.bank import load_bank
-print(load_bank() is load_bank(), {"pydantic", "openpyxl", "pint", "scipy.stats"} & set(sys.modules))
+print(load_bank() is load_bank(), {"chardet", "pydantic", "openpyxl", "pint", "scipy.stats"} & set(sys.modules))
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
     assert done.stdout == "True set()\n"
+
+
+def test_a_category_is_one_in_all_its_spellings(tmp_path):
+    names = ["Höhen", "höhen", "Ho\u0308hen", "Tiefen", "HÖHEN\u200b"]
+    rows = "".join(f"Q?,1,{name}\n" for name in names)
+    (tmp_path / "bank.csv").write_text(f"question,answer,category\n{rows}", "utf-8")
+    assert load_bank(tmp_path / "bank.csv").rows_in_play(categories="Höhen").tolist() == [0, 1, 2, 4]
+
+
+def test_a_bank_that_went_through_r_is_the_same(tmp_path):
+    (tmp_path / "bank.csv").write_text('"","question","answer","unit"\n"1","A?",1e+05,NA\n"2","B?",2.5,"m"\n')
+    rows = load_bank(tmp_path / "bank.csv").rows()
+    assert [(row["question"], row["answer"], row["unit"]) for row in rows] == [("A?", 100_000, ""), ("B?", 2.5, "m")]
+
+
+def test_the_bank_in_a_stored_tournament_is_read_as_it_was():
+    (file,) = (Path(__file__).parents[1] / "stored" / "release_0.2.0").glob("*/inputs/*.csv")
+    rows = list(csv.DictReader(file.read_text("cp1252").splitlines()))
+    assert [(row["question"], row["answer"]) for row in load_bank(file).rows()] == [
+        (row["question"], float(row["answer"])) for row in rows
+    ]

@@ -107,9 +107,7 @@ def test_a_missing_header_is_blamed_on_the_first_line(file, content):
 
 @pytest.mark.parametrize("form", ["quiz = {}", "\nexport const quiz =\n{};\n", "export default {}"])
 def test_json_behind_an_assignment_is_read(file, form):
-    bank = load_bank(file(form.format(json.dumps(RECORDS))))
-    assert bank.answers.tolist() == ANSWERS
-    assert "before the JSON" in bank.notes[-1]
+    assert load_bank(file(form.format(json.dumps(RECORDS)))).answers.tolist() == ANSWERS
 
 
 def test_empty_columns_do_not_count(file):

@@ -10,7 +10,7 @@ import openpyxl
 import pytest
 
 from guesszoo.errors import InputError
-from guesszoo.files.tabular import json_table, rows
+from guesszoo.files.tabular import table as reader
 from guesszoo.files.tabular.table import read_table
 from guesszoo.messages import plain
 
@@ -83,6 +83,8 @@ SAME = {
     "json lists": json.dumps(SHEET),
     "json columns": json.dumps({"Answer": ANSWERS, "Question": QUESTIONS}),
     "json by pandas": json.dumps({"question": dict(enumerate(QUESTIONS)), "answer": dict(enumerate(ANSWERS))}),
+    "json by row": json.dumps(dict(enumerate(RECORDS))),
+    "json by hand": "// mine\n[" + "".join(f"{json.dumps(row)}, // ], \n" for row in RECORDS) + "]",
     "json split": json.dumps({"columns": SHEET[0], "index": [0, 1, 2], "data": SHEET[1:]}),
     "xlsx": workbook(SHEET),
     "xlsx with a title": workbook([["Quiz"], [], *([None, b, a] for a, b in SHEET)]),
@@ -138,7 +140,7 @@ REFUSED = [
     (delimited(";", ["5", "1.234", "6"]), r'line 3: the answer "1.234" is ambiguous.*Write 1234.*1.2340'),
     (delimited(";", ["5", "1,234", "6"]), "line 3.*ambiguous"),
     (delimited("\t", ["5", "384.400", "6"]), "line 3.*ambiguous"),
-    (delimited(",", ["2.5", "3,72", "1,234"]), 'line 4.*mixes styles.*"2.5" on line 2'),
+    (delimited(",", ["2.5", "3,72", "1,234"]), 'line 4.*mixes styles.*"2.5" and "3,72"'),
     *(
         (f'{HEAD}A?,"{cell}"', "line 2.*not a number")
         for cell in [
@@ -170,17 +172,17 @@ REFUSED = [
     ("Quiz\nquestion;value\nA?;1", 'line 2: no column "answer".*"value"'),
     (HEAD, "no rows"),
     (" \n", "empty"),
-    ('[\n{"question": "A?", "answer": 1},\n{"question": "B?"}]', "line 3: the answer is blank"),
+    ('[\n{"question": "A?", "answer": 1},\n{"question": "B?"}]', "item 2: the answer is blank"),
     ('[{"question": "A?", "answer": 1}, {"question": "B?", "answer": true}]', "item 2.*not a number"),
     ('[{"question": "A?", "answer": [1, 2]}]', "a list or an object"),
-    ('[{"question": "A?", "answer": 1, "answer": 2}]', "two columns"),
+    ('[{"question": "A?", "answer": 1, "answer": 2}]', "answer is given twice"),
     ('[{"question": "\\ud800", "answer": 1}]', "half of a Unicode"),
     ('[{"question": "A?", "answer": 1},\n{"question": "B', "line 2: not valid JSON"),
     ('[{"question": "A?", "answer": 1}] []', "text after the end"),
-    (json.dumps({"easy": RECORDS, "hard": RECORDS}), "several lists"),
+    (json.dumps({"easy": RECORDS, "hard": RECORDS}), '"easy" and key "hard" each hold a table'),
     (json.dumps({"question": QUESTIONS, "answer": [1]}), "same rows"),
     ("[" * 100_000, "nested too deeply"),
-    (workbook([SHEET[0], ["A?", "=1+1"]]), "line 2.*formula with no saved result"),
+    (workbook([SHEET[0], ["A?", "=1+1"]]), "line 2.*formula that was never calculated"),
     (workbook([SHEET[0], ["A?", "#DIV/0!"]]), "line 2.*spreadsheet error"),
     (workbook([SHEET[0], ["A?", datetime.date(2020, 3, 1)]]), "line 2.*date"),
     (workbook([SHEET[0], ["A?", 0.71]], percent), 'line 2.*"71%"'),
@@ -242,10 +244,9 @@ def test_blank_numbers_where_the_caller_allows_them(tmp_path):
 
 @pytest.mark.parametrize("way", ["tabs", "json", "json lines", "json lists", "json columns", "xlsx"])
 def test_the_row_limit_is_exact(read, monkeypatch, way):
-    monkeypatch.setattr(rows, "MAX_ROWS", 3)
-    monkeypatch.setattr(json_table, "MAX_ROWS", 3)
+    monkeypatch.setattr(reader, "MAX_ROWS", 3)
     assert len(read(SAME[way])) == 3
-    monkeypatch.setattr(rows, "MAX_ROWS", 2)
+    monkeypatch.setattr(reader, "MAX_ROWS", 2)
     with pytest.raises(InputError, match="too many rows"):
         read(SAME[way])
 

@@ -28,12 +28,13 @@ def test_other_cells_are_left_alone():
     [
         (random.Random(0).randbytes(2000), "binary"),
         (b"\x1f\x8b\x08", "gzip"),
-        (b"a\nb\0", "line 2: a zero byte"),
+        (b"a\nb\0", "binary"),
+        (b"a = 1\n" * 400 + b"\0", "zero byte"),
         ("é\n".encode() + "é".encode("cp1252"), "line 2.*mixes encodings"),
         ("abc".encode("utf-16")[:-1], "cut short"),
         (b"a" * 3001, "too large"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_refuses_what_is_not_text(tmp_path, data, cause):
     (tmp_path / "file").write_bytes(data)
@@ -67,3 +68,31 @@ def test_toml_mistakes_name_the_line(tmp_path, line, hint):
     (tmp_path / "a.toml").write_text(f"a = 1\n{line}\n")
     with pytest.raises(InputError, match=f"a.toml, line 2: .*{hint}"):
         read_toml(tmp_path / "a.toml")
+
+
+RUSSIAN = "Какова высота Эльбруса?,5642\nСколько жителей в Москве?,13000000\n"  # noqa: RUF001
+SAVED_AS = {
+    "cp1250": "Jak vysoká je Sněžka?,1603\nKolik obyvatel má Plzeň?,185000\n",
+    "iso8859-2": "Jaką długość ma Wisła?,1047\nIle waży żubr?,900\n",
+    "cp1251": RUSSIAN,
+    "koi8-r": RUSSIAN,
+    "cp1252": "How many live in São Paulo?,11451999\nHow hot is Venus, in °C?,464\n",
+    "gbk": "长江有多长?,6300\n北京有多少人口?,21000000\n",
+    "euc-kr": "한라산의 높이는 얼마입니까?,1947\n",
+    "cp932": "富士山の高さは?,3776\n",
+    "mac-roman": "Wie hoch ist der Großglockner?,3798\nWie alt ist München?,868\n",
+    "utf-8": "What is ~{ab~} or +AGE-?,1\n",  # plain text, though some encodings have a use for these signs
+}
+
+
+@pytest.mark.parametrize("encoding", SAVED_AS)
+def test_text_is_read_in_the_encoding_that_it_was_saved_in(tmp_path, encoding):
+    text = f"question,answer\n{SAVED_AS[encoding]}"
+    (tmp_path / "bank.csv").write_bytes(text.encode(encoding))
+    assert read_text(tmp_path / "bank.csv") == text
+
+
+def test_one_accent_far_down_a_file_is_found(tmp_path):
+    text = "How high is the tower?,330\n" * 10_000 + "How old is Pelé?,82\n"
+    (tmp_path / "bank.csv").write_bytes(text.encode("cp1252"))
+    assert read_text(tmp_path / "bank.csv") == text

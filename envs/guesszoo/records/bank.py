@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from guesszoo.errors import InputError
 from guesszoo.files.tabular.table import read_table
-from guesszoo.messages import plain, quoted
+from guesszoo.messages import name_key, plain, quoted
 from guesszoo.options import listed, suggest
 
 QUESTIONS_PER_CARD = 3
@@ -20,6 +20,7 @@ MAX_ANSWER = 1e30
 SPLITS = ("all", "train", "test")
 _TEST_EVERY = 5
 _SHIPPED = Path(__file__).parent / "data" / "questions.csv"
+_NO_UNIT = ("NA", "nan", "NaN", "<NA>", "#N/A")  # a blank, as R, pandas and spreadsheets write it
 _DIGITS = re.compile(r"\d+(?:\.\d+)?")
 
 
@@ -96,11 +97,14 @@ class Bank:
             return rows
         known = sorted(set(self._categories))
         wanted = [categories] if isinstance(categories, str) else listed("categories", categories)
+        chosen: set[str] = set()
         for name in wanted:
-            if name not in known:
+            spellings = [each for each in known if isinstance(name, str) and name_key(each) == name_key(name)]
+            chosen.update(spellings)
+            if not spellings:
                 shown = ", ".join(map(quoted, known[:30]))
                 raise InputError(f"{self.name} has no category {quoted(name)}{suggest(name, known)}; it has {shown}")
-        rows = np.compress([self._categories[row] in wanted for row in rows.tolist()], rows)
+        rows = np.compress([self._categories[row] in chosen for row in rows.tolist()], rows)
         if not len(rows):
             raise InputError(f'{self.name}: no question of the split "{split}" is in the categories {plain(wanted)}')
         return rows
@@ -123,11 +127,10 @@ def load_bank(path: str | Path | None = None) -> Bank:
     needed, others = ("question", "answer"), ("unit", "category", "source")
     table = read_table(path, needed, others, numbers=("answer",), filled=needed, largest=MAX_ANSWER)
     texts, answers, units = table.text("question"), table.numbers("answer"), table.text("unit")
-    if split := {unit for unit in set(units) if _DIGITS.fullmatch(unit)}:
-        table.refuse(
-            (row for row, unit in enumerate(units) if unit in split),
-            lambda row: f"the unit {quoted(units[row])} is a number; put quotes around an answer that has a comma",
-        )
+    for row, unit in enumerate(units):
+        if _DIGITS.fullmatch(unit):
+            table.blame(row, f"the unit {quoted(unit)} is a number; put quotes around an answer that has a comma")
+    table.refuse()
     low = np.flatnonzero(answers <= 0)
     among = f" (one of {len(low):,} that are zero or negative)" if len(low) > 1 else ""
     return Bank(
@@ -136,7 +139,7 @@ def load_bank(path: str | Path | None = None) -> Bank:
         table.format,
         tuple(table.notes),
         tuple(texts),
-        tuple(units),
+        tuple("" if unit in _NO_UNIT else unit for unit in units),
         tuple(table.text("category")),
         tuple(table.text("source")),
         f"{table.where(low[0])}: the answer is {answers[low[0]]:g}{among}" if len(low) else "",

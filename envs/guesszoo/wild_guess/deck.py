@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from guesszoo.errors import InputError
-from guesszoo.files.mistakes import Mistakes
+from guesszoo.files.mistakes import refuse_mistakes
 from guesszoo.files.toml import read_toml
 from guesszoo.messages import plain
 from guesszoo.options import choice, is_list, listed, whole, with_defaults
@@ -92,16 +92,16 @@ def _read_deck(document: dict[str, Any]) -> Deck:
         raise InputError("a deck needs a [cards] table of cards and their counts, such as hearts-2-suit = 3")
     if document["blocks"] is None:
         raise InputError('a deck needs block cards above [cards], such as blocks = [["hearts", "spades"], ...]')
-    counts, mistakes = [], Mistakes()
-    for place, (name, count) in enumerate(document["cards"].items()):
+    counts, mistakes = [], []
+    for name, count in document["cards"].items():
         try:
             counts.append((read_card(name), whole(f"the count of {name!r}", count, 0, MAX_CARDS)))
         except InputError as error:
-            mistakes.add(place, str(error))
+            mistakes.append(str(error))
     for card, times in Counter(card for card, _ in counts).items():
         if times > 1:
-            mistakes.add(MAX_CARDS, f"{card} is listed twice under [cards]; give it one line with its whole count")
-    mistakes.refuse()
+            mistakes.append(f"{card} is listed twice under [cards]; give it one line with its whole count")
+    refuse_mistakes(mistakes)
     total = sum(count for _, count in counts)
     if not 2 <= total <= MAX_CARDS:
         raise InputError(f"a deck has 2 to {MAX_CARDS} cards; this one has {total}")

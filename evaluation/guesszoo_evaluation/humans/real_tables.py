@@ -1,7 +1,6 @@
 """Reads real people's first and second estimates, and seats them at tables."""
 
 import os
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -37,8 +36,8 @@ def seat_people(path: str | os.PathLike[str], players: int) -> Seating:
     rows = read_table(Path(path), ("group", "question", *_NUMBERS), ("social", "study"), numbers=(*_NUMBERS, "social"))
     numbers = np.stack([rows.numbers(column, blank=True) for column in _NUMBERS])
     usable, left_out = _sift(numbers, rows.numbers("social", blank=True))
-    labels = list(zip(rows.text("study"), _one_spelling(rows.text("question", blank=False)), strict=True))
-    groups = rows.text("group", blank=False)
+    labels = list(zip(rows.names("study"), rows.names("question", blank=False), strict=True))
+    groups = rows.names("group", blank=False)
     gathered: dict[tuple[str, tuple[str, str]], list[int]] = {}
     for row in np.flatnonzero(usable).tolist():
         gathered.setdefault((groups[row], labels[row]), []).append(row)
@@ -57,12 +56,6 @@ def seat_people(path: str | os.PathLike[str], players: int) -> Seating:
     question = np.array([places.setdefault(labels[row], len(places)) for row in seated[::players]])
     truth, first, second = numbers.take(seated, axis=1).reshape(3, -1, players)
     return Seating(first, second, truth[:, 0].copy(), question, list(places), left_out, list(rows.notes))
-
-
-def _one_spelling(questions: Sequence[str]) -> list[str]:
-    """Questions that differ only in case or Unicode form take the spelling that comes first."""
-    first: dict[str, str] = {}
-    return [first.setdefault(unicodedata.normalize("NFKC", text).casefold(), text) for text in questions]
 
 
 def _sift(numbers: Array, social: Array) -> tuple[Array, dict[str, int]]:
@@ -84,7 +77,7 @@ def _require_one_truth(rows: Table, people: Sequence[int], truth: Array, questio
     for row in people:
         if truth[row] != truth[people[0]]:
             raise InputError(
-                f"{rows.where(row)}: the truth of question {quoted(question)} is {truth[row]:.15g}, but on line "
-                f"{rows.lines[people[0]]} it is {truth[people[0]]:.15g} for the same group; "
+                f"{rows.where(row)}: the truth of question {quoted(question)} is {truth[row]:.15g}, but at "
+                f"{rows.where(people[0])} it is {truth[people[0]]:.15g} for the same group; "
                 "correct it, or tell different studies apart in a column named study"
             )
