@@ -193,9 +193,18 @@ def make_vec_env(
     game = game_with_id(env_id) if isinstance(env_id, str) else None
     if game is None or wrapper_class or vec_env_cls or vec_env_kwargs:
         return env_util.make_vec_env(
-            env_id, n_envs, seed, start_index, monitor_dir, wrapper_class, env_kwargs, vec_env_cls, vec_env_kwargs,
-            monitor_kwargs, wrapper_kwargs,
-        )  # fmt: skip
+            env_id,
+            n_envs,
+            seed,
+            start_index,
+            monitor_dir,
+            wrapper_class,
+            env_kwargs,
+            vec_env_cls,
+            vec_env_kwargs,
+            monitor_kwargs,
+            wrapper_kwargs,
+        )
     options = {"render_mode": "rgb_array", "full_infos": True, **(env_kwargs or {})}
     return OneSeatVecEnv(
         game,
