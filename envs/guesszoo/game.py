@@ -32,10 +32,13 @@ class Game(ABC):
     view_option: ClassVar[str]  # the option that sets what a seat sees and how it acts
     all_views: ClassVar[tuple[str, ...]]  # its values; a kernel takes the index
     defaults: ClassVar[dict[str, Any]]
+    version: ClassVar[int] = 0  # the N of `_vN`
+    older_defaults: ClassVar[dict[int, dict[str, Any]]] = {}  # by earlier version, the defaults in which it differs
     record: ClassVar[np.dtype[Any]]  # one game's state
     action_dtype: ClassVar[type[np.number[Any]]] = np.int64  # as `step` takes them
     kernels: ClassVar[Any]
     file_options: ClassVar[tuple[str, ...]] = ()  # the options that name a file, which then travels with the work
+    shipped_files: ClassVar[tuple[str, ...]] = ()  # values of those options that name a file of ours, not a path
     question_views: ClassVar[tuple[str, ...]] = ()  # the views whose seats are read the `question`
     carried_options: ClassVar[tuple[str, ...]] = ()  # the options of which an agent may bring its own part to any seat
     # Fields of `record` with a byte for each seat, which `start` leaves alone. A game may have neither.
@@ -61,6 +64,17 @@ class Game(ABC):
     def refuse_unknown(cls, options: Mapping[str, Any], *others: str) -> None:
         """Refuse a misspelt option, naming the `others` that an adapter takes along with the game's own."""
         with_defaults("option", options, dict.fromkeys([*cls.defaults, *_SHARED_DEFAULTS, *others]))
+
+    @classmethod
+    def defaults_of(cls, version: int) -> dict[str, Any]:
+        """The game's own options as that version has them. Files of release 0.2.0 and earlier rest on version 0."""
+        return cls.defaults | cls.older_defaults.get(version, {})
+
+    @classmethod
+    def named_files(cls, options: Mapping[str, Any]) -> dict[str, Any]:
+        """Those of these options that give the path of a user's file."""
+        given = {key: options[key] for key in cls.file_options if options.get(key) is not None}
+        return {key: path for key, path in given.items() if path not in cls.shipped_files}
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         twin = copy.copy(self)
