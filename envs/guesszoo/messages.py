@@ -33,7 +33,8 @@ def spreadsheet_text(text: str) -> str:
 def name_key(name: str) -> str:
     """What the spellings of one name share, whatever their case, spacing, Unicode form or invisible marks."""
     visible = "".join(letter for letter in name if unicodedata.category(letter) != "Cf")
-    return " ".join(unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", visible).casefold()).split())
+    folded = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", visible).casefold())
+    return re.sub(r"^(\d+)\.0$|\.$", r"\1", " ".join(folded.split()))  # pandas may turn group 1 into 1.0
 
 
 def nearest(word: str, choices: Iterable[str], cutoff: float = 0.6) -> str | None:

@@ -1,8 +1,10 @@
-import io
 import json
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
+import minari
 import numpy as np
 import pandas as pd
 import pytest
@@ -12,8 +14,7 @@ from guesszoo.errors import InputError
 from guesszoo.modules import game_module
 from guesszoo.seeds import spread
 from guesszoo_evaluation import evaluate, match, run_tournament, to_minari, write_decisions
-from guesszoo_evaluation.decisions import recorder
-from guesszoo_evaluation.decisions.csv_text import csv_lines
+from guesszoo_evaluation.decisions import episodes, recorder
 
 STORED = Path(__file__).parents[1] / "stored"
 RECORDS = {"game": "records", "deals": 2, "entrants": ["random", "median", "stubborn:knowledge.scale=0.01"]}
@@ -56,9 +57,9 @@ def test_records_rows_are_what_the_env_gives(tmp_path):
     table = pd.read_parquet(file)
     assert (len(table), table.attrs["version"], table.attrs["config"]["env"]) == (result.decisions, 1, options)
     assert set(table.agent[table.tested]) == {"median"}
-    for _, rows in table.groupby("game"):
+    for (_, deal), rows in table.groupby(["game", "deal"]):
         cards = {}
-        for row, before, after in replay(rows, "records", int(spread(0, 1)[0]), **options):
+        for row, before, after in replay(rows, "records", int(spread(0, deal)[-1]), **options):
             assert (row.card, row.round) == (before["cards_used"] + 1, 1 + (before["phase"] == "second"))
             assert (row.hunch, row.sureness) == (before["hunches"][row.seat], before["sureness"][row.seat])
             assert (row.answer, row.position) == (before["answer"], before["positions"][row.seat])
@@ -117,26 +118,19 @@ def test_the_rows_depend_neither_on_the_parts_nor_on_the_format(tmp_path, monkey
     monkeypatch.setattr(recorder, "_PART_ROWS", 50)
     monkeypatch.setattr(match, "_ROWS", 4)
     pd.testing.assert_frame_equal(write("parts.parquet"), whole)
-    file = ParquetFile(tmp_path / "parts.parquet")
-    groups = [file.read_row_group(group)["game"].unique() for group in range(file.num_row_groups)]
-    assert sum(map(len, groups)) == 30  # no game is split between them, which `to_minari` relies on
+    assert ParquetFile(tmp_path / "parts.parquet").num_row_groups > 1
     pd.testing.assert_frame_equal(write("parts.csv"), text)
     pd.testing.assert_frame_equal(text, whole, check_dtype=False, check_categorical=False)
     assert json.loads((tmp_path / "parts.csv.json").read_text())["config"] == whole.attrs["config"]
 
 
-def test_csv_keeps_fifteen_digits_of_any_number_and_text_stays_text():
-    rng = np.random.default_rng(0)
-    rough = rng.normal(size=70_000) * 10.0 ** rng.integers(-40, 40, 70_000)
-    short = np.array([float(f"{value:.3g}") for value in rough])
-    short[:8] = 0, np.nan, 1e15, 0.001, 999999999999999.9, -7, 1e-18, 1e22
-    names = ['=1+2,"x"', "ü\n"]
-    columns = {"rough": rough, "short": short, "name": np.arange(len(rough)) % 3 - 1}
-    text = b"".join(bytes(part) for part in csv_lines(columns, {"name": names}))
-    table = pd.read_csv(io.BytesIO(text), names=list(columns), converters={"short": lambda cell: float(cell or "nan")})
-    np.testing.assert_allclose(table.rough, rough, rtol=1e-14)
-    np.testing.assert_array_equal(table.short, np.where(short == short[4], 1e15, short))
-    assert table.name[:3].fillna("").tolist() == ["", "'" + names[0], "ü\\n"]
+def test_csv_keeps_fifteen_digits_and_text_stays_text(tmp_path):
+    config = {"game": "records", "deals": 2, "entrants": {'=1+2,"ü"': "random", "nan": "median"}}
+    run_tournament(config, tmp_path / "t", decisions=tmp_path / "d.csv")
+    write_decisions(tmp_path / "t", tmp_path / "d.parquet")
+    text = pd.read_csv(tmp_path / "d.csv", converters={"agent": str}, float_precision="round_trip")
+    np.testing.assert_allclose(text.estimate, pd.read_parquet(tmp_path / "d.parquet").estimate, rtol=1e-14)
+    assert set(text.agent) == {'\'=1+2,"ü"', "nan"}
 
 
 def test_a_finished_tournament_gives_the_same_rows_afterwards(cli, tmp_path):
@@ -207,3 +201,104 @@ def test_a_damaged_file_makes_no_dataset(tmp_path, monkeypatch, part):
     with pytest.raises(InputError, match=r"d\.parquet"):
         to_minari(tmp_path / "d.parquet", "counter-v0", "counter")
     assert not (tmp_path / "counter-v0").exists()
+
+
+@pytest.mark.parametrize("ending", ["csv", "parquet"])
+def test_a_rerun_replaces_the_table_unless_the_user_has_changed_it(tmp_path, ending):
+    file = tmp_path / f"d.{ending}"
+    for games in (2, 4):
+        evaluate("counter", "wild_guess", games=games, decisions=file)
+    table = getattr(pd, f"read_{ending}")(file)
+    assert table.game.nunique() == 4
+    getattr(table.assign(mine=1), f"to_{ending}")(file, index=False)
+    before = file.read_bytes()
+    with pytest.raises(InputError, match="left alone"):
+        evaluate("counter", "wild_guess", games=2, decisions=file)
+    assert file.read_bytes() == before
+
+
+def test_decisions_and_transcripts_cannot_share_a_file(tmp_path):
+    with pytest.raises(InputError, match="also used"):
+        evaluate("counter", "wild_guess", games=2, decisions=tmp_path / "d.csv", transcripts=tmp_path / "d.csv")
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.fixture(params=["records", "wild_guess"])
+def released(request, tmp_path, monkeypatch):
+    """A table that release 0.2.0 wrote, with the name of its tested agent."""
+    monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path / "minari"))
+    file = STORED / "release_0.2.0" / f"decisions_{request.param}.parquet"
+    return file, pd.read_parquet(file).query("tested").agent.iloc[0]
+
+
+def contents(dataset):
+    def flat(episode):
+        seen = episode.observations
+        arrays = [*(seen.values() if isinstance(seen, dict) else [seen]), episode.actions, episode.rewards]
+        return [(each.dtype, each.tolist()) for each in (*arrays, episode.terminations, episode.truncations)]
+
+    return [flat(episode) for episode in dataset.iterate_episodes()]
+
+
+def test_the_tables_of_the_last_release_open(released):
+    file, agent = released
+    table, text = pd.read_parquet(file), pd.read_csv(file.with_suffix(".csv"))
+    pd.testing.assert_frame_equal(text, table[text.columns], check_dtype=False, check_categorical=False)
+    assert json.loads(file.with_suffix(".csv.json").read_text())["game"] == table.attrs["game"]
+    dataset, own = to_minari(file, "old-v0", agent), table[table.agent == agent]
+    assert (dataset.total_steps, dataset.total_episodes) == (len(own), own["last"].sum())
+
+
+def test_a_table_that_went_through_pandas_gives_the_same_episodes(released, tmp_path, monkeypatch):
+    file, agent = released
+    table, expected = pd.read_parquet(file), contents(to_minari(file, "original-v0", agent))
+    types = {"game": float, "seat": "Int64", "step": str, "last": int, "truncated": str, "agent": str}
+    ways = {
+        "groups": table,
+        "shuffled": table.sample(frac=1, random_state=0),
+        "indexed": table.set_index(["game", "step"]).sort_index(ascending=False),
+        "retyped": table.astype(types).assign(observation=table.observation.map(lambda row: row.astype(float))),
+        "filtered": table[table.agent == agent].reset_index(),
+    }
+    monkeypatch.setattr(episodes, "_BATCH_ROWS", 16)
+    for way, changed in ways.items():
+        changed.to_parquet(tmp_path / "d.parquet", row_group_size=7)
+        assert contents(to_minari(tmp_path / "d.parquet", f"{way}-v0", agent)) == expected, way
+
+
+def test_a_table_that_lost_something_is_refused_with_the_cause(released, tmp_path):
+    file, agent = released
+    table, bare = pd.read_parquet(file), pd.read_parquet(file)
+    bare.attrs = {}
+    for changed, cause in (
+        (table[~table["last"]], "game 1 lacks some rows"),
+        (table.drop(table.index[table.tested & (table.game == 2)][0]), "game 2 lacks some rows"),
+        (pd.concat([table, table]), "game 1 has a row twice"),
+        (table.drop(columns="reward"), 'no column "reward"'),
+        (table.assign(reward=np.nan), '"reward" has empty cells'),
+        (table.assign(observation=table.observation.map(str)), '"observation" must hold lists'),
+        (bare, "lacks the description"),
+    ):
+        changed.to_parquet(tmp_path / "d.parquet")
+        with pytest.raises(InputError, match=cause):
+            to_minari(tmp_path / "d.parquet", "lost-v0", agent)
+    assert not list(tmp_path.glob("minari/*"))
+
+
+def test_a_killed_export_leaves_no_dataset_and_can_be_run_again(tmp_path, monkeypatch):
+    monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path))
+    file = STORED / "decisions_v1.parquet"
+    script = f"""
+import itertools, os
+from guesszoo_evaluation.decisions import episodes
+buffers = episodes._buffers
+episodes._buffers = lambda *given: itertools.chain([next(buffers(*given))], map(os._exit, [9]))
+episodes.to_minari({str(file)!r}, "wild/counter-v0", "counter")
+"""
+    assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 9
+    assert minari.list_local_datasets() == {}
+    assert to_minari(file, "wild/counter-v0", "counter").total_episodes == 4
+    assert (list(minari.list_local_datasets()), [path.name for path in tmp_path.iterdir()]) == (
+        ["wild/counter-v0"],
+        ["wild"],
+    )

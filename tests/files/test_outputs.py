@@ -90,6 +90,12 @@ def test_two_outputs_never_share_a_path(tmp_path, second):
         check_outputs({"table": tmp_path / "a.csv"}, others=[tmp_path / second])
 
 
+def test_a_file_that_is_being_written_is_not_taken_for_something_else(tmp_path):
+    with output_file(tmp_path / "a", "page"), pytest.raises(InputError, match="also used for the page"):
+        write(tmp_path / "a", "a table")
+    write(tmp_path / "a", "a table")
+
+
 @pytest.mark.parametrize("name", ["d[1].csv", "d" * 200])
 def test_a_rerun_clears_what_a_kill_left_of_that_file_alone(tmp_path, name):
     killed = [open_atomic(tmp_path / each) for each in (name, f"{name}x")]

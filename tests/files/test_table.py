@@ -271,3 +271,9 @@ def test_a_summary_row_is_refused_but_a_category_of_that_name_is_not(read):
     assert len(read("question,answer,category\nA?,1,Total")) == 1
     with pytest.raises(InputError, match=r"line 3.*summary row"):
         read("category,question,answer\nx,7,1\nTotal,7,1")
+
+
+def test_the_spellings_of_a_name_become_the_first(read):
+    names = ["Süd Ost", "süd ost", "Su\u0308d\xa0Ost", "SÜD  OST.", "1", "1.0", "01", "1.1", "1.10"]
+    table = read("question,answer,category\n" + "".join(f"Q?,{row}0000,{name}\n" for row, name in enumerate(names)))
+    assert table.names("category") == ["Süd Ost"] * 4 + ["1", "1", "01", "1.1", "1.10"]

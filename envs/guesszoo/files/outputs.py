@@ -24,6 +24,7 @@ from guesszoo.messages import plain, quoted
 AnyPath = str | os.PathLike[str]
 
 _CLUTTER = (".DS_Store", ".gitignore", ".gitkeep", ".keep", ".ipynb_checkpoints", "Thumbs.db", "desktop.ini")
+_being_written: dict[Path, str] = {}  # by this process, with their kinds
 
 
 def check_outputs(outputs: Mapping[str, AnyPath | None], others: Iterable[AnyPath | None] = ()) -> None:
@@ -57,9 +58,15 @@ def output_file(path: AnyPath, kind: str) -> Iterator[None]:
     """Goes around the atomic write of a file that the user named: it checks the path, and lets a rerun replace it."""
     check_outputs({kind: path})
     target = destination(path)
+    if _being_written.get(target, kind) != kind:
+        raise InputError(f"{plain(path)} is also used for the {_being_written[target]}; give the {kind} another name")
     for draft in target.parent.glob(glob.escape(draft_stem(target)) + DRAFT_ENDING):  # left by a kill
         draft.unlink(missing_ok=True)
-    yield
+    _being_written[target] = kind
+    try:
+        yield
+    finally:
+        _being_written.pop(target, None)
     _write_receipt(target, kind)
 
 

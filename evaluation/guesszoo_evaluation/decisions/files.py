@@ -1,6 +1,7 @@
 """A table of decisions on disk, as Parquet or CSV, written a part at a time."""
 
 import contextlib
+import csv
 import importlib.metadata
 import json
 import os
@@ -14,14 +15,14 @@ from gymnasium import spaces
 from guesszoo.compiled.jit import Array
 from guesszoo.errors import InputError, require
 from guesszoo.files.atomic import check_version, open_atomic, write_versioned
-from guesszoo.files.outputs import check_output_file
+from guesszoo.files.outputs import check_outputs, output_file
 from guesszoo.game import Game
-from guesszoo.messages import plain
-from guesszoo_evaluation.decisions.csv_text import csv_lines
+from guesszoo.messages import plain, spreadsheet_text
 from guesszoo_evaluation.games import BEHAVIOURS
 
 VERSION = 1
 _KIND = "decisions"
+_DESCRIPTION = "description of decisions"
 _ABOUT = b"PANDAS_ATTRS"  # the key of a Parquet file's metadata that pandas reads into `attrs`
 _FIRST = ("game", "deal", "step", "seat", "agent")
 
@@ -36,10 +37,7 @@ def check_decisions_file(path: Any, observations: bool) -> None:
         raise InputError(f"a file of decisions must end in .parquet or .csv; got {plain(path)}")
     if _is_parquet(path):
         require("pyarrow", "parquet")
-        check_output_file(path, "a table of decisions", _holds_decisions)
-    else:
-        check_output_file(path, "a table of decisions", ",".join(_FIRST).encode())
-        check_output_file(_companion(path), "the description of a table of decisions", f"guesszoo-{_KIND}".encode())
+    check_outputs(_outputs(path))
 
 
 def open_parquet(path: str | os.PathLike[str]) -> tuple[Any, dict[str, Any]]:
@@ -51,6 +49,12 @@ def open_parquet(path: str | os.PathLike[str]) -> tuple[Any, dict[str, Any]]:
         about = json.loads((file.schema_arrow.metadata or {}).get(_ABOUT, "{}"))
     except (OSError, ValueError, RecursionError, arrow.ArrowException) as error:
         raise InputError(f"{plain(path)}: cannot be read as a Parquet file of decisions: {plain(error)}") from None
+    if not about:
+        file.close(force=True)
+        raise InputError(
+            f"{plain(path)} lacks the description that guesszoo stores with its decisions. If another program saved "
+            "it, copy that back in pandas: table.attrs = pandas.read_parquet(original).attrs"
+        )
     return file, check_version(about, _KIND, VERSION, os.fspath(path))
 
 
@@ -77,12 +81,17 @@ def writing_decisions(
         "view_column": setting.view_option,
         "views": {view: _describe(setting, view) for view in agents[setting.view_option] if observations},
     }
-    with open_atomic(Path(path)) as raw:
-        kind = _ParquetFile if _is_parquet(path) else _CsvFile
-        with contextlib.closing(kind(raw, setting, about, agents, observations, labels)) as file:
+    with contextlib.ExitStack() as stack:
+        for kind, each in _outputs(path).items():
+            stack.enter_context(output_file(each, kind))
+        writer = _ParquetFile if _is_parquet(path) else _CsvFile
+        with (
+            open_atomic(path, text=writer is _CsvFile) as raw,
+            contextlib.closing(writer(raw, setting, about, agents, observations, labels)) as file,
+        ):
             yield file
-    if not _is_parquet(path):
-        write_versioned(_companion(path), _KIND, VERSION, about)
+        if writer is _CsvFile:
+            write_versioned(_outputs(path)[_DESCRIPTION], _KIND, VERSION, about)
 
 
 class DecisionsFile:
@@ -90,7 +99,7 @@ class DecisionsFile:
 
     def __init__(
         self,
-        raw: IO[bytes],
+        raw: IO[Any],
         setting: Game,
         about: Mapping[str, Any],
         agents: Mapping[str, Sequence[Any]],
@@ -163,11 +172,24 @@ class _CsvFile(DecisionsFile):
         for name, (values, sizes) in ragged.items():
             for place in range(0 if name.startswith("final_") else values.shape[1]):
                 flat[f"{name}_{place}"] = np.where(place < sizes, values[:, place], np.float32("nan"))
+        writer = csv.writer(self._raw, lineterminator="\n")
         if not self._begun:
-            self._raw.write(f"{','.join(flat)}\n".encode())
+            writer.writerow(flat)
             self._begun = True
-        for lines in csv_lines(flat, self._labels):
-            self._raw.write(lines)
+        writer.writerows(zip(*(_as_text(values, self._labels.get(name)) for name, values in flat.items()), strict=True))
+
+
+def _as_text(values: Array, words: Sequence[str] | None) -> Array:
+    """NaN, and a word's place of -1, stay empty. Most values repeat, so each is formatted once."""
+    distinct, places = np.unique(values, return_inverse=True)
+    if words is not None:
+        cells = [spreadsheet_text(words[place]) if place >= 0 else "" for place in distinct.tolist()]
+    elif values.dtype.kind == "f":
+        cells = [f"{value:.15g}".replace("nan", "") for value in distinct.tolist()]  # what a spreadsheet keeps
+    else:
+        cells = list(map(str, distinct.tolist()))
+    text: Array = np.array(cells, object)[places]
+    return text
 
 
 def _as_arrow(values: Array, words: Sequence[str] | None) -> Any:
@@ -202,13 +224,6 @@ def _is_parquet(path: str | os.PathLike[str]) -> bool:
     return Path(path).suffix.lower() == ".parquet"
 
 
-def _companion(path: str | os.PathLike[str]) -> Path:
-    """A CSV file has no room for its version and config."""
-    return Path(f"{os.fspath(path)}.json")
-
-
-def _holds_decisions(path: Path) -> bool:
-    with contextlib.suppress(InputError):
-        open_parquet(path)[0].close(force=True)
-        return True
-    return False
+def _outputs(path: str | os.PathLike[str]) -> dict[str, str]:
+    """A CSV file has no room for its version and config, so they go beside it."""
+    return {_KIND: os.fspath(path)} | ({} if _is_parquet(path) else {_DESCRIPTION: f"{os.fspath(path)}.json"})
