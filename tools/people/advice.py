@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from tools.people.measures import others, resampled
@@ -11,7 +12,8 @@ from tools.people.trust import Trials
 
 from guesszoo.compiled.jit import Array
 from guesszoo.files.tabular.table import read_table
-from guesszoo_evaluation.humans.advice import Band
+from guesszoo_evaluation.humans.advice import FURTHEST, Band
+from guesszoo_evaluation.intervals import slope
 
 __all__: list[str] = []
 
@@ -21,19 +23,33 @@ _LEAST_SHOWN = 3  # answers, for an adviser to have a record
 _DRAWS = 2000
 
 
-def _bands(edges: Sequence[float], factor: Array, weight: Array, counts: Array, *clusters: Array) -> list[Band]:
-    """Each decision counts `counts` times. Intervals resample the clusters, such as questions."""
+class _Decisions(NamedTuple):
+    factor: Array  # that puts each in its band
+    gap: Array  # from the first estimate to the advice
+    move: Array  # and to the second estimate
+    near: Array  # whether it counts in the slope
+    counts: Array  # how much each counts
+
+
+def _bands(edges: Sequence[float], decisions: _Decisions, *clusters: Array) -> list[Band]:
+    """Intervals resample the clusters, such as questions."""
     bands = []
     for low, high in pairwise(edges):
-        inside = (low <= factor) & (factor < high)
+        inside = (low <= decisions.factor) & (decisions.factor < high)
         if not inside.any():
             continue
-        draws = resampled([cluster[inside] for cluster in clusters], _DRAWS) * counts[inside]
-        draws = draws[draws.any(axis=1)]
-        lower, upper = np.quantile(draws @ weight[inside] / draws.sum(axis=1), (0.025, 0.975)).round(3).tolist()
-        mean = round(float(np.average(weight[inside], weights=counts[inside])), 3)
-        bands.append(Band(low, high, mean, (lower, upper), int(inside.sum())))
+        draws = resampled([cluster[inside] for cluster in clusters], _DRAWS)
+        _, x, y, near, counts = (column[inside] for column in decisions)
+        draws = np.vstack([np.ones(len(x)), draws[draws.any(axis=1)]]) * counts  # the first is the data as they are
+        slopes = slope((draws * near) @ np.stack([x, x, y, x * x, x * y], axis=1), draws @ near)
+        clipped = draws @ np.clip(y / x, 0, 1) / draws.sum(axis=1)
+        bands.append(Band(low, high, *_with_interval(slopes), len(x), *_with_interval(clipped)))
     return bands
+
+
+def _with_interval(figures: Array) -> tuple[float, tuple[float, float]]:
+    lower, upper = np.nanquantile(figures[1:], (0.025, 0.975)).round(3).tolist()
+    return round(float(figures[0]), 3), (lower, upper)
 
 
 def _heard(path: Path) -> tuple[Array, Array, Array]:
@@ -58,13 +74,14 @@ def by_distance(paths: Sequence[Path]) -> list[Band]:
     """The weight is taken in logs. Every study counts the same."""
     parts, questions = [], 0
     for gap, moved, question in map(_heard, paths):
-        weight = np.clip(moved / gap, 0, 1)
-        parts.append((10 ** abs(gap), weight, np.full(len(gap), 1 / len(gap)), questions + question))
+        factor = 10 ** abs(gap)
+        parts.append((factor, gap, moved, factor <= FURTHEST, np.full(len(gap), 1 / len(gap)), questions + question))
         questions += question.max() + 1
-    return _bands(_DISTANCES, *map(np.concatenate, zip(*parts, strict=True)))
+    *columns, question = map(np.concatenate, zip(*parts, strict=True))
+    return _bands(_DISTANCES, _Decisions(*columns), question)
 
 
 def by_record(trials: Trials) -> list[Band]:
-    known = trials.shown >= _LEAST_SHOWN
-    columns = (trials.ratio, trials.weight, np.ones(len(known)), trials.question, trials.person)
-    return _bands(_RECORDS, *(column[known] for column in columns))
+    """The weight is taken in years."""
+    ratio, ones = np.where(trials.shown >= _LEAST_SHOWN, trials.ratio, np.nan), np.ones(len(trials.ratio))
+    return _bands(_RECORDS, _Decisions(ratio, trials.gap, trials.move, ones, ones), trials.question, trials.person)

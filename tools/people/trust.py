@@ -33,6 +33,8 @@ class Trials:
     shown: Array  # earlier questions with this adviser whose answers were shown
     ratio: Array  # the adviser's mean error on those, over the person's own; 1 if there are none
     usual_error: Array  # the person's mean error on all questions
+    gap: Array  # the advice less the first estimate
+    move: Array  # the second estimate less the first
 
 
 def read_trials(path: Path) -> Trials:
@@ -53,9 +55,18 @@ def read_trials(path: Path) -> Trials:
     kept = (abs(advice - first) >= _CLEAR_GAP) & ~np.isnan(feedback)
     if not (before[kept, 0] > 0).any():
         raise InputError(f"{path}: no trial follows one with feedback 1, so no adviser has a record")
-    gap = (advice - first)[kept]
-    weight = np.clip((second - first)[kept] / gap, 0, 1)
-    return Trials(person[kept], question[kept], weight, abs(gap), before[kept, 0], ratio[kept], usual[person[kept]])
+    gap, move = (advice - first)[kept], (second - first)[kept]
+    return Trials(
+        person=person[kept],
+        question=question[kept],
+        weight=np.clip(move / gap, 0, 1),
+        distance=abs(gap),
+        shown=before[kept, 0],
+        ratio=ratio[kept],
+        usual_error=usual[person[kept]],
+        gap=gap,
+        move=move,
+    )
 
 
 def fit_trust(trials: Trials, counts: Array | None = None, *, own_skill: bool = True) -> dict[str, float]:

@@ -28,18 +28,22 @@ def humans(
     """Score a Records agent against real people, in each of their seats in turn."""
     from guesszoo.messages import plain
     from guesszoo_evaluation import against_humans
+    from guesszoo_evaluation.marks import show_marks, show_player
+    from guesszoo_evaluation.transcripts import require_readable
 
     with stdout_kept_clean():
         result = against_humans(agent, tables, players, seed)
+    require_readable(result.agent, result.text)
     for note in result.notes:
         print(f"note: {note}", file=sys.stderr)
     if as_json:
-        print_json({"agent": agent, **result.to_dict()})
+        print_json(result.to_dict())
         return
     low, high = result.ci95
     reasons = ", ".join(f"{count:,} {_REASONS[reason]}" for reason, count in result.left_out.items() if count)
-    print(f"{plain(agent)} in the seats of {plain(tables)}")
-    print(f"  margin     {result.margin:+.3f} points a question (95% interval {low:+.3f} to {high:+.3f}); people get 0")
+    print(f"{show_player(result.agent, result.played)} in the seats of {plain(tables)}")
+    margin = f"{result.margin:+.3f} points a question (95% interval {low:+.3f} to {high:+.3f})"
+    print(f"  margin     {f'{margin} {show_marks(result.marks)}'.rstrip()}; people get 0")
     print(f"  seats      {result.seats:,}: {result.tables:,} tables of {players} on {result.questions:,} questions")
     print(
         f"  error      {result.error_before:.3f} before, {result.error_after:.3f} after; "

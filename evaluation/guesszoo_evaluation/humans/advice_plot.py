@@ -8,7 +8,7 @@ from typing import Any
 
 from guesszoo.errors import InputError, require
 from guesszoo.files.atomic import open_atomic
-from guesszoo.files.outputs import check_output_file
+from guesszoo.files.outputs import check_outputs, output_file
 from guesszoo.messages import plain
 from guesszoo_evaluation.humans.advice import Band, real_weights
 
@@ -16,7 +16,6 @@ CUTS = {
     "distance": "Factor between the advice and one's first estimate",
     "record": "Adviser's mean error so far, as a multiple of one's own",
 }
-_MAKER = "guesszoo advice"
 _COLORS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
 
 
@@ -29,7 +28,7 @@ def check_plot(path: Path) -> None:
     if path.suffix.lower() != ".png":
         raise InputError(f"{plain(path)}: the plot is a PNG, so its name must end in .png")
     require("matplotlib", "plot")
-    check_output_file(path, "a plot of weights on advice", _MAKER.encode())
+    check_outputs({"plot": path})
 
 
 def save_plot(path: str | os.PathLike[str], agents: Mapping[str, Mapping[str, Sequence[Band]]]) -> None:
@@ -43,16 +42,16 @@ def save_plot(path: str | os.PathLike[str], agents: Mapping[str, Mapping[str, Se
             shift = 0.3 * (number + 1) / max(len(agents), 4)  # so that intervals do not hide each other
             lines.append(_draw(axes, cuts[cut], places, shift, color=_COLORS[number % len(_COLORS)], marker="o"))
         axes.set_xticks(range(len(real)), [band_label(band) for band in real])
-        axes.set(xlabel=meaning, ylim=(-0.03, 1.03))
+        axes.set(xlabel=meaning, ylim=(-0.2, 1.2))
         axes.spines[["top", "right"]].set_visible(False)
         axes.grid(axis="y", alpha=0.25)
-    figure.axes[0].set_ylabel("Weight on advice, with 95% intervals")
+    figure.axes[0].set_ylabel("Weight on advice (slope), with 95% intervals")
     labels = ["real people", *(plain(name)[:60] for name in agents)]
     legend = figure.legend(lines, labels, loc="outside upper center", ncols=min(len(labels), 4), frameon=False)
     for text in legend.get_texts():
         text.set_parse_math(False)
-    with open_atomic(Path(path)) as file:
-        figure.savefig(file, format="png", dpi=110, metadata={"Software": _MAKER})
+    with output_file(path, "plot"), open_atomic(Path(path)) as file:
+        figure.savefig(file, format="png", dpi=110, metadata={"Software": "guesszoo advice"})
 
 
 def _draw(axes: Any, bands: Sequence[Band], places: Mapping[float, int], shift: float, **look: Any) -> Any:

@@ -11,20 +11,30 @@ from guesszoo.compiled.jit import Array
 from guesszoo.errors import InputError
 from guesszoo.records.numbers import LOG_UNIT, NO_LOG
 from guesszoo.seeds import read_seed
-from guesszoo_baselines import make_agent
-from guesszoo_baselines.factory import carried_by
+from guesszoo_baselines.factory import AgentLike, carried_by, make_agent
+from guesszoo_baselines.facts import facts_of
+from guesszoo_baselines.llm.names import identity
+from guesszoo_baselines.llm.runs import model_run
+from guesszoo_baselines.llm.seating import with_style
 from guesszoo_evaluation.humans.real_tables import seat_people
-from guesszoo_evaluation.humans.revising import revise, seat_margins
+from guesszoo_evaluation.humans.revising import Conduct, revise, seat_margins
+from guesszoo_evaluation.intervals import Interval, student_factor
+from guesszoo_evaluation.marks import list_marks
+from guesszoo_evaluation.results import Result
+from guesszoo_evaluation.transcripts import describe_usage, total_usage
 
 _WIDEST = 4.0  # an exact estimate's 5 points less anybody's 1
 
 
-@dataclass(frozen=True)
-class HumansResult:
+@dataclass(frozen=True, kw_only=True)
+class HumansResult(Result):
     """Errors are medians, over all seats, of `abs(log10(estimate / truth))`."""
 
+    agent: str = field(compare=False)  # its versioned name
+    played: str | None  # as in `Evaluation`
     margin: float  # the agent's points less the mean of the others': averaged within each question, then over them
-    ci95: tuple[float, float]
+    ci95: Interval
+    marks: list[str]  # as in `Evaluation`
     players: int
     seats: int
     tables: int
@@ -33,20 +43,16 @@ class HumansResult:
     error_after: float  # of the agent's second estimates
     people_error_after: float
     left_out: dict[str, int]  # rows by reason: control, blank, zero, negative, extreme, leftover
+    text: dict[str, Any] | None  # as in `Evaluation`
     notes: list[str]
     by_question: list[dict[str, Any]] = field(repr=False)  # study, question, seats and margin
 
-    def to_dict(self) -> dict[str, Any]:
-        return vars(self) | {"ci95": list(self.ci95)}
 
-
-def t_interval(values: Array) -> tuple[float, float]:
+def t_interval(values: Array) -> Interval:
     """Student's 95% interval for the mean of margins. One alone rules out nothing."""
-    from scipy.special import stdtrit
-
     if len(values) < 2:
         return -_WIDEST, _WIDEST
-    reach = stdtrit(len(values) - 1, 0.975) * values.std(ddof=1) / math.sqrt(len(values))
+    reach = student_factor(len(values)) * values.std(ddof=1) / math.sqrt(len(values))
     return float(values.mean() - reach), float(values.mean() + reach)
 
 
@@ -55,8 +61,8 @@ def _error(estimates: Array, truth: Array) -> float:
     return float(np.median(abs(logs - np.log10(truth)[:, None])))
 
 
-def against_humans(agent: Any, path: str | os.PathLike[str], players: int = 5, seed: int = 0) -> HumansResult:
-    """Put `agent`, a name or an agent object, in every seat of the real tables in the file, one seat at a time.
+def against_humans(agent: AgentLike, path: str | os.PathLike[str], players: int = 5, seed: int = 0) -> HumansResult:
+    """Put `agent` in every seat of the real tables in the file, one seat at a time.
 
     It revises that person's first estimate after hearing the others', and is scored against their second estimates.
     """
@@ -66,21 +72,29 @@ def against_humans(agent: Any, path: str | os.PathLike[str], players: int = 5, s
             "knowledge of its own; take knowledge.scale and knowledge.bias out of its name"
         )
     seed, seating = read_seed(seed), seat_people(path, players)
-    if isinstance(agent, str | os.PathLike):
-        agent = make_agent(agent, "records", players, seed)
-    elif not hasattr(agent, "needs") or not any(
-        hasattr(agent, f"act{kind}") and hasattr(agent, f"reset{kind}") for kind in ("", "_batch")
-    ):
-        raise InputError(f"an agent is a name, a path, or an object with needs, reset and act; got {agent!r}")
-    revised = revise(
-        agent, seating.first, [seating.questions[place][1] for place in seating.question], seed, seating.notes
-    )
+    player, conduct = make_agent(agent, "records", players, seed), Conduct()
+    facts, questions = facts_of(player), [seating.questions[place][1] for place in seating.question]
+    name = with_style(facts.name, "records", against_bots=True)
+    with model_run("humans", identity(name), os.fspath(path), players, seed):
+        revised = revise(player, seating.first, questions, seed, conduct)
     tables = np.bincount(seating.question)
     margins = np.bincount(seating.question, seat_margins(revised, seating.second, seating.truth).mean(axis=1)) / tables
-    lone = ["with a single question the interval spans every possible margin"] * (len(margins) == 1)
+    notes, usage = list(seating.notes), total_usage([conduct.text])
+    if conduct.text:
+        notes.append(f"it played by hunch. Its replies: {describe_usage(usage)}")
+    if len(margins) == 1:
+        notes.append("with a single question the interval spans every possible margin")
     return HumansResult(
+        agent=name,
+        played=facts.plays,
         margin=float(margins.mean()),
         ci95=t_interval(margins),
+        marks=list_marks(
+            forfeits=usage["forfeit_reasons"],
+            clipped=conduct.clipped,
+            cached=usage["cached"],
+            unfinished=facts.unfinished,
+        ),
         players=revised.shape[1],
         seats=revised.size,
         tables=len(revised),
@@ -89,7 +103,8 @@ def against_humans(agent: Any, path: str | os.PathLike[str], players: int = 5, s
         error_after=_error(revised, seating.truth),
         people_error_after=_error(seating.second, seating.truth),
         left_out=seating.left_out,
-        notes=seating.notes + lone,
+        text=conduct.text,
+        notes=notes,
         by_question=[
             {"study": study, "question": question, "seats": count * revised.shape[1], "margin": margin}
             for (study, question), count, margin in zip(

@@ -1,7 +1,7 @@
 """Puts an agent in real people's seats. Revising and scoring are apart, so that no answer can reach the agent."""
 
-from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -15,11 +15,21 @@ from guesszoo.records.rules import score, write
 from guesszoo.records.state import FIRST, HUNCH, SECOND, UNKNOWN
 from guesszoo.seeds import spread
 from guesszoo_baselines.batching import one_row
+from guesszoo_baselines.outside import plays_batches
 from guesszoo_baselines.seating import view_of
 from guesszoo_baselines.text_seats import TextSeats, text_style
-from guesszoo_evaluation.transcripts import announce_requests, describe_usage
+from guesszoo_evaluation.clipping import outside_space
+from guesszoo_evaluation.transcripts import Usage, announce_requests, count_replies, total_usage
 
 _AT_ONCE = 2048  # tables
+
+
+@dataclass
+class Conduct:
+    """What the marks of a result need to know about the agent's moves."""
+
+    clipped: int = 0
+    text: Usage | None = None
 
 
 @kernel
@@ -55,13 +65,14 @@ def _score_each(revised: Array, second: Array, truth: Array, table: Array, point
 
 
 def revise(
-    agent: Any, first: Array, questions: Sequence[str] = (), seed: int | None = 0, notes: list[str] | None = None
+    agent: Any, first: Array, questions: Sequence[str] = (), seed: int | None = 0, conduct: Conduct | None = None
 ) -> Array:
     """The agent's second estimate in each seat of each table of first estimates, `(tables, players)`.
 
     Each seat is the first card of a game of its own. A `"number"` agent is read its table's entry in `questions`.
-    A text agent plays by hunch, and what came of its replies is added to `notes`.
+    A text agent plays by hunch. `conduct` is filled in.
     """
+    conduct = conduct or Conduct()
     first = np.require(first, np.float64, READY)
     players, view = first.shape[1], view_of(agent, Records)
     game = Records(min(len(first), _AT_ONCE), num_players=players, action_mode=view, honest=True)
@@ -81,9 +92,9 @@ def revise(
             seen = {"observation": observations, "action_mask": masks} if game.mask_size(view) else observations
             read = [Question(questions[start + row], "", "") for row in rows] if view == "number" else None
             actions = _ask(agent, game, seen, read, own_seeds)
+        conduct.clipped += int(outside_space(actions, game.action_space(view)).sum())
         _write(game.games, game.rules, actions.reshape(part.shape), revised[start : start + _AT_ONCE])
-    if text and notes is not None:
-        notes.append(f"it played by hunch. Its replies: {describe_usage(text.usage)}")
+    conduct.text = text.usage if text else None
     return revised
 
 
@@ -91,9 +102,9 @@ class _ByHunch:
     """Asks a text agent, which is shown each person's first estimate as its hunch."""
 
     def __init__(self, game: Records, agent: Any, seats: int) -> None:
-        self.needs, self.usage = {"text": True, "show": "hunch"}, Counter[str]()
+        self.needs, self.usage = {"text": True, "show": "hunch"}, total_usage([])
         self._agent, self._seats = agent, TextSeats(game, [self])
-        self._batched = hasattr(agent, "act_batch") and hasattr(agent, "reset_batch")
+        self._batched = plays_batches(agent)
         announce_requests([(agent, seats)])
 
     def ask(self, rows: Array, seats: Array, seeds: Array) -> Array:
@@ -105,8 +116,7 @@ class _ByHunch:
             else:
                 self._agent.reset()
             actions += self._seats.ask(0, rows[part], seats[part], part)
-        for exchange in self._seats.exchanges:
-            self.usage.update(exchange.usage)
+        self.usage = total_usage([self.usage, count_replies(self._seats.exchanges)])
         self._seats.follow()
         return np.array(actions, np.float64)
 
@@ -115,7 +125,7 @@ class _ByHunch:
 
 
 def _ask(agent: Any, game: Records, seen: Any, read: list[Question] | None, seeds: Array) -> Array:
-    if hasattr(agent, "act_batch") and hasattr(agent, "reset_batch"):
+    if plays_batches(agent):
         agent.reset_batch(np.arange(len(seeds)), seeds.copy())
         actions = agent.act_batch(seen, np.arange(len(seeds)), **({"questions": read} if read else {}))
         return game.read_view_actions(actions, game.views[0], len(seeds))
