@@ -139,7 +139,7 @@ def _in_its_unit(measure: Measure, value: float) -> float:
         value = min(max(value, 0.0), 1.0)
     elif measure.unit == "count":
         value = max(value, 0.0)
-    return round(value, 5)
+    return round(value, 5) + 0.0  # never -0.0
 
 
 def show_measure(measure: Measure, value: float, digits: int = 0) -> str:

@@ -8,7 +8,7 @@ from guesszoo.modules import game_module
 from guesszoo.seeds import spread
 from guesszoo_baselines import make_agent
 from guesszoo_evaluation import evaluate, match, paired_difference
-from guesszoo_evaluation.evaluation import _Schedule
+from guesszoo_evaluation.design import Match, Schedule
 from guesszoo_evaluation.intervals import mean_interval
 
 
@@ -26,7 +26,7 @@ def play_by_hand(game, names, seed, **options):
     ("game", "agent", "against"), [("records", "median", "mean"), ("wild_guess",) + ("counter",) * 2]
 )
 def test_each_deal_is_played_from_every_seat_as_the_env_would(game, agent, against):
-    result = evaluate(agent, game, 3, against, games=14, seed=5)
+    result = evaluate(agent, game, 3, against, games=14, seed=5, replay_deals=True)
     played = [
         [play_by_hand(game, [agent if s == seat else against for s in range(3)], deal) for seat in range(3)]
         for deal in spread(5, 5).tolist()
@@ -109,7 +109,7 @@ def test_a_list_of_rivals_sits_in_order_after_the_agent_on_fresh_deals():
         for game, deal in enumerate(spread(5, 9).tolist())
     ]
     assert result.scores == pytest.approx(by_hand)
-    assert evaluate("median", "records", against=["human"] * 3, games=200) == evaluate("median", "records", games=200)
+    assert evaluate("median", "records", against=["wary"] * 3, games=200) == evaluate("median", "records", games=200)
 
 
 def test_every_rival_in_a_list_gets_equally_many_seats():
@@ -120,7 +120,7 @@ def test_every_rival_in_a_list_gets_equally_many_seats():
 
 def test_knowledge_follows_an_agent_but_none_can_give_itself_any(rogues):
     def rate(agent, **more):
-        return evaluate(agent, "records", against="stubborn", games=200, **more).win_rate
+        return evaluate(agent, "records", against="stubborn", games=200, replay_deals=True, **more).win_rate
 
     expert, plain = make_agent("stubborn:knowledge.scale=0.001", "records"), make_agent("stubborn", "records")
     assert rate(expert) == rate(plain, carried={"knowledge": {"scale": 0.001}}) > 0.4
@@ -139,13 +139,14 @@ def test_the_agent_can_be_kept_from_the_tables_options():
     assert evaluate("bayes", **table).win_rate > evaluate("bayes", agent_options={}, **table).win_rate
 
 
-def test_knowledge_that_differs_by_seat_is_warned_of():
-    with pytest.warns(UserWarning, match="each gets the average"):
+def test_knowledge_that_differs_by_seat_is_refused():
+    with pytest.raises(InputError, match="differs by seat"):
         evaluate("median", "records", 2, games=2, knowledge={"scale": [0.1, 0.5]})
 
 
 def test_shuffled_rivals_take_each_order_about_equally_often():
-    lineups = _Schedule(4, 2400, 0, np.array([1, 2, 3]), 4, True).lineups(range(2400))
+    shuffled = Match.of("records", ["human", "mean", "wary"], 2400, shuffle_rivals=True)
+    lineups = Schedule(shuffled).lineups(range(2400))
     orders, counts = np.unique(lineups[::4], axis=0, return_counts=True)
     assert len(orders) == 6
     assert counts.min() > 70

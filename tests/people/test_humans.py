@@ -183,7 +183,7 @@ def test_results_depend_on_the_seed_but_not_on_the_batching(tmp_path, monkeypatc
         ("median", 7, "players must be a whole number from 2 to 6"),
         ("median", 4, "no table of 4 players fills .*3 leftover"),
         ("meridian", 3, "no agent 'meridian'"),
-        (object(), 3, "needs, reset and act"),
+        (object(), 3, "without needs or reset or act"),
         ("median:knowledge.scale=0.1", 3, "cannot carry knowledge"),
         (make_agent("median:knowledge.bias=0", "records", 3), 3, "cannot carry knowledge"),
         (Spy("spread", lambda seen: 79), 3, "79"),
@@ -194,6 +194,19 @@ def test_results_depend_on_the_seed_but_not_on_the_batching(tmp_path, monkeypatc
 def test_mistakes_are_named(tmp_path, agent, players, message):
     with pytest.raises(InputError, match=message):
         against_humans(agent, write(tmp_path / "t.csv", [(1, 1, 10, 5, 6)] * 3), players)
+
+
+def test_an_agent_may_be_a_class_and_its_clipped_actions_are_marked(tmp_path, monkeypatch, capfd):
+    class TooFar(Spy):
+        def __init__(self):
+            super().__init__("continuous", lambda seen: np.array([8848.0]))
+
+    path = write(tmp_path / "t.csv", study())
+    result = against_humans(TooFar, path)
+    assert (result.agent, result.marks) == ("TooFar", [f"{result.seats} actions clipped"])
+    monkeypatch.setattr(sys.modules[__name__], "TooFar", TooFar, raising=False)
+    lines = run(monkeypatch, capfd, f"python:{__name__}:TooFar", path)[1].splitlines()
+    assert result.marks[0] in next(line for line in lines if "margin" in line)
 
 
 def run(monkeypatch, capfd, *arguments):
@@ -208,7 +221,7 @@ def test_the_command(tmp_path, monkeypatch, capfd):
     path = write(tmp_path / "t.csv", [(*row, "x") for row in study()], f"{HEADER},remark")
     expected = against_humans("mean", path, 4)
     status, out, err = run(monkeypatch, capfd, "mean", path, "--players", 4, "--json")
-    assert (status, json.loads(out)) == (0, {"agent": "mean", **expected.to_dict()})
+    assert (status, json.loads(out)) == (0, expected.to_dict())
     assert '"remark" is not used' in err
     status, out, _ = run(monkeypatch, capfd, "mean", path, "--players", 4)
     assert f"{expected.margin:+.3f}" in out

@@ -12,9 +12,10 @@ import pytest
 from guesszoo import GAMES
 from guesszoo.errors import InputError
 from guesszoo_baselines import make_agent
-from guesszoo_baselines.factory import PRETRAINED
+from guesszoo_baselines.factory import PRETRAINED, as_first_released
+from guesszoo_baselines.facts import AgentFacts, with_facts
 from guesszoo_baselines.games import SUITES, find_scenario
-from guesszoo_evaluation import evaluation
+from guesszoo_evaluation import evaluation, paired_difference
 from guesszoo_evaluation.scenarios import play_scenario, run_scenarios
 from training.tiny import guesszoo
 
@@ -36,7 +37,10 @@ def pinned(game, scenario):
 
 @pytest.mark.parametrize("game", GAMES)
 def test_the_suite_is_the_released_one_and_a_third_of_it_is_for_tests(game):
-    assert [pinned(game, scenario) for scenario in SUITES[game]] == json.loads(PINNED.read_text())[game]
+    released = json.loads(PINNED.read_text())[game]
+    for scenario in released:
+        scenario["rivals"] = list(map(as_first_released, scenario["rivals"]))
+    assert [pinned(game, scenario) for scenario in SUITES[game]] == released
     assert 3 * sum(scenario.test for scenario in SUITES[game]) == len(SUITES[game])
 
 
@@ -74,7 +78,7 @@ def test_the_summary_is_the_mean_and_its_interval_covers():
 
 
 def test_an_agent_for_one_size_plays_what_it_fits_and_the_rest_is_named(capfd):
-    command = ["scenarios", PRETRAINED / "records_2.safetensors", "--game", "records", "--games", 50]
+    command = ["scenarios", PRETRAINED / "records_2_v0.safetensors", "--game", "records", "--games", 50]
     assert guesszoo(*command, "--json") == 0
     result = json.loads(capfd.readouterr().out)
     (score,) = result["scenarios"]
@@ -95,12 +99,71 @@ def test_the_table_view_admits_no_agent_that_is_reminded():
     assert not run_scenarios("random", "wild_guess", 10, only=only).skipped
 
 
+def test_two_suite_results_are_compared_deal_by_deal():
+    only = ["people", "wary_2"]
+    mean, median = (
+        run_scenarios("mean", "records", 100, only=only),
+        run_scenarios("median", "records", 100, 0, only[::-1]),
+    )
+    lead, gap = mean.summary.references["median"], paired_difference(mean, median)
+    assert (gap.mean, *gap.ci95) == pytest.approx((lead.lead, *lead.lead_ci95))
+    assert paired_difference(mean.scenarios[0], median.scenarios[1]).mean == mean.scenarios[0].references["median"].lead
+    with pytest.raises(InputError, match="same scenarios"):
+        paired_difference(mean, median.scenarios[0])
+    with pytest.raises(InputError, match="takes results of evaluate or run_scenarios"):
+        paired_difference(mean, mean.to_dict())
+
+
+class Keeps:
+    needs = {"action_mode": "continuous"}  # noqa: RUF012
+
+    def reset(self):
+        pass
+
+    def act(self, observation):
+        return np.zeros(1, np.float32)
+
+
+def test_the_agent_may_come_in_any_form():
+    def play(agent):
+        return run_scenarios(agent, "records", 12, only=["people", "wary_2"], references=False)
+
+    by_name = play("stubborn")
+    assert play(Keeps).summary == play(Keeps()).summary == play(lambda: Keeps()).summary == by_name.summary
+    built = play(make_agent("stubborn", "records", 2))
+    assert (built.scenarios, list(built.skipped)) == (by_name.scenarios[1:], ["people"])
+
+
+def test_a_scenario_that_the_agent_trained_on_is_marked_and_is_no_test():
+    agent = with_facts(
+        make_agent("mean", "records"), AgentFacts("mine", steps=1, planned_steps=2, trained_on=("novice",))
+    )
+    result = run_scenarios(agent, "records", 40, only=["novice", "overestimators"], references=False)
+    novice, unseen = result.scenarios
+    assert (novice.test, novice.trained_on, novice.marks) == (
+        False,
+        True,
+        ["unfinished run", "trained on this scenario"],
+    )
+    assert (unseen.test, result.test_summary.win_rate) == (True, unseen.win_rate)
+    assert result.summary.marks == ["unfinished run", "trained on novice"]
+    assert "without novice" in result.test_summary.marks[-1]
+
+
+def test_the_command_puts_the_marks_on_the_line_of_each_score(capfd, monkeypatch):
+    monkeypatch.setattr(Keeps, "act", lambda self, observation: np.array([3.0]))
+    assert guesszoo("scenarios", f"python:{__name__}:Keeps", "--game=records", "--games=4", "--only=novice") == 0
+    scores = [line for line in capfd.readouterr().out.splitlines() if re.search(r"\+/-\d", line)]
+    assert len(scores) == 3
+    assert all("actions clipped" in line for line in scores)
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
         ({"agent": "meen"}, "did you mean"),
         ({"agent": "median:knowledge.scale=0"}, "each scenario sets the agent's knowledge"),
-        ({"agent": object()}, "give its name"),
+        ({"agent": object()}, "an agent is a name"),
         ({"game": "chess"}, "records"),
         ({"games": 0}, "games"),
         ({"seed": -1}, "seed"),

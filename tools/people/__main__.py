@@ -102,7 +102,7 @@ def main() -> None:
     comparing.add_argument("--plot", type=Path, metavar="FILE", help="also draw them")
     holding = commands.add_parser("held-out", help="fit and train without each study in turn, and score on it")
     holding.add_argument("--out", type=Path, default=Path("runs/held_out"), help="for the run folders")
-    holding.add_argument("--preset", default="records_people", choices=("records_people", "records_people_v1"))
+    holding.add_argument("--preset", default="records_people_v1", choices=("records_people", "records_people_v1"))
     dating = commands.add_parser("years", help="score the shipped revisers on the date quiz")
     stressing = commands.add_parser("stress", help="score pretrained:people_v1 in extreme simulated crowds")
     stressing.set_defaults(run=stress)

@@ -18,6 +18,8 @@ from guesszoo_evaluation import against_humans
 from guesszoo_evaluation.humans.margin import t_interval
 from guesszoo_training import train
 
+RECIPE = Path(__file__).parents[2] / "recipes" / "people" / "records_people_v1.toml"
+
 
 class SecondHighest:
     """Repeats the second-highest first estimate at a table of five."""
@@ -34,13 +36,14 @@ class SecondHighest:
 
 
 def train_without(
-    folder: Path, study: str, out: Path, overrides: Sequence[str] = (), preset: str = "records_people"
+    folder: Path, study: str, out: Path, overrides: Sequence[str] = (), preset: str = RECIPE.stem
 ) -> Path:
-    """The preset's agent, with populations around the fit to the other studies. This one's file is not opened."""
+    """The agent of that config in the recipe's folder, trained around the fit to the other studies alone."""
     others = read_studies(folder, [study])
     fitted = [f"env.knowledge.{name}={value:.6f}" for name, value in fit_knowledge(others).items()]
     fitted += [f"opponents={bot_name(fit_bot(others))}", "evaluation.games=0"]
-    return train(preset, out / study, overrides=[*fitted, *overrides], resume=(out / study).exists()).folder
+    config = RECIPE.with_stem(preset)
+    return train(config, out / study, overrides=[*fitted, *overrides], resume=(out / study).exists()).folder
 
 
 def _margins(agent: Path | str, path: Path) -> Array:
@@ -65,7 +68,7 @@ def _table(title: str, margins: dict[str, Array]) -> str:
     return "\n".join(lines)
 
 
-def held_out_table(folder: Path, out: Path, overrides: Sequence[str] = (), preset: str = "records_people") -> str:
+def held_out_table(folder: Path, out: Path, overrides: Sequence[str] = (), preset: str = RECIPE.stem) -> str:
     """A Markdown table of margins. Every agent is trained before any is scored."""
     agents = {path: train_without(folder, path.stem, out / preset, overrides, preset) for path in study_files(folder)}
     margins = {path.stem: _margins(trained, path) for path, trained in agents.items()}

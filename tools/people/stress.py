@@ -1,6 +1,9 @@
 """Scores an agent in simulated crowds of several extreme kinds, beside the two simple rules."""
 
 import numpy as np
+from recipes.people.crowds import SimulatedCrowds
+from recipes.people.settings import PeopleSettings
+from tools.people.held_out import RECIPE
 
 from guesszoo.compiled.jit import Array
 from guesszoo.records.game import Records
@@ -9,9 +12,6 @@ from guesszoo.records.spread import STEPS
 from guesszoo_baselines import make_agent
 from guesszoo_evaluation.humans.margin import t_interval
 from guesszoo_training.config import load_config
-from guesszoo_training.recipes.people.crowds import SimulatedCrowds
-
-__all__: list[str] = []
 
 _WIDE: dict[str, object] = {"tight": 0, "fitted_bias": 0}
 _TIGHT: dict[str, object] = {"tight": 1, "fitted_bias": 0, "tight_spread": [-2.7, -2]}
@@ -34,11 +34,11 @@ CROWDS: dict[str, dict[str, object]] = {
 
 def simulated_margins(agent: str, players: int, crowd: dict[str, object], tables: int) -> Array:
     """On first cards: the margins of a `spread` agent, of the median and of the second-highest estimate."""
-    ranges = [f"people.crowds.{name}={value}" for name, value in crowd.items()]
-    config = load_config("records_people_v1", [f"env.num_players={players}", "people.first_cards=1", *ranges])
-    assert config.people is not None
+    ranges = [f"settings.crowds.{name}={value}" for name, value in crowd.items()]
+    config = load_config(RECIPE, [f"env.num_players={players}", "settings.first_cards=1", *ranges])
     setting, ids = Records(**config.env), np.arange(tables)
-    seen, margins = SimulatedCrowds(setting, config.opponents, config.people).draw(tables, seed=1)
+    crowds = SimulatedCrowds(setting, config.tables[0].opponents, PeopleSettings(**config.section))
+    seen, margins = crowds.draw(tables, seed=1)
     seated = make_agent(agent, "records", players, seed=0)
     seated.reset_batch(ids)
     masks = np.ones((tables, setting.mask_size("spread")), np.int8)
