@@ -7,6 +7,7 @@ import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 MODEL = "tiny"
+THOUGHT = "A first idea.\nAnswer: 77"
 
 
 def sensible(prompt):
@@ -18,7 +19,11 @@ def sensible(prompt):
 
 
 class FakeServer(ThreadingHTTPServer):
-    """`fault(number)` may spoil a request: "hang", "drop", "html", a status (and message), or edits of a choice."""
+    """`fault(number)` may spoil a request: "hang", "trickle", "drop", "html", a status, or edits of a choice.
+
+    A status may come with a message. The model thinks for `thinking` tokens, which only the total counts. Prompts are
+    cut to `context` tokens, and replies to the request's limit or to `longest`.
+    """
 
     daemon_threads = True
     request_queue_size = 128
@@ -28,6 +33,7 @@ class FakeServer(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.reply, self.fault, self.key, self.delay, self.headers = sensible, lambda number: None, None, 0.0, {}
         self.requests, self.paid, self.tokens = [], [], 0  # all that came, and the prompts that got a reply
+        self.thinking, self.context, self.longest, self.heard = 0, 10**9, 10**9, []  # the last has requests' headers
         self.in_flight = self.most_in_flight = 0
         self.lock, self.closing = threading.Lock(), threading.Event()
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
@@ -50,6 +56,7 @@ class _Handler(BaseHTTPRequestHandler):
         with server.lock:
             fault = server.fault(len(server.requests))
             server.requests.append(request)
+            server.heard.append(self.headers)
             server.in_flight += 1
             server.most_in_flight = max(server.most_in_flight, server.in_flight)
         time.sleep(server.delay)
@@ -60,6 +67,8 @@ class _Handler(BaseHTTPRequestHandler):
             server.closing.wait(30)
         if fault in ("hang", "drop") or server.closing.is_set():
             self.close_connection = True
+        elif fault == "trickle":
+            self._trickle()
         elif fault == "html":
             self._send(200, "<html>Welcome</html>")
         elif isinstance(fault, tuple):
@@ -71,17 +80,29 @@ class _Handler(BaseHTTPRequestHandler):
         elif self.path != "/v1/chat/completions" or request["model"] != MODEL:
             self._send(404, {"error": {"message": "no such model or path"}})
         else:
-            self._complete(request["messages"][-1]["content"], fault or {})
+            self._complete(request, fault or {})
 
-    def _complete(self, prompt, edits):
-        text = self.server.reply(prompt)
-        usage = {"prompt_tokens": len(prompt) // 4, "completion_tokens": len(text) // 4}
-        with self.server.lock:
-            self.server.paid.append(prompt)
-            self.server.tokens += sum(usage.values())
-        choice = {"index": 0, "message": {"role": "assistant", "content": text}, "finish_reason": "stop"}
+    def _complete(self, request, edits):
+        server, prompt = self.server, request["messages"][-1]["content"]
+        limit = min(request.get("max_tokens", 10**9), request.get("max_completion_tokens", 10**9), server.longest)
+        whole, thinking = server.reply(prompt), min(server.thinking, limit)
+        text = whole[: 4 * (limit - thinking)]
+        usage = {"prompt_tokens": min(len(prompt) // 4, server.context), "completion_tokens": len(text) // 4}
+        usage["total_tokens"] = sum(usage.values()) + thinking
+        with server.lock:
+            server.paid.append(prompt)
+            server.tokens += usage["total_tokens"]
+        message = {"role": "assistant", "content": text} | ({"reasoning_content": THOUGHT} if thinking else {})
+        choice = {"index": 0, "message": message, "finish_reason": "stop" if text == whole else "length"}
         head = {"id": "reply", "object": "chat.completion", "created": 0, "model": MODEL}
-        self._send(200, head | {"choices": [choice | edits], "usage": usage | {"total_tokens": sum(usage.values())}})
+        self._send(200, head | {"choices": [choice | edits], "usage": usage})
+
+    def _trickle(self):
+        self.close_connection = True
+        self.send_response(200)
+        self.end_headers()
+        while not self.server.closing.wait(0.02):
+            self.wfile.write(b"\n")
 
     def _send(self, status, document):
         body = (document if isinstance(document, str) else json.dumps(document)).encode()

@@ -25,7 +25,7 @@ from guesszoo_baselines.llm.cache import Cache, Completion, request_key
 from guesszoo_baselines.llm.client import Client, ServerError, StoppedError, check_address
 from guesszoo_baselines.llm.completions import PromptCounts
 from guesszoo_baselines.llm.fields import read_fields
-from guesszoo_baselines.llm.runs import ModelRun, current_run, user_cache_folder
+from guesszoo_baselines.llm.runs import LOOSE_PLAY, ModelRun, current_run, user_cache_folder
 
 _GAMES_A_REQUEST = 16  # games in play for each request in flight, so that a step's last requests waste little
 
@@ -77,7 +77,6 @@ class LanguageModel:
         waits = number("llm's timeout", timeout, 0.01, 1e6), number("llm's patience", patience, 0, 1e6)
         self._client = Client(base_url, self.model, key_variable, *waits)
         require("openai", "llm")
-        self._own_run = ModelRun()  # for the budget, when it plays outside any run
         self._seed, self._games_played = read_seed(seed), 0
         self._streams: dict[int, int] = {}  # by id: the seed of its next request
         self._counts = PromptCounts()
@@ -110,7 +109,7 @@ class LanguageModel:
         hits = {key: completion for key, completion in hits.items() if completion.seconds <= self._clock}
         found |= hits
         missing = {request.key: request for request in requests if request.key not in found}
-        found |= self._fetch(list(missing.values()), run or self._own_run, caches)
+        found |= self._fetch(list(missing.values()), run or LOOSE_PLAY, caches)
         self._refuse_cut_prompts(seats, requests, found, caches)
         return [self._reply(found[request.key], request.key in hits) for request in requests]
 
@@ -164,6 +163,8 @@ class LanguageModel:
         finally:
             stop.set()
         if failures:
+            if run is LOOSE_PLAY:  # the error is all that ends such a run, and whoever goes on begins a new one
+                run.renew_budget(self._client.base_url, self.model, self._budget)
             raise self._explained(failures[0], caches)
         return found
 

@@ -188,7 +188,7 @@ class _Request:
     def _lose_connection(self, error: Exception) -> None:
         client, kind = self._client, type(error).__name__
         what = f"it cannot be reached ({client.excerpt(error)})"
-        if kind not in ("ConnectError", "ConnectTimeout"):  # so the request may have arrived
+        if kind not in ("ConnectError", "ConnectTimeout", "ProxyError"):  # so the request may have arrived
             self._budget.pay_for_lost_reply(self._most)
         elif client.base_url not in self._reached:
             raise client.failure(f"{what}; check base_url")

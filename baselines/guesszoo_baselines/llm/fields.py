@@ -26,16 +26,18 @@ def read_fields(given: Mapping[str, Any], ours: Collection[str]) -> dict[str, An
     for name in (*fields, *unchecked):
         if name in _RESERVED:
             raise InputError(f"llm sets the request's {name} itself")
-        if name not in standard and _SECRET.search(name):
-            raise InputError(
-                "llm takes no key in its name, which is printed and saved; put the key in an environment variable, "
-                "and name that as key_variable"
-            )
-    for name in [name for name in fields if name not in standard]:
-        if meant := nearest(name, [*ours, "extra_body"], _LIKE_OURS) or nearest(name, standard, _LIKE_STANDARD):
+        if name in standard:
+            continue
+        meant = nearest(name, [*ours, "extra_body"], _LIKE_OURS) or nearest(name, standard, _LIKE_STANDARD)
+        if meant and name in fields:
             raise InputError(
                 f"unknown argument of 'llm': {name!r} (did you mean {meant!r}?). If the server has such a field, "
                 f"write extra_body={{{name}=...}}"
+            )
+        if _SECRET.search(name):
+            raise InputError(
+                "llm takes no key in its name, which is printed and saved; put the key in an environment variable, "
+                "and name that as key_variable"
             )
     return _checked(fields | unchecked)
 

@@ -35,6 +35,9 @@ class ModelRun:
         """One for all agents of a model, since a command may build its agent many times."""
         return self._budgets.setdefault((base_url, model, tokens), Budget(tokens))
 
+    def renew_budget(self, base_url: str, model: str, tokens: int | None) -> None:
+        self._budgets.pop((base_url, model, tokens), None)
+
     def replies(self, lasting: Path | None) -> Cache:
         """This run's own replies. `lasting` is the cache that the agent names, if any."""
         folder = self._folder
@@ -72,6 +75,7 @@ def _as_json(value: Any) -> Any:
     return str(value) if isinstance(value, Path) else type(value).__name__
 
 
+LOOSE_PLAY = ModelRun()  # the budgets of models that move outside any run, as in a user's own loop
 _CURRENT: ContextVar[ModelRun | None] = ContextVar("model_run", default=None)
 
 
