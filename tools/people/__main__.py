@@ -1,4 +1,11 @@
-"""`python -m tools.people COMMAND FOLDER`, where FOLDER holds one CSV a study. See docs/people.md."""
+"""Makes the figures of docs/people.md from a folder with one CSV file for each study.
+
+Each group study, of which there must be three or more, has the columns group, subject, question, truth, first and
+second. It may have social, which is 0 for controls who heard nobody, and advice, the mean that was shown.
+
+The date quiz is jaquiery2021.csv, with experiment, subject, trial, question, truth, first, advice, second, adviser,
+and feedback, which is 1 if the answer was shown.
+"""
 
 import argparse
 import sys
@@ -89,7 +96,7 @@ def stress(arguments: argparse.Namespace) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="python -m tools.people")
+    parser = argparse.ArgumentParser(prog="python -m tools.people", description=__doc__)
     commands = parser.add_subparsers(required=True)
     fitting = commands.add_parser("fit", help="fit the knowledge model and the bot, and print their figures")
     either = fitting.add_mutually_exclusive_group()
