@@ -32,7 +32,7 @@ FIGURES = ("win_rate", "rating", "rating_gap", "head_to_head", "seat_win_rate")
 def play(game: str, seats: int, entrants: list[str], deals: int) -> tuple[Array, Array]:
     """The line-ups, and the shares by deal, line-up, rotation and seat."""
     config: dict[str, Any] = {"game": game, "entrants": entrants, "deals": deals, "env": {"num_players": seats}}
-    plan, _ = make_plan(load_config(config))
+    plan = make_plan(load_config(config, ["replay_deals=true"])).plan
     shares = np.concatenate([play_range(plan, Path(), plan.job(job)).shares for job in range(plan.jobs)])
     return np.array(plan.lineups), shares.reshape(deals, -1, seats, seats) / WHOLE_WIN
 

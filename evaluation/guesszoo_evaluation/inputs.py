@@ -1,60 +1,144 @@
-"""The user's files that decide a run, a sweep or a tournament."""
+"""The user's files that decide a run, a sweep or a tournament, and their fingerprints."""
 
-import ast
+import contextlib
 import hashlib
+import importlib.machinery
+import io
 import os
+import sys
+import types
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from guesszoo.files.changes import fingerprint
-from guesszoo.files.sources import existing_file, find_sources, script_part
+import cloudpickle
+
+from guesszoo.files.changes import data_label, fingerprint, module_label
+from guesszoo.files.sources import is_installed, opened_by, own_modules
 from guesszoo.registry import game_class
-from guesszoo_baselines.factory import BOTS, split_name
+from guesszoo_baselines.factory import split_name
+from guesszoo_baselines.games import ROSTERS
 from guesszoo_baselines.networks.checkpoint import FILE_NAME
 
-
-def fingerprints(
-    game: str, options: Mapping[str, Any], names: Iterable[str | os.PathLike[str]] = (), settings: Any = None
-) -> dict[str, str]:
-    """The hash of each file, under the name that an error should give it. None of the user's code is run.
-
-    `options` are the env's. `names` are of agents, or of other `python:module:name` code such as a network.
-    `settings` are whatever that code is given, in which any text may name a file.
-    """
-    setting = game_class(game)
-    files = dict(_code(setting.__module__, setting.__name__, {}))
-    for key in setting.file_options:
-        if isinstance(path := options.get(key), str | os.PathLike):
-            files[f"{key} {os.fspath(path)}"] = Path(path)
-    for name in dict.fromkeys(names):
-        head, arguments = split_name(name)
-        if head.startswith("python:"):
-            module, _, attribute = head.removeprefix("python:").partition(":")
-            files.update(_code(module, attribute, {**arguments, "": settings}))
-        elif head not in BOTS[game] and head.partition(":")[0] not in ("pretrained", "llm", ""):
-            place = Path(head).expanduser()
-            found = [place / FILE_NAME, *sorted(place.glob("*.onnx"))] if place.is_dir() else [place]
-            files.update({file.as_posix(): file for file in found if file.is_file()})
-    return {name: file if isinstance(file, str) else fingerprint(file) for name, file in files.items()}
+_SYSTEM_FOLDERS = ("/proc/", "/sys/", "/dev/", "/etc/")  # libraries read these on behalf of the user's code
 
 
-def _code(module: str, attribute: str, arguments: Mapping[str, Any]) -> Iterator[tuple[str, Path | str]]:
-    """Files to hash, or for a part of the running script its hash."""
-    part = script_part(attribute) if module == "__main__" else None
-    if part and part.body:
-        yield f"{attribute} in the running script", hashlib.sha256(ast.unparse(part).encode()).hexdigest()
-    sources = find_sources(module, part)
-    yield from ((f"the module {name} ({file.name})", file) for name, file in sources.modules.items())
-    yield from sources.data.items()
-    yield from _named_files(arguments, sources.written)
+class FilesUsed(NamedTuple):
+    """What some of the user's code rests on. A file that it writes, such as a log, is no input."""
+
+    inputs: dict[str, str]  # fingerprints, by the label that a message gives each file
+    outputs: list[str]  # labels
 
 
-def _named_files(value: Any, written: set[str]) -> Iterator[tuple[str, Path]]:
-    if isinstance(value, Mapping):
-        value = [item for key, item in value.items() if key not in written]
-    if isinstance(value, list | tuple):
-        for item in value:
-            yield from _named_files(item, written)
-    elif isinstance(value, str) and (file := existing_file(value)):
-        yield value, file
+def merged(*parts: FilesUsed) -> FilesUsed:
+    """The first fingerprint of each file, unless any part has seen that file written."""
+    outputs = {label for part in parts for label in part.outputs}
+    inputs = {label: digest for part in reversed(parts) for label, digest in part.inputs.items()}
+    return FilesUsed({label: inputs[label] for label in sorted(inputs.keys() - outputs)}, sorted(outputs))
+
+
+def files_used(modules: Iterable[str], settings: Any = None) -> FilesUsed:
+    """These modules, what they import, what they have opened in this process, and any file that `settings` name."""
+    files, written = {text: Path(text).expanduser() for text in _texts(settings)}, set()
+    for module, source in own_modules(modules).items():
+        files[module_label(module, source)] = source
+        for path, writing in opened_by(source).items():
+            if not (is_installed(path) or path.startswith(_SYSTEM_FOLDERS) or ".cache" in Path(path).parts):
+                files[data_label(module, source, path)] = Path(path)
+            if writing:
+                written.add(os.path.realpath(path))
+    outputs = [label for label, file in files.items() if os.path.realpath(file) in written]
+    inputs = {label: file for label, file in files.items() if label not in outputs and os.path.isfile(file)}  # noqa: PTH113
+    return FilesUsed({label: fingerprint(file) for label, file in inputs.items()}, outputs)
+
+
+def code_used(name: str, settings: Any = None) -> FilesUsed:
+    """The same for `python:module:name` with its arguments. Of the running script, only what it names counts."""
+    head, arguments = split_name(name)
+    module, _, attribute = head.removeprefix("python:").partition(":")
+    if module != "__main__":
+        return files_used([module], [arguments, settings])
+    inputs, pickler = {}, StablePickler()
+    with contextlib.suppress(Exception):  # what cannot be pickled cannot be compared, but may still train
+        inputs[f"the script's {attribute}"] = pickler.fingerprint(getattr(sys.modules[module], attribute))
+    return merged(FilesUsed(inputs, []), files_used(pickler.modules, [arguments, settings]))
+
+
+def game_code_used(game: str) -> FilesUsed:
+    """Nothing for a game that ships."""
+    return code_used(f"python:{game_class(game).__module__}:{game_class(game).__name__}")
+
+
+def checkpoint_of(name: str, game: str) -> Path | None:
+    """The file behind an agent's name, if the name is a path."""
+    head = split_name(name)[0]
+    if head in ROSTERS[game].bots or head.partition(":")[0] in ("python", "pretrained", "llm", ""):
+        return None
+    place = Path(head).expanduser()
+    return place / FILE_NAME if place.is_dir() else place
+
+
+def data_fingerprints(game: str, options: Mapping[str, Any], agents: Iterable[str]) -> dict[str, str]:
+    """Of the files that guesszoo itself reads: the deck or bank in the env's `options`, and checkpoints."""
+    files = {f"{key} {options[key]}": options[key] for key in game_class(game).file_options if options.get(key)}
+    files |= {file.as_posix(): file for agent in agents if (file := checkpoint_of(agent, game))}
+    return {label: fingerprint(file) for label, file in files.items()}
+
+
+def _texts(value: Any) -> Iterator[str]:
+    """Those that name a file. A run folder stands for its checkpoint."""
+    if isinstance(value, Mapping | list | tuple):
+        for item in value.values() if isinstance(value, Mapping) else value:
+            yield from _texts(item)
+    elif isinstance(value, str) and value:
+        paths = (value, f"{value}/{FILE_NAME}")
+        yield from (path for path in paths if os.path.isfile(os.path.expanduser(path)))  # noqa: PTH111, PTH113
+
+
+def is_importable(module: str) -> bool:
+    """False for a module that is loaded here, such as the running script, but that a new process would not find."""
+    if module == "__main__":
+        return False
+    if module not in sys.modules or module in sys.builtin_module_names or module.startswith("guesszoo"):
+        return True
+    installed = is_installed(str(getattr(sys.modules[module], "__file__", "")))
+    return installed or importlib.machinery.PathFinder.find_spec(module.partition(".")[0]) is not None
+
+
+class StablePickler(cloudpickle.Pickler):  # type: ignore[misc]
+    """Pickles without what differs between two runs of one script: addresses, line numbers and the order of sets."""
+
+    def __init__(self) -> None:
+        self._file = io.BytesIO()
+        super().__init__(self._file)
+        self._classes: set[type] = set()
+        self.modules: set[str] = set()  # the user's own, to which the pickle refers
+
+    def fingerprint(self, value: Any) -> str:
+        self.dump(value)
+        return hashlib.sha256(self._file.getbuffer()).hexdigest()
+
+    def persistent_id(self, value: Any) -> Any:
+        if isinstance(value, types.ModuleType | types.FunctionType | type):
+            module = value if isinstance(value, types.ModuleType) else sys.modules.get(value.__module__)
+            if module and not is_installed(str(getattr(module, "__file__", os.__file__))):
+                self.modules.add(module.__name__)
+        if isinstance(value, types.CodeType):
+            return value.co_code, value.co_consts, value.co_names
+        if isinstance(value, set | frozenset):
+            return sorted(map(repr, value))
+        if "torch" in sys.modules and isinstance(value, sys.modules["torch"].Tensor):
+            return hashlib.sha256(value.detach().cpu().double().numpy().tobytes()).hexdigest()
+        if type(value).__module__.startswith("numba."):  # a compiled function has a new id in each process
+            return getattr(value, "py_func", None)
+        if not isinstance(value, type) or is_importable(value.__module__):
+            return None
+        if value in self._classes:
+            return value.__name__
+        self._classes.add(value)
+        members = vars(value).items()
+        return value.__bases__, [
+            (key, member)
+            for key, member in members
+            if isinstance(member, types.FunctionType) or not key.startswith(("__", "_abc"))
+        ]

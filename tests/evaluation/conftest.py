@@ -34,11 +34,11 @@ def cli(monkeypatch, capfd):
 def run_folder(tmp_path):
     """Makes the run folder of an untrained policy for two-player Wild Guess."""
 
-    def make(seed):
+    def make(seed, **notes):
         setting, folder = game_class("wild_guess")(), tmp_path / f"run{seed}"
         weight = np.random.default_rng(seed).normal(0, 0.1, (7, setting.layouts["recall"].size)).astype(np.float32)
         weights = {"0.weight": weight, "0.bias": np.zeros(7, np.float32)}
-        checkpoint = Checkpoint("wild_guess", {}, describe_fit(setting, "recall"), ["linear"], weights)
+        checkpoint = Checkpoint("wild_guess", {}, describe_fit(setting, "recall"), ["linear"], weights, notes)
         save_checkpoint(folder / FILE_NAME, checkpoint)
         return folder
 

@@ -42,6 +42,7 @@ def test_raising_forfeits_one_move_and_is_reported_as_text(tmp_path, rogues):
     moves = pd.read_csv(tmp_path / "d.csv").query("agent == 'bad'")
     assert (moves.fault == "raised").tolist() == (moves.groupby("game").cumcount() == 1).tolist()
     assert bad["forfeits"] == faults["raised"]["games"] == 4
+    assert bad["marks"] == ["4 moves forfeited (raised: 4)"]
     assert "&lt;b&gt;" in (tmp_path / "report.html").read_text("utf-8")
 
 

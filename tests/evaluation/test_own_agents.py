@@ -138,7 +138,7 @@ def test_objects_enter_with_what_they_carry_and_clipping_shows(tmp_path):
     with pytest.warns(UserWarning, match="high returned 8848"):
         result = run_tournament(config, out, entrants={"expert": expert, "high": Everest, "bot": "stubborn"})
     rows = {row["name"]: row for row in result.standings["standings"]}
-    assert rows["expert"]["style"]["error_before"] < rows["bot"]["style"]["error_before"]
+    assert rows["expert"]["behaviour"]["error_before"]["value"] < rows["bot"]["behaviour"]["error_before"]["value"]
     assert rows["high"]["clipped"] == 2 * rows["high"]["behaviour"]["keep_rate"]["cases"]
     assert "actions clipped" in result.report.read_text("utf-8")
     assert game_record(out, 1).players == ["expert", "high"]

@@ -1,5 +1,7 @@
 """However the work is split, killed or resumed, the files come out the same."""
 
+import importlib
+import json
 import os
 import shutil
 import socket
@@ -13,7 +15,7 @@ import pytest
 from guesszoo.errors import InputError
 from guesszoo_evaluation import run_tournament
 from guesszoo_evaluation.tournaments import running
-from guesszoo_evaluation.workers.jobs import WorkerLostError, run_jobs
+from guesszoo_evaluation.workers.jobs import run_jobs
 from guesszoo_evaluation.workers.loopback import loopback_settings
 
 CONFIG = {"game": "wild_guess", "deals": 20, "games_per_job": 25, "entrants": ["random", "forgetful", "counter"]}
@@ -43,7 +45,7 @@ def test_a_lost_workers_job_runs_again_but_not_for_ever(tmp_path, monkeypatch):
     assert dict(run_jobs(share, jobs, workers=2)) == {0: 100, 1: 50, 2: 25}
     with pytest.raises(ZeroDivisionError):
         list(run_jobs(share, [(0, None)], workers=2))
-    with pytest.raises(WorkerLostError, match="job 0"):
+    with pytest.raises(OSError, match="died 4 times"):
         list(run_jobs(share, [(1, "always")], workers=2))
 
 
@@ -64,6 +66,20 @@ def test_after_a_kill_resume_with_other_workers_gives_the_same_files(tmp_path):
     run_tournament("wild_guess_tournament", tmp_path / "whole", overrides=settings)
     assert outputs(tmp_path / "killed") == outputs(tmp_path / "whole")
     assert saved[1].stat().st_mtime_ns == kept
+
+
+@pytest.mark.slow
+def test_workers_and_guarded_agents_end_with_a_killed_driver(tmp_path, rogues):
+    entrants = ["random", f"{rogues}:fault=hang,log={tmp_path / 'log'}"]
+    (tmp_path / "t.toml").write_text(f"game = 'wild_guess'\nentrants = {entrants}\noutside.move_seconds = 500")
+    command = [sys.executable, "-m", "guesszoo_cli", "tournament", tmp_path / "t.toml", "--workers=2"]
+    place = Path(__file__).with_name("outside_agents")
+    with subprocess.Popen([*command, f"--out={tmp_path / 'out'}"], stderr=subprocess.PIPE, cwd=place) as process:
+        while process.poll() is None and not any("told" in log.read_text() for log in tmp_path.glob("log")):
+            time.sleep(0.05)
+        assert process.poll() is None
+        process.kill()
+        process.communicate(timeout=60)  # every descendant holds this pipe, so it closes only when all have ended
 
 
 def test_bots_standings_do_not_even_depend_on_the_size_of_jobs():
@@ -99,11 +115,14 @@ def test_ray_needs_none_of_the_drivers_files_and_survives_a_lost_node(tmp_path, 
     run_tournament(config, tmp_path / "here")
 
     def with_mishaps(*arguments):
-        shutil.rmtree(own)
+        away = own.rename(tmp_path / "away")
         for count, result in enumerate(run_jobs(*arguments)):
             if count == 0:
                 cluster.remove_node(doomed, allow_graceful=False)
                 cluster.add_node(num_cpus=1, object_store_memory=80 * 2**20)
+            if count == len(arguments[1]) - 1:
+                away.rename(own)
+                importlib.invalidate_caches()
             yield result
 
     monkeypatch.setattr(running, "run_jobs", with_mishaps)
@@ -119,6 +138,7 @@ def test_ray_needs_none_of_the_drivers_files_and_survives_a_lost_node(tmp_path, 
         finally:
             cluster.shutdown()
     assert outputs(tmp_path / "there") == outputs(tmp_path / "here")
+    assert json.loads(outputs(tmp_path / "there")[0])["forfeits"] == 0
 
 
 def test_a_ray_address_that_does_not_answer_is_refused_at_once():

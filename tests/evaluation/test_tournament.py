@@ -8,13 +8,15 @@ import pytest
 from guesszoo.errors import InputError
 from guesszoo.replay import snapshots
 from guesszoo_evaluation import game_record, run_tournament
-from guesszoo_evaluation.records.behaviour import RecordsBehaviour
 from guesszoo_evaluation.tournaments.config import load_config
-from guesszoo_evaluation.tournaments.folder import begin
 from guesszoo_evaluation.tournaments.plan import make_plan
 
 WILD_GUESS = {"game": "wild_guess", "deals": 30, "entrants": ["random", "forgetful", "counter"]}
 RECORDS = {"game": "records", "deals": 20, "entrants": ["random", "stubborn", "median"]}
+
+
+def behaviour(row):
+    return {key: measure["value"] for key, measure in row["behaviour"].items()}
 
 
 def by_name(result):
@@ -25,7 +27,8 @@ def by_name(result):
     ("config", "seats"), [(WILD_GUESS, 2), (WILD_GUESS, 3), (WILD_GUESS, 4), (RECORDS, 2), (RECORDS, 6)]
 )
 def test_the_standings_are_those_of_the_rows_and_rows_replay(tmp_path, read_games, config, seats):
-    result = run_tournament(config, tmp_path, overrides=[f"env.num_players={seats}", "deals=6", "games_per_job=999"])
+    overrides = [f"env.num_players={seats}", "deals=6", "games_per_job=999", "replay_deals=true"]
+    result = run_tournament(config, tmp_path, overrides=overrides)
     rows, found = read_games(tmp_path), result.standings
     assert found == json.loads((tmp_path / "standings.json").read_text())
     assert [int(row["game"]) for row in rows] == list(range(1, found["games"] + 1))
@@ -64,14 +67,43 @@ def test_truncated_games_are_counted(tmp_path, read_games):
     assert found["truncated"] == found["games"] == sum(row["truncated"] == "1" for row in read_games(tmp_path))
     assert all(row["win_rate"] == 0 and row["rank_ci95"] == [1, 3] for row in found["standings"])
     assert found["head_to_head"]["share"][0][1] is None
+    assert {tuple(row["marks"]) for row in found["standings"]} == {("120 games truncated",)}
+
+
+def test_each_game_has_its_own_design_and_results_name_the_version_that_played():
+    for game, replayed in {"records": False, "wild_guess": True}.items():
+        config = {"game": game, "deals": 2, "env": {"num_players": 2}, "entrants": ["pretrained", "random"]}
+        result = run_tournament(config)
+        assert (result.standings["replay_deals"], result.standings["deals"]) == (replayed, 2 if replayed else 4)
+        assert [by_name(result)["pretrained"][key] for key in ("agent", "agents")] == [
+            "pretrained:v1",
+            ["pretrained:v1"],
+        ]
+
+
+def test_an_unfinished_run_is_marked_wherever_its_figure_is_shown(cli, tmp_path, run_folder, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "200")
+    runs = [run_folder(0, steps=100, planned_steps=100), run_folder(1, steps=50, planned_steps=100)]
+    (tmp_path / "t.toml").write_text(
+        f"game = 'wild_guess'\ndeals = 4\n[entrants]\nbot = 'counter'\nppo = {list(map(str, runs))}"
+    )
+    _, out, _ = cli("tournament", tmp_path / "t.toml", "--out", tmp_path / "out")
+    assert [line for line in out.splitlines() if re.search("ppo.*%.*unfinished run", line)]
+    bot, ppo = json.loads((tmp_path / "out" / "standings.json").read_text())["standings"]
+    assert (bot["marks"], ppo["marks"]) == ([], ["unfinished run"])
+    assert [seed["unfinished"] for seed in ppo["training_seeds"]] == [False, True]
+    assert "unfinished run" in (tmp_path / "out" / "report.html").read_text("utf-8")
+    _, out, _ = cli("sweep", tmp_path / "t.toml", "--out", tmp_path / "sweep")
+    assert [line for line in out.splitlines() if re.search("ppo.*%.*unfinished run", line)]
+    assert "unfinished run" in (tmp_path / "sweep" / "results.csv").read_text().splitlines()[2]
 
 
 def test_wild_guess_styles():
-    counter, _, random = (row["style"] for row in run_tournament(WILD_GUESS | {"deals": 200}).standings["standings"])
-    assert (counter["hit_rate_seen"], counter["misses_on_purpose"]) == (1, 0)
+    counter, _, random = map(behaviour, run_tournament(WILD_GUESS | {"deals": 200}).standings["standings"])
+    assert (counter["hit_rate_seen"], counter["misses_in_sight"]) == (1, 0)
     assert 0.42 < counter["hit_rate_unseen"] < 0.55
     assert 0.38 < random["hit_rate_seen"] < 0.45
-    assert random["misses_on_purpose"] > 3
+    assert random["misses_in_sight"] > 3
 
 
 def test_records_styles_follow_their_definitions(tmp_path, read_games):
@@ -83,15 +115,13 @@ def test_records_styles_follow_their_definitions(tmp_path, read_games):
         for before, after in zip(tables[:-1:6], tables[6::6], strict=True):
             first, second = np.log10(after["last"]["first"]), np.log10(after["last"]["second"])
             for seat, hunch in enumerate(np.log10(before["hunches"])):
-                gap, answer = np.clip(np.delete(first, seat) - hunch, -3, 3).mean(), np.log10(before["answer"])
-                toward = np.clip((second[seat] - hunch) / gap, 0, 1) if abs(gap) > 0.0043 else np.nan
+                answer = np.log10(before["answer"])
                 sizes = np.minimum(np.abs([first[seat] - hunch, hunch - answer, second[seat] - answer]), 3)
-                seen[record.players[seat]].append([toward, sizes[0] > 0.0043, *sizes])
+                seen[record.players[seat]].append([sizes[0] > 0.0043, *sizes])
     for name, values in seen.items():
-        toward, bluffs, *sizes = np.nanmean(values, axis=0)
-        assert [rows[name]["style"][key] for key in RecordsBehaviour.first_measures] == pytest.approx(
-            [toward, bluffs, *10 ** np.array(sizes)], abs=1e-3
-        )
+        bluffs, *sizes = np.nanmean(values, axis=0)
+        keys = ("bluff_rate", "bluff_size", "error_before", "error_after")
+        assert [behaviour(rows[name])[key] for key in keys] == pytest.approx([bluffs, *10 ** np.array(sizes)], abs=1e-3)
 
 
 def test_training_seeds_enter_as_one_and_their_games_outlive_them(tmp_path, run_folder, read_games):
@@ -122,7 +152,7 @@ def test_names_stay_text(cli, tmp_path, read_games):
 
 @pytest.mark.parametrize("game", ["records", "wild_guess"])
 def test_presets_are_sound(game):
-    plan, _ = make_plan(load_config(f"{game}_tournament", ["entrants.random=false", "entrants.extra=random"]))
+    plan = make_plan(load_config(f"{game}_tournament", ["entrants.random=false", "entrants.extra=random"])).plan
     assert plan.config.game == game
     assert list(plan.config.entrants)[-1] == "extra"
     assert "random" not in plan.config.entrants
@@ -169,18 +199,47 @@ def test_a_failed_write_names_the_file_and_leaves_it_whole(tmp_path):
     assert (tmp_path / "games.csv").read_bytes() == before
 
 
-def test_an_edit_to_a_module_that_an_agent_imports_stops_a_resume(tmp_path, monkeypatch):
+ENTRANT = """
+from pathlib import Path
+import my_helper
+
+class Mine:
+    needs = {}
+    def __init__(self, weights, log):
+        self.log = log
+    def reset(self):
+        Path(__file__).with_name("late.txt").read_text()
+        with open(self.log, "a") as file:
+            file.write("another game")
+    def act(self, observation):
+        return int(observation["action_mask"].argmax())
+"""
+
+
+def test_a_resume_names_what_an_agent_rests_on_and_that_has_changed_but_not_its_log(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(tmp_path)
-    (tmp_path / "my_entrant.py").write_text("import my_helper")
-    (tmp_path / "my_helper.py").write_text("SHIFT = 1")
-    config = load_config(WILD_GUESS, entrants={"mine": "python:my_entrant:Mine"})
-    begin(tmp_path / "out", *make_plan(config, run_code=False), resume=False)
-    (tmp_path / "my_helper.py").write_text("SHIFT = 2")
-    with pytest.raises(InputError, match="my_helper"):
-        begin(tmp_path / "out", *make_plan(config, run_code=False), resume=True)
+    inputs = ("my_helper.py", "late.txt", "w.bin")
+    for name, text in {"my_entrant.py": ENTRANT, "log.txt": "", **dict.fromkeys(inputs, "")}.items():
+        (tmp_path / name).write_text(text)
+    config = WILD_GUESS | {"deals": 2, "entrants": ["random", "python:my_entrant:Mine:weights=w.bin,log=log.txt"]}
+    assert run_tournament(config, "out").standings["notes"] == []
+    for name in inputs:
+        (tmp_path / name).write_text("SHIFT = 2")
+    with pytest.raises(InputError) as refusal:
+        run_tournament(config, "out", resume=True)
+    assert [name for name in (*inputs, "log.txt") if re.search(f"{name}\\)? differ", str(refusal.value))] == [*inputs]
 
 
-def test_knowledge_that_differs_by_seat_is_warned_of():
-    with pytest.warns(UserWarning, match="each gets the average"):
-        found = run_tournament(RECORDS | {"deals": 2, "env": {"num_players": 2, "knowledge": {"scale": [0.1, 1]}}})
-    assert "each gets the average" in found.standings["notes"][0]
+def test_a_resume_clears_what_a_kill_left(tmp_path):
+    run_tournament(WILD_GUESS, tmp_path)
+    drafts = [tmp_path / ".games.csv.0123456789ab.tmp", tmp_path / "jobs" / ".000000.npz.0123456789ab.tmp"]
+    for draft in drafts:
+        draft.write_text("half")
+    run_tournament(WILD_GUESS, tmp_path, resume=True)
+    assert not any(draft.exists() for draft in drafts)
+
+
+def test_knowledge_that_differs_by_seat_is_refused_since_entrants_change_seats():
+    with pytest.raises(InputError, match=r"knowledge\.scale"):
+        run_tournament(RECORDS | {"env": {"num_players": 2, "knowledge": {"scale": [0.1, 1]}}})

@@ -1,4 +1,4 @@
-"""What workers do on Ray and on Windows, as far as that can be shown with stand-ins for them."""
+"""What workers do on Ray, as far as that can be shown with a stand-in for it."""
 
 import importlib
 import shutil
@@ -9,9 +9,9 @@ import pytest
 from ray import exceptions
 
 from guesszoo.errors import InputError, MissingExtraError
-from guesszoo_evaluation.workers import process
+from guesszoo_evaluation.inputs import code_used
 from guesszoo_evaluation.workers.file_bundle import FileBundle
-from guesszoo_evaluation.workers.jobs import WorkerLostError, run_jobs
+from guesszoo_evaluation.workers.jobs import run_jobs
 
 READER = "from pathlib import Path\ndef read(): return (Path(__file__).parent / 'factor.txt').read_text()\n"
 
@@ -28,11 +28,27 @@ def test_a_reused_worker_gives_each_job_its_own_modules_with_their_data(tmp_path
         (home / "front_of_travels.py").write_text(f"from {module} import read\n")
         importlib.invalidate_caches()
         bundle = FileBundle()
-        bundle.pack_agent("python:front_of_travels:read", "records")
+        bundle.add_code(code_used("python:front_of_travels:read").inputs)
         shutil.rmtree(home)
         for _ in range(2):
             with bundle.unpacked():
                 assert importlib.import_module("front_of_travels").read() == factor
+
+
+@pytest.mark.parametrize(("on_node", "message"), [(None, "is gone"), ("other", "differ")])
+def test_a_named_file_that_a_node_lacks_or_has_otherwise_is_refused(tmp_path, monkeypatch, on_node, message):
+    for place in ("driver", "node"):
+        (tmp_path / place).mkdir()
+    monkeypatch.chdir(tmp_path / "driver")
+    (tmp_path / "driver" / "weights.npy").write_text("ours")
+    bundle = FileBundle()
+    bundle.add_code(code_used("python:nowhere:Agent", {"table": "weights.npy"}).inputs)
+    with bundle.unpacked():
+        monkeypatch.chdir(tmp_path / "node")
+    if on_node:
+        (tmp_path / "node" / "weights.npy").write_text(on_node)
+    with pytest.raises(InputError, match=rf"weights\.npy {message}"), bundle.unpacked():
+        pass
 
 
 class Cluster:
@@ -71,15 +87,7 @@ def on_ray(monkeypatch):
     return run
 
 
-def test_a_task_killed_for_memory_is_tried_again_by_us_and_not_for_ever(on_ray):
-    assert on_ray(Cluster([exceptions.OutOfMemoryError("full"), exceptions.WorkerCrashedError()])) == {0: 1}
-    cluster = Cluster([exceptions.OutOfMemoryError("full")] * 100)
-    with pytest.raises(WorkerLostError):
-        on_ray(cluster)
-    assert [options["max_retries"] for options in cluster.asked] == [0] * 4
-
-
-def test_another_error_of_rays_is_reported_as_what_it_is(on_ray):
+def test_an_error_of_rays_is_reported_as_what_it_is(on_ray):
     with pytest.raises(OSError, match=r"RuntimeEnvSetupError.*no such wheel"):
         on_ray(Cluster([exceptions.RuntimeEnvSetupError("no such wheel")]))
 
@@ -87,7 +95,7 @@ def test_another_error_of_rays_is_reported_as_what_it_is(on_ray):
 def test_jobs_that_need_a_gpu_ask_for_one(on_ray):
     cluster = Cluster(gpus=1)
     assert on_ray(cluster, [-1, -2], on_gpu=[1]) == {0: 1, 1: 2}
-    assert [options.get("num_gpus") for options in cluster.asked] == [None, 1]
+    assert [options.get("num_gpus") for options in cluster.asked] == [0, 1]
     with pytest.raises(InputError, match="needs a GPU"):
         on_ray(Cluster(), on_gpu=[0])
 
@@ -97,15 +105,3 @@ def test_a_client_address_without_rays_client_names_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "grpc", None)
     with pytest.raises(MissingExtraError, match=r"\[ray\]"):
         list(run_jobs(abs, [1], ray="ray://127.0.0.1:0"))
-
-
-def test_on_windows_a_worker_waits_for_its_parents_end_and_is_deaf_to_ctrl_c(monkeypatch):
-    events = []
-    winapi = SimpleNamespace(SYNCHRONIZE=0, INFINITE=-1, OpenProcess=lambda access, inherit, pid: f"handle of {pid}")
-    winapi.WaitForSingleObject = lambda handle, time: events.append(handle)
-    monkeypatch.setitem(sys.modules, "_winapi", winapi)
-    monkeypatch.setattr(process, "_WINDOWS", True)
-    monkeypatch.setattr(process, "os", SimpleNamespace(_exit=events.append))
-    process._follow(7)
-    assert events == ["handle of 7", 1]
-    assert process._apart() == {"creationflags": 0x200}

@@ -1,7 +1,6 @@
 """`guesszoo sweep`."""
 
 import csv
-import json
 import shutil
 from pathlib import Path
 
@@ -11,9 +10,11 @@ from scipy import stats
 
 import guesszoo as package
 from guesszoo.errors import InputError
+from guesszoo.files.config import read_config
 from guesszoo_baselines.networks.checkpoint import load_checkpoint
 from guesszoo_evaluation.workers.loopback import loopback_ray
-from guesszoo_training import load_config, sweep, sweeps, train
+from guesszoo_training import load_config, sweep, train
+from guesszoo_training.sweeps.many_runs import train_runs
 from training.tiny import contents, guesszoo, tiny_config
 
 STORED = Path(__file__).parents[1] / "stored"
@@ -42,7 +43,7 @@ def swept(config, overrides, tmp_path_factory):
 def test_the_table_has_every_run_and_the_interval_over_seeds(config, overrides, swept, tmp_path):
     folder, rows = swept
     written = list(csv.DictReader((folder / "results.csv").read_text().splitlines()))
-    assert written == [{key: str(value) for key, value in row.items()} for row in rows]
+    assert written == [{key: "" if value is None else str(value) for key, value in row.items()} for row in rows]
     rows = [row for row in rows if row["against"] == "counter"]
     assert [(row["sb3.net_arch"], row["seed"]) for row in rows] == [
         ("[4]", 0),
@@ -83,6 +84,7 @@ def test_ray_gives_the_same_table_and_brings_the_runs_home(config, overrides, sw
     np.testing.assert_equal(load_checkpoint(home).weights, load_checkpoint(local).weights)
     assert (home / "model.zip").exists()
     assert list((home / "tensorboard").iterdir())
+    assert "/guesszoo-" not in (home / "evaluation.json").read_text()  # no path of the worker's
 
 
 def test_resuming_keeps_finished_runs_and_refuses_another_grid(config, overrides, swept, tmp_path):
@@ -140,11 +142,37 @@ def test_a_sweep_of_version_1_still_resumes(tmp_path):
     assert [(row["against"], row["steps_trained"]) for row in rows] == [("counter", 2048), ("random", 2048)]
 
 
-def test_a_preset_that_was_begun_on_replayed_deals_goes_on_with_them(tmp_path, monkeypatch):
-    monkeypatch.setattr(sweeps, "_train_all", lambda cells, *rest: cells[0].config.evaluation.replay_deals)
-    assert [sweep("records_ppo", tmp_path / "new", resume=resume) for resume in (False, True)] == [False, False]
-    sweep("records_ppo", tmp_path / "old", overrides=["evaluation.replay_deals=true"])
-    plan = json.loads((file := tmp_path / "old" / "sweep.json").read_text())
-    del plan["inputs"], plan["configs"][0]["evaluation"]["replay_deals"]
-    file.write_text(json.dumps(plan))
-    assert [sweep("records_ppo", tmp_path / "old", resume=True) for _ in range(2)] == [True, True]
+def test_a_dict_is_swept_and_its_rows_are_named_for_what_was_played_and_marked(config, tmp_path, capsys):
+    given = read_config(config, ["steps=256", "evaluation.games=8"]) | {"game": "records", "scenarios": ["wary_4"]}
+    del given["opponents"], given["env"]
+    rows = sweep(given, tmp_path / "records", 1, ["env.num_players=2,4"])
+    assert [row["against"] for row in rows] == ["wary_4 (2 players)", "wary_4"]
+    assert [(row["even_share"], row["reference"]) for row in rows] == [(0.5, "median"), (0.25, "median")]
+    short = [f"--set={setting}" for setting in ("steps=256", "evaluation.games=8", "env.max_turns=2")]
+    assert guesszoo("sweep", config, "--seeds", 1, "--out", tmp_path / "short", *short) == 0
+    assert "truncated" in capsys.readouterr().out
+    row = next(csv.DictReader((tmp_path / "short" / "results.csv").read_text().splitlines()))
+    assert (row["marks"], row["mean_marks"]) == ("8 games truncated", "seed 0: 8 games truncated")
+
+
+def test_a_mean_says_that_it_lacks_a_seed(config, tmp_path, monkeypatch):
+    def failing(config, *arguments, **more):
+        if config.seed == 1:
+            raise InputError("training diverged")
+        return train(config, *arguments, **more)
+
+    monkeypatch.setattr("guesszoo_training.sweeps.many_runs.train", failing)
+    row = sweep(config, tmp_path, 2, overrides=["steps=256", "evaluation.games=8"])[0]
+    assert row["seeds"] == 1
+    assert row["mean_marks"].startswith("1 of 2 seeds failed or unfinished")
+
+
+def test_named_configs_train_into_a_folder_that_later_takes_more(config, tmp_path):
+    first, second = (load_config(config, ["steps=256", "evaluation.games=8"], seed) for seed in (0, 1))
+    [alone] = train_runs({"first": first}, tmp_path)
+    kept = contents(tmp_path / "first")
+    outcomes = list(train_runs({"second": second, "first": first}, tmp_path))
+    assert [outcome.name for outcome in outcomes] == ["first", "second"]
+    assert (outcomes[0], contents(tmp_path / "first")) == (alone, kept)
+    with pytest.raises(InputError, match='seed was "0" and is now "1"'):
+        list(train_runs({"first": second}, tmp_path))

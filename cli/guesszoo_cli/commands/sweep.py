@@ -4,14 +4,15 @@ import sys
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Context, Exit, Option
+from typer import Argument, Exit, Option
 
 
 def sweep(
     config: Annotated[str, Argument(help="A config for training or for a tournament: a TOML file or a preset.")],
     seeds: Annotated[
-        int, Option(help="Runs of each setting, from the config's seed up. Tournaments have 1 unless it is given.")
-    ] = 3,
+        int | None,
+        Option(help="Runs of each setting, from the config's seed up. [default: 3, and 1 for tournaments]"),
+    ] = None,
     grid: Annotated[list[str] | None, Option(metavar="KEY=A,B", help="A key and the values to try.")] = None,
     out: Annotated[Path | None, Option(help="The sweep's folder. [default: runs/<config>-sweep]")] = None,
     settings: Annotated[
@@ -20,25 +21,31 @@ def sweep(
     workers: Annotated[int, Option(help="Local processes to train or play in.")] = 1,
     ray: Annotated[str | None, Option(metavar="ADDRESS", help="Train or play on this Ray cluster.")] = None,
     resume: Annotated[bool, Option("--resume", help="Finish an interrupted sweep, or add seeds to one.")] = False,
-    context: Context = None,  # type: ignore[assignment]
 ) -> None:
     """Train, or hold a tournament, for every combination of settings, and write one table of results."""
     from guesszoo.messages import plain
+    from guesszoo_evaluation import grids
     from guesszoo_training import sweeps
 
     folder = out or Path("runs", f"{Path(config).stem}-sweep")
-    source = context and context.get_parameter_source("seeds")
     try:
         rows = sweeps.sweep(
-            config, folder, None if source and source.name == "DEFAULT" else seeds, grid or (),
-            overrides=settings or (), workers=workers, ray=ray, resume=resume, progress=True,
-        )  # fmt: skip
+            config,
+            folder,
+            seeds,
+            grid or (),
+            overrides=settings or (),
+            workers=workers,
+            ray=ray,
+            resume=resume,
+            progress=True,
+        )
     except KeyboardInterrupt:
-        if (folder / sweeps.PLAN).exists():
+        if (folder / grids.PLAN).exists():
             print(f"Stopped. Add --resume to go on with {plain(folder)}", file=sys.stderr)
         raise Exit(130) from None
     (_print_standings if "entrant" in rows[0] else _print_means)(rows)
-    print(f"Every run's results: {plain(folder / sweeps.RESULTS)}")
+    print(f"Every run's results: {plain(folder / grids.RESULTS)}")
     if failed := [row for row in rows if row.get("error")]:
         for row in failed:
             print(f"guesszoo: {row['run']} failed: {plain(row['error'])}", file=sys.stderr)
@@ -49,17 +56,20 @@ def _print_means(rows: list[dict[str, Any]]) -> None:
     keys, lines = [*_setting_keys(rows), "against"], []
     for setting, row in {tuple(row[key] for key in keys): row for row in rows if row["seeds"]}.items():
         interval = f"{row['mean_ci95_low']:.1%} to {row['mean_ci95_high']:.1%}" if row["seeds"] > 1 else "needs 2 seeds"
-        lines.append([*setting, row["seeds"], f"{row['mean_win_rate']:.1%}", interval])
-    _print_table([*keys, "seeds", "win rate", "95% interval over seeds"], lines)
+        reference = f"{row['reference']} {row['reference_win_rate']:.1%}" if row["reference"] else ""
+        lines.append([*setting, row["seeds"], f"{row['mean_win_rate']:.1%}", interval, reference, row["mean_marks"]])
+    _print_table([*keys, "seeds", "win rate", "95% interval over seeds", "reference", "marks"], lines)
 
 
 def _print_standings(rows: list[dict[str, Any]]) -> None:
-    keys = [*_setting_keys(rows), *["seed"] * (len({row["seed"] for row in rows}) > 1), "entrant"]
-    lines = [
-        [*(row[key] for key in keys), f"{row['win_rate']:.1%}", f"{row['ci95_low']:.1%} to {row['ci95_high']:.1%}"]
-        for row in rows
-    ]
-    _print_table([*keys, "win rate", "95% interval"], lines)
+    keys, lines = _setting_keys(rows), []
+    if len({row["seed"] for row in rows}) > 1:
+        keys.append("seed")
+    for row in rows:
+        agent = row["agent"] if row["agent"].startswith("pretrained") and row["agent"] != row["entrant"] else ""
+        rate, interval = f"{row['win_rate']:.1%}", f"{row['ci95_low']:.1%} to {row['ci95_high']:.1%}"
+        lines.append([*(row[key] for key in keys), row["entrant"], agent, rate, interval, row["marks"]])
+    _print_table([*keys, "entrant", "agent", "win rate", "95% interval", "marks"], lines)
 
 
 def _setting_keys(rows: list[dict[str, Any]]) -> list[str]:
@@ -73,7 +83,8 @@ def _print_table(headers: list[str], lines: list[list[Any]]) -> None:
 
     from guesszoo.messages import plain
 
-    table = Table(*(Column(plain(header), overflow="fold") for header in headers), box=None)
+    used = [place for place in range(len(headers)) if any(line[place] != "" for line in lines)]
+    table = Table(*(Column(plain(headers[place]), overflow="fold") for place in used), box=None)
     for line in lines:
-        table.add_row(*map(plain, line))
+        table.add_row(*(plain(line[place]) for place in used))
     Console(markup=False, emoji=False, highlight=False).print(table)

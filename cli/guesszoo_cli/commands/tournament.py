@@ -26,17 +26,28 @@ def tournament(
     from guesszoo.messages import plain
     from guesszoo_cli.printing import plain_console
     from guesszoo_evaluation import run_tournament
+    from guesszoo_evaluation.transcripts import require_readable
 
     folder = out or Path("runs", Path(config).stem)
     with stdout_kept_clean():
         result = run_tournament(
-            config, folder, overrides=settings or (), workers=workers, ray=ray, resume=resume, strict=strict,
-            progress=True, decisions=decisions, observations=observations,
-        )  # fmt: skip
+            config,
+            folder,
+            overrides=settings or (),
+            workers=workers,
+            ray=ray,
+            resume=resume,
+            strict=strict,
+            progress=True,
+            decisions=decisions,
+            observations=observations,
+        )
     if as_json:
         print_json(result.standings)
-        return
-    plain_console().print(result.table())
-    print(f"Report: {plain(result.report)}")
-    if decisions:
-        print(f"Decisions: {plain(decisions)}")
+    else:
+        plain_console().print(result.table())
+        print(f"Report: {plain(result.report)}")
+        if decisions:
+            print(f"Decisions: {plain(decisions)}")
+    for row in result.standings["standings"]:
+        require_readable(row["name"], row.get("text"))

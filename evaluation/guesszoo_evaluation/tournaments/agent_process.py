@@ -1,28 +1,33 @@
 """The process that an outside agent lives in. It is told the game, its options and its observations, and no more."""
 
-import hashlib
+import contextlib
 import importlib.util
+import pickle
 import random
 import re
 import sys
 import time
 import traceback
-from collections.abc import Mapping
-from pathlib import Path
+from collections.abc import Mapping, Sequence
+from multiprocessing.connection import Connection
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from guesszoo.errors import InputError
+from guesszoo.files.changes import fingerprint
+from guesszoo.files.sources import loaded_modules, module_file, watch_files
 from guesszoo.games import prompts_of
 from guesszoo.registry import game_class
 from guesszoo.replies import Reply
 from guesszoo.seeds import spread
 from guesszoo_baselines.factory import make_agent, split_name
+from guesszoo_baselines.facts import AgentFacts, facts_of
 from guesszoo_baselines.outside import plays_batches
 from guesszoo_baselines.seating import view_of
 from guesszoo_baselines.text_seats import text_style
-from guesszoo_evaluation.workers.file_bundle import is_installed
+from guesszoo_evaluation.inputs import FilesUsed, files_used
+from guesszoo_evaluation.workers.process import become_child
 
 
 class Answer(NamedTuple):
@@ -52,11 +57,23 @@ class _BatchOfOne:
         return self._agent.act_batch(many, np.zeros(1, np.int64), **questions)[0]
 
 
+def serve(messages: Connection, lifeline: Connection, game_modules: Sequence[str]) -> None:
+    """The whole life of the process. Its first answer, to no message, says that it is ready."""
+    watch_files()
+    become_child(lifeline, game_modules)
+    agents, answer = AgentProcess(), Answer()
+    with contextlib.suppress(EOFError, ConnectionError):
+        while True:
+            messages.send_bytes(pickle.dumps(answer))
+            answer = agents(pickle.loads(messages.recv_bytes()))
+
+
 class AgentProcess:
     """Each message names a method and gives its arguments."""
 
     def __init__(self) -> None:
         self._agents: list[Any] = []  # one for each seat that the entrant has at a table
+        self._facts = AgentFacts("")
 
     def __call__(self, message: tuple[Any, ...]) -> Answer:
         method, *arguments = message
@@ -84,14 +101,14 @@ class AgentProcess:
             return f"there is no module {module!r}; is its folder on PYTHONPATH?", ""
         if not callable(getattr(importlib.import_module(module), factory, None)):
             return f"the module {module} has no function or class {factory!r}", ""
-        source = Path(spec.origin or "")
-        return "", hashlib.sha256(source.read_bytes() if source.is_file() else b"").hexdigest()[:16]
+        return "", fingerprint(source)[:16] if (source := module_file(module)) else ""
 
-    def build(self, name: Any, game: str, seats: int, seed: int, options: Mapping[str, Any] = {}) -> str:
+    def build(self, name: Any, game: str, seed: int, options: Mapping[str, Any]) -> str:
         """Add an agent from a name or a `ScriptAgent`, and say which view it needs."""
         random.seed(seed)  # so that an agent that uses the global generators repeats its games too
         np.random.seed(seed)
-        agent = make_agent(name, game, seed=seed, **{**options, "num_players": seats})
+        agent = make_agent(name, game, seed=seed, **options)
+        self._facts = facts_of(agent)
         # Copies of one object would all draw alike, unless each game gets a seed.
         if not hasattr(agent, "act") or (getattr(name, "is_object", False) and plays_batches(agent)):
             agent = _BatchOfOne(agent, seed)
@@ -106,11 +123,18 @@ class AgentProcess:
         style = text_style(self._agents[-1].needs, game)
         return None if style is None else {"text": True, prompts_of(game).option: str(style)}
 
+    def unfinished(self) -> bool:
+        """Whether the last agent built is a network from a run that stopped early."""
+        return self._facts.unfinished
+
     def modules(self) -> list[str]:
-        """Those in use that pip did not install."""
-        files = {name: getattr(module, "__dict__", {}).get("__file__") for name, module in list(sys.modules.items())}
-        own = {name.partition(".")[0] for name, file in files.items() if file and not is_installed(str(file))}
-        return sorted(name for name in own if not name.startswith("guesszoo"))
+        return loaded_modules()
+
+    def files(self, name: str) -> FilesUsed:
+        """What the agent of this name has used so far."""
+        head, arguments = split_name(name)
+        named = head.split(":")[1:2] if head.startswith("python:") else []
+        return files_used([*named, *loaded_modules()], arguments)
 
     def reset(self, which: int) -> None:
         self._agents[which].reset()
@@ -118,9 +142,13 @@ class AgentProcess:
     def reply(self, which: int, prompt: str) -> Reply | None:
         """A text agent's, as one of our own objects; None if it is not text."""
         reply = self._agents[which].act(prompt)
-        tokens = [int(getattr(reply, key, 0)) for key in ("prompt_tokens", "completion_tokens")]
+        if not isinstance(reply, str):
+            return None
+        tokens = ("prompt_tokens", "completion_tokens", "reasoning_tokens")
+        counts = {key: int(getattr(reply, key, 0)) for key in tokens}
         flags = {key: bool(getattr(reply, key, False)) for key in ("cut_off", "late")}
-        return Reply(reply, tokens[0], tokens[1], **flags) if isinstance(reply, str) else None
+        details: dict[str, Any] = {**counts, **flags, "reasoning": str(getattr(reply, "reasoning", ""))}
+        return Reply(reply, **details)
 
     def act(self, which: int, observation: Any, told: dict[str, Any]) -> Any:
         """A plain number or array. Anything else comes back as text, so none of the agent's objects leave here."""

@@ -1,23 +1,29 @@
 """Keeps an outside agent in a process of its own, where nothing that it does can stop the tournament."""
 
-import queue
+import contextlib
+import multiprocessing
+import os
+import pickle
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any, NamedTuple
+
+from loky.backend import get_context
 
 from guesszoo.compiled.jit import Array
 from guesszoo.errors import InputError
 from guesszoo.files.config import Settings
 from guesszoo.messages import plain
-from guesszoo.registry import ByGame, game_class
+from guesszoo.registry import game_class, outside_modules
 from guesszoo_baselines.batching import one_row
 from guesszoo_baselines.factory import carried_by, carry
 from guesszoo_evaluation.games import BEHAVIOURS
-from guesszoo_evaluation.tournaments.agent_process import AgentProcess, Answer
+from guesszoo_evaluation.inputs import FilesUsed
+from guesszoo_evaluation.tournaments.agent_process import Answer, serve
 from guesszoo_evaluation.tournaments.config import Outside
 from guesszoo_evaluation.tournaments.script_agents import ScriptAgent
-from guesszoo_evaluation.workers.process import GONE, ChildProcess
+from guesszoo_evaluation.workers.process import end_group
 
-MOVE_SECONDS = ByGame(lambda game: BEHAVIOURS[game].move_seconds)
 # Saved by place, so only append.
 FAULTS = ("unknown", "raised", "nonsense", "late", "crashed", "startup", "withdrawn", "unreadable")
 STRIKES = 3  # games forfeited in a row, after which the rest of the job is not even tried
@@ -40,9 +46,20 @@ class Trial(Settings):
 
     view: str
     source: str = ""  # a hash of its module, or of what was sent
-    modules: tuple[str, ...] = ()  # that have to travel with it
+    modules: tuple[str, ...] = ()  # the user's own that it loaded
     failure: str = ""
     text: dict[str, Any] | None = None  # its needs, if it plays in text
+    unfinished: bool = False
+
+
+class Guard(NamedTuple):
+    """The terms on which outside agents play."""
+
+    game: str
+    options: Mapping[str, Any]  # the env's
+    limits: Outside
+    strict: bool = False  # raise at the first fault
+    on_ray: bool = False
 
 
 class _FaultError(Exception):
@@ -54,52 +71,76 @@ class _FaultError(Exception):
 
 
 class _Process:
+    """An `AgentProcess` that can be timed and killed. Unlike `multiprocessing`, loky does not run the script again."""
+
     def __init__(self) -> None:
-        self._child, self.running = ChildProcess(AgentProcess, env={"PYTHONHASHSEED": "0"}), True
-        self.call(_PYTHON_SECONDS, "modules")
+        self._messages, far_end = multiprocessing.Pipe()
+        lifeline, self._lifeline = multiprocessing.Pipe(duplex=False)
+        same_hashes = {"PYTHONHASHSEED": os.environ.get("PYTHONHASHSEED", "0")}
+        arguments = (far_end, lifeline, outside_modules())
+        self._process = get_context("loky").Process(target=serve, args=arguments, env=same_hashes)
+        with far_end, lifeline:
+            self._process.start()
+        self.running = True
+        try:
+            self._answer(_PYTHON_SECONDS)
+        except BaseException:  # Ctrl-C too, or Python would wait for the process when it exits
+            self.stop()
+            raise
 
     def call(self, seconds: float, *message: Any) -> Any:
-        self._child.send(message)
+        with contextlib.suppress(OSError):  # if the process has ended, reading the answer shows it
+            self._messages.send_bytes(pickle.dumps(message))
+        return self._answer(seconds)
+
+    def stop(self) -> int:
+        """End it and whatever it started. Returns its exit status."""
+        if self.running:
+            self.running = False
+            end_group(self._process.pid)
+            self._process.terminate()
+            self._process.join()
+            self._messages.close()
+            self._lifeline.close()
+        return int(self._process.exitcode)
+
+    def _answer(self, seconds: float) -> Any:
         try:
-            _, answer = self._child.inbox.get(timeout=seconds + _GRACE_SECONDS)
-        except queue.Empty:
-            self.stop()
-            answer = Answer(seconds=float("inf"))
-        if answer is GONE:
-            raise _FaultError("crashed", f"its process ended with status {self.stop()}")
+            if self._messages.poll(seconds + _GRACE_SECONDS):
+                answer = pickle.loads(self._messages.recv_bytes())
+            else:
+                self.stop()
+                answer = Answer(seconds=float("inf"))
+        except (EOFError, OSError):
+            raise _FaultError("crashed", f"its process ended with status {self.stop()}") from None
         if answer.seconds > seconds:
             raise _FaultError("late", f"took longer than {seconds:g} s")
         if answer.error:
             raise _FaultError("raised", answer.error, answer)
         return answer.value
 
-    def stop(self) -> int:
-        self.running = False
-        return self._child.stop()
 
-
-def try_out(
-    name: str,
-    game: str,
-    seats: int,
-    seconds: float,
-    strict: bool,
-    options: Mapping[str, Any] = {},
-    sent: ScriptAgent | None = None,
-) -> Trial:
+def try_out(name: str, guard: Guard, sent: ScriptAgent | None = None) -> tuple[Trial, FilesUsed]:
     """A name that leads nowhere is the user's mistake; an agent that is there but cannot start just loses."""
-    kind, source, process = game_class(game), "", _Process()
+    kind, source, process = game_class(guard.game), "", _Process()
+    ask = partial(process.call, guard.limits.startup_seconds)
     try:
-        mistake, source = ("", sent.fingerprint) if sent else process.call(seconds, "find", name)
+        mistake, source = ("", sent.fingerprint) if sent else ask("find", name)
         if mistake:
             raise InputError(mistake)
-        view = process.call(seconds, "build", sent or name, game, seats, 0, options)
-        text = process.call(seconds, "text_needs", game)
-        return Trial(view=view, source=source, modules=process.call(seconds, "modules"), text=text)
+        trial = Trial(
+            view=ask("build", sent or name, guard.game, 0, guard.options),
+            source=source,
+            modules=ask("modules"),
+            text=ask("text_needs", guard.game),
+            unfinished=ask("unfinished"),
+        )
+        return trial, process.call(_PYTHON_SECONDS, "files", name)
     except _FaultError as error:
-        if strict:
+        if guard.strict:
             raise error.strictly(name) from None
-        return Trial(view=kind.defaults[kind.view_option], source=source, failure=error.fault.message)
+        failed = Trial(view=kind.defaults[kind.view_option], source=source, failure=error.fault.message)
+        return failed, FilesUsed({}, [])
     finally:
         process.stop()
 
@@ -110,29 +151,19 @@ class AgentProxy:
     Raising or nonsense costs the move. Being late, crashing, or failing to start or reset costs the rest of the game.
     """
 
-    _faults = (Fault,)  # `TextSeats` hands these on to the referee
+    fault_types = (Fault,)  # `TextSeats` hands these on to the referee
 
     def __init__(
-        self,
-        name: str,
-        trial: Trial,
-        game: str,
-        read_action: Callable[[Any], float],
-        seats: int,
-        limits: Outside,
-        seeds: Callable[[int], int],
-        strict: bool,
-        travelled: bool,
-        options: Mapping[str, Any] = {},
-        sent: ScriptAgent | None = None,
+        self, name: str, trial: Trial, guard: Guard, seeds: Callable[[int], int], sent: ScriptAgent | None = None
     ) -> None:
-        self.needs: dict[str, Any] = trial.text or {game_class(game).view_option: trial.view}
+        kind = game_class(guard.game)
+        self.needs: dict[str, Any] = trial.text or {kind.view_option: trial.view}
         carry(self, carried_by(name))
-        self._name, self._table, self._view, self._read_action = name, (game, seats), trial.view, read_action
-        self._move_seconds = limits.move_seconds or (_TEXT_SECONDS if trial.text else MOVE_SECONDS[game])
-        self._startup_seconds = limits.startup_seconds
-        self._seeds, self._strict, self._travelled = seeds, strict, travelled
-        self._options, self._factory = options, sent or name
+        self._name, self._factory, self._view, self._guard, self._seeds = name, sent or name, trial.view, guard, seeds
+        self._read_action = partial(kind(**{**guard.options, kind.view_option: trial.view}).read_action, 0)
+        usual_seconds = _TEXT_SECONDS if trial.text else BEHAVIOURS[guard.game].move_seconds
+        self._move_seconds = guard.limits.move_seconds or usual_seconds
+        self._startup_seconds = guard.limits.startup_seconds
         self._process: _Process | None = None
         self._built = self._built_here = 0
         self._places: dict[int, int] = {}  # which of the process's agents has each seat
@@ -153,13 +184,21 @@ class AgentProxy:
             for place in range(len(ids)):
                 process.call(self._startup_seconds, "reset", place)
         except _FaultError as error:
-            self._out = self._fault(error)._replace(kind="startup")
+            self._out = Fault("startup", self._fault(error).message)
 
     def act_batch(self, observations: Any, ids: Array, questions: Sequence[Any] | None = None) -> list[Any]:
         return [
             self._act(seat, one_row(observations, row), {} if questions is None else {"question": questions[row]})
             for row, seat in enumerate(ids.tolist())
         ]
+
+    def files_used(self) -> FilesUsed:
+        """What the agent has opened or imported by now, which may be more than it did in its trial."""
+        used = FilesUsed({}, [])
+        if self._process and self._process.running:
+            with contextlib.suppress(_FaultError):
+                used = self._process.call(_PYTHON_SECONDS, "files", self._name)
+        return used
 
     def close(self) -> None:
         if self._process:
@@ -170,18 +209,8 @@ class AgentProxy:
             self._process, self._built_here = _Process(), 0
         while self._built_here < count:
             self._built += 1
-            try:
-                seed = self._seeds(self._built) % 2**31
-                view = self._process.call(
-                    self._startup_seconds, "build", self._factory, *self._table, seed, self._options
-                )
-            except _FaultError as error:
-                if self._travelled and error.answer.missing:
-                    raise InputError(
-                        f"{plain(self._name)} starts on the driver but not on a worker: {error.fault.message}. Its own "
-                        "modules travel; install other packages on every node, and keep its data inside its package"
-                    ) from None
-                raise
+            game, options, seed = self._guard.game, self._guard.options, self._seeds(self._built) % 2**31
+            view = self._process.call(self._startup_seconds, "build", self._factory, game, seed, options)
             if view != self._view:
                 self._process.stop()
                 raise _FaultError("startup", f"its needs changed from {self._view!r} to {view!r}")
@@ -208,6 +237,11 @@ class AgentProxy:
             return self._fault(error)
 
     def _fault(self, error: _FaultError) -> Fault:
-        if self._strict:
+        if self._guard.on_ray and error.answer.missing:  # the node's fault, which must not cost the agent a move
+            raise InputError(
+                f"{plain(self._name)} lacks something on a node of the Ray cluster: {error.fault.message}. Its own "
+                "modules are sent; install other packages on every node, and keep its data inside its package"
+            ) from None
+        if self._guard.strict:
             raise error.strictly(self._name) from None
         return error.fault

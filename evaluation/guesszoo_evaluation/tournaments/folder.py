@@ -16,34 +16,45 @@ from guesszoo.errors import InputError
 from guesszoo.files.atomic import read_versioned, write_atomic, write_versioned
 from guesszoo.files.changes import refuse_changes
 from guesszoo.files.config import validate
-from guesszoo.files.outputs import check_folder, remove_drafts
 from guesszoo.messages import plain
 from guesszoo.registry import game_class
 from guesszoo_baselines.factory import split_name
-from guesszoo_baselines.llm.names import identity, is_llm
-from guesszoo_evaluation.behaviour import Measure
+from guesszoo_baselines.llm.names import as_begun, identity, is_llm
+from guesszoo_evaluation.behaviour import Behaviour
 from guesszoo_evaluation.games import BEHAVIOURS
-from guesszoo_evaluation.tournaments.plan import Plan
+from guesszoo_evaluation.inputs import FilesUsed, merged
+from guesszoo_evaluation.tournaments.migration import migrate_plan
+from guesszoo_evaluation.tournaments.plan import Plan, Prepared
 from guesszoo_evaluation.tournaments.playing import Results
-from guesszoo_evaluation.workers.file_bundle import FileBundle, write_folder
 
-VERSION = 2  # of the plan and the jobs' files together
+VERSION = 3  # of the plan and the jobs' files together
 PLAN, STANDINGS, GAMES, REPORT = "tournament.json", "standings.json", "games.csv", "report.html"
 INPUTS, JOBS = "inputs", "jobs"
 _EXTRAS = "extras/"
 
 
-def begin(folder: Path, plan: Plan, luggage: FileBundle, resume: bool) -> Plan:
+def begin(folder: Path, prepared: Prepared) -> Plan:
     """Save the plan; or, to resume, check it against the saved one and return that."""
-    check_folder(folder, "tournament", [PLAN], resume, may_start=True)
-    if not (folder / PLAN).exists():
+    plan = prepared.plan
+    if (folder / PLAN).exists():
+        plan = _resumed(folder, prepared)
+    else:
         write_versioned(folder / PLAN, "tournament", VERSION, plan.model_dump(mode="json"))
-    saved = read_plan(folder)
-    refuse_changes(folder, (_settings(saved), _settings(plan)), (_contents(saved), _contents(plan)))
-    write_folder(folder / INPUTS, luggage.files)
-    remove_drafts(folder / JOBS)
-    # A model's budget and the like may have changed.
-    members = [new if is_llm(new.agent) else old for old, new in zip(saved.members, plan.members, strict=True)]
+    for name, content in prepared.bundle.files.items():
+        write_atomic(folder / INPUTS / name, content)
+    return plan
+
+
+def _resumed(folder: Path, prepared: Prepared) -> Plan:
+    saved, fresh = read_plan(folder), prepared.plan
+    jobs = filter(None, (read_results(folder, saved, index) for index in range(saved.jobs)))
+    before = merged(FilesUsed(saved.inputs, prepared.code.outputs), *(job.files_used for job in jobs))
+    files = (_contents(saved) | before.inputs, _contents(fresh) | fresh.inputs)
+    refuse_changes(folder, (_settings(saved), _settings(fresh)), files)
+    members, given = [], [agent for agents in fresh.config.entrants.values() for agent in agents]
+    for old, new, name in zip(saved.members, fresh.members, given, strict=True):
+        agent = as_begun(name, old.agent) if is_llm(name) else old.agent  # a model's budget and the like may change
+        members.append(old.model_copy(update={"agent": agent, "unfinished": old.unfinished or new.unfinished}))
     return saved.model_copy(update={"members": members})
 
 
@@ -59,8 +70,13 @@ def find_folder(tournament: str | os.PathLike[str]) -> Path:
 
 
 def read_plan(folder: Path) -> Plan:
-    document = read_versioned(folder / PLAN, "tournament", VERSION)
-    content = {key: value for key, value in document.items() if key not in ("format", "version")}
+    content = read_versioned(folder / PLAN, "tournament", VERSION)
+    del content["format"]
+    if content.pop("version") < VERSION:
+        try:
+            content = migrate_plan(content)
+        except (LookupError, TypeError, AttributeError) as error:
+            raise InputError(f"{plain(folder / PLAN)}: damaged: {plain(error)}") from None
     plan = validate(Plan, content, f"{folder / PLAN}: damaged")
     entrants = set(range(len(plan.config.entrants)))
     seated = {entrant for lineup in plan.lineups for entrant in lineup}
@@ -73,16 +89,22 @@ def _settings(plan: Plan) -> dict[str, Any]:
     """Not guesszoo's version, since released agents keep their moves."""
     entrants = {identity(name): list(map(identity, agents)) for name, agents in plan.config.entrants.items()}
     order = list(map(identity, plan.config.entrants))
-    return {**plan.config.model_dump(mode="json"), "entrants": entrants, "the order of the entrants": order}
+    failures = {
+        f"whether {identity(name)} starts": not member.trial.failure
+        for name, member in zip(plan.member_names, plan.members, strict=True)
+        if member.trial
+    }
+    config = plan.config.model_dump(mode="json")
+    return {**config, "entrants": entrants, "the order of the entrants": order, **failures}
 
 
 def _contents(plan: Plan) -> dict[str, Any]:
     """Something for each file that changes with it. Packed files are named by their contents."""
-    contents = {key: plan.options[key] for key in game_class(plan.config.game).file_options if key in plan.options}
+    contents = {key: plan.options[key] for key in game_class(plan.config.game).file_options if plan.options.get(key)}
     for name, member in zip(plan.member_names, plan.members, strict=True):
         own = member.trial.source if member.trial else split_name(member.agent)[0]
         contents.setdefault(f"entrant {identity(name)}", []).append(own)
-    return contents | (plan.inputs or {})
+    return contents
 
 
 def _job_file(folder: Path, index: int) -> Path:
@@ -91,7 +113,7 @@ def _job_file(folder: Path, index: int) -> Path:
 
 def save_results(folder: Path, index: int, results: Results) -> None:
     arrays = {name: value for name, value in vars(results).items() if isinstance(value, np.ndarray)}
-    notes = {name: value for name, value in vars(results).items() if isinstance(value, list)}
+    notes = {name: value for name, value in vars(results).items() if name not in (*arrays, "extras")}
     arrays["moves"], file = _narrowed(results.moves), io.BytesIO()
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:  # NumPy's own level is slow
         archive.writestr("notes.json", json.dumps({"job": index, **notes}))
@@ -122,20 +144,23 @@ def read_results(folder: Path, plan: Plan, index: int) -> Results | None:
         job = notes.pop("job")
         results = Results(**arrays, **notes, extras=extras)
         results.moves = results.moves.astype(np.float64, copy=False)
-        stored = results.measures or behaviour.first_measures
-        results.tallies = _as_measured_now(results.tallies, stored, behaviour.measures)
+        stored = list(results.measures or behaviour.first_measures)
+        if "inputs" not in notes:  # before version 3
+            stored = [behaviour.renamed_tallies.get(key, key) for key in stored]
+        results.tallies = _as_measured_now(results.tallies, stored, behaviour)
         if results.tallies_by_group is not None:
-            results.tallies_by_group = _as_measured_now(results.tallies_by_group, stored, behaviour.measures)
+            results.tallies_by_group = _as_measured_now(results.tallies_by_group, stored, behaviour)
         fits = job == index and results.shares.shape == (len(plan.job(index)), plan.seats)
     except (OSError, ValueError, LookupError, TypeError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error):
         return None
     return results if fits else None
 
 
-def _as_measured_now(tallies: Array, stored: Sequence[str], measures: Sequence[Measure]) -> Array:
+def _as_measured_now(tallies: Array, stored: Sequence[str], behaviour: type[Behaviour]) -> Array:
     """A measure that came after these games were played has no cases in them."""
-    now = np.zeros((*tallies.shape[:-2], len(measures), 2))
-    for place, measure in enumerate(measures):
-        if measure.key in stored:
-            now[..., place, :] = tallies[..., stored.index(measure.key), :]
+    keys = behaviour.tally_keys()
+    now = np.zeros((*tallies.shape[:-2], len(keys), 2))
+    for place, key in enumerate(keys):
+        if key in stored:
+            now[..., place, :] = tallies[..., stored.index(key), :]
     return now

@@ -14,10 +14,12 @@ from guesszoo.files.config import Settings
 from guesszoo.messages import quoted
 from guesszoo.registry import game_class
 from guesszoo.seeds import hashed, spread
-from guesszoo_baselines.factory import carried_by, make_agent
+from guesszoo_baselines.factory import carried_by, make_agent, split_name
+from guesszoo_baselines.facts import facts_of
 from guesszoo_baselines.llm.names import is_llm, short_name
-from guesszoo_evaluation.inputs import fingerprints
-from guesszoo_evaluation.tournaments.agent_proxy import Trial, try_out
+from guesszoo_baselines.llm.seating import MODEL_GAMES, with_style
+from guesszoo_evaluation.inputs import FilesUsed, checkpoint_of, data_fingerprints, game_code_used, merged
+from guesszoo_evaluation.tournaments.agent_proxy import Guard, Trial, try_out
 from guesszoo_evaluation.tournaments.config import TournamentConfig
 from guesszoo_evaluation.tournaments.lineups import choose_lineups
 from guesszoo_evaluation.tournaments.script_agents import ScriptAgent
@@ -25,6 +27,7 @@ from guesszoo_evaluation.workers.file_bundle import FileBundle
 
 MAX_GAMES = 10**9
 MAX_JOBS = 100_000
+_DEFAULT_DEALS = 1000
 _GROUPS = 2000
 _FEW_ROUNDS, _GROUPS_FROM_FEW = 50, 200
 _TEXT_GAMES = 256  # in a job, whose transcripts are held in memory
@@ -37,6 +40,11 @@ class Member(Settings):
     entrant: int
     agent: str  # a checkpoint goes by its name in the bundle
     trial: Trial | None = None  # of an outside agent
+    unfinished: bool = False  # it is a network from a run that stopped early
+
+    @property
+    def plays_in_text(self) -> bool:
+        return is_llm(self.agent) or bool(self.trial and self.trial.text)
 
 
 class Schedule(NamedTuple):
@@ -48,7 +56,7 @@ class Schedule(NamedTuple):
     seeds: Array
     agent_seeds: Array
     members: Array  # (games, seats)
-    groups: Array = np.zeros(0, np.int64)
+    groups: Array  # see `Plan.groups`
 
 
 class Plan(Settings):
@@ -58,15 +66,15 @@ class Plan(Settings):
     """
 
     guesszoo: str  # its version
-    config: TournamentConfig
+    config: TournamentConfig  # pinned
     options: dict[str, Any]  # the env's; files go by their names in the bundle
     members: list[Member]
     lineups: list[list[int]] = Field(min_length=1)  # of entrants
     possible_lineups: int
     deals: int = Field(ge=1)  # that each line-up plays from each rotation, and so the number of rounds
     games_per_job: int = Field(ge=1)
-    inputs: dict[str, str] | None = None  # the fingerprints of the user's files; version 1 has none
-    warning: str = ""  # about the options
+    inputs: dict[str, str]  # the fingerprints of the user's files
+    notes: list[str] = Field(default_factory=list)  # what an earlier release warned of, and this one refuses
 
     @property
     def seats(self) -> int:
@@ -156,62 +164,107 @@ def _stream(seed: int, *purpose: str | int) -> int:
     return hashed("guesszoo tournament", seed, *purpose)
 
 
+class Prepared(NamedTuple):
+    """A plan, with what playing it takes besides."""
+
+    plan: Plan
+    bundle: FileBundle  # its checkpoints, and its deck or bank
+    code: FilesUsed  # what the user's agents and game rest on
+    sent: Mapping[str, ScriptAgent]
+
+
 def check_config(config: TournamentConfig, run_code: bool = True) -> None:
     """Refuse all that a tournament would refuse before it needs a folder. Nothing is written."""
-    plan, _ = make_plan(config, run_code=run_code)
+    plan = make_plan(config, run_code=run_code).plan
     for name, member in zip(plan.member_names, plan.members, strict=True):
         if member.trial and member.trial.failure:
             raise InputError(f"entrant {quoted(name)} cannot start: {member.trial.failure}")
 
 
 def make_plan(
-    config: TournamentConfig, strict: bool = False, sent: Mapping[str, ScriptAgent] = {}, run_code: bool = True
-) -> tuple[Plan, FileBundle]:
-    """Checks the table and every entrant, and packs the files that they need. `sent` is by the agent's name."""
-    setting, bundle = game_class(config.game)(**config.env), FileBundle()
+    config: TournamentConfig,
+    strict: bool = False,
+    sent: Mapping[str, ScriptAgent] = {},
+    run_code: bool = True,
+    begun: bool = False,
+) -> Prepared:
+    """Checks the table and every entrant, and packs the files that they need. `sent` is by the agent's name.
+
+    A tournament that has `begun` is not refused for what an earlier release allowed.
+    """
+    config, bundle = config.pinned(), FileBundle()
+    setting = game_class(config.game)(**config.env)
     setting.refuse_endless()
-    seats, members = setting.num_players, []
+    if not begun:
+        setting.refuse_uneven_seats()
+    seats = setting.num_players
     lineups, possible = choose_lineups(len(config.entrants), seats, config.max_lineups, _stream(config.seed, "lineups"))
+    if config.deals is None and config.games is None:
+        config = config.model_copy(update={"deals": _default_deals(config, lineups)})
     deals = _count_rounds(config, len(lineups) * seats)
+
+    guard = Guard(config.game, config.env, config.outside, strict)
+    members, code = [], game_code_used(config.game)
     for entrant, (name, agents) in enumerate(config.entrants.items()):
         for agent in agents:
             try:
-                if agent.startswith("python:") or agent in sent:
-                    setting.admit([carried_by(agent)])
-                    trial = Trial(view=setting.views[0])
-                    if run_code:
-                        seconds = config.outside.startup_seconds
-                        trial = try_out(agent, config.game, seats, seconds, strict, config.env, sent.get(agent))
-                    members.append(Member(entrant=entrant, agent=agent, trial=trial))
-                else:
-                    make_agent(agent, config.game, seed=0, **config.env)
-                    members.append(Member(entrant=entrant, agent=bundle.pack_agent(agent, config.game)))
+                if not (agent.startswith("python:") or agent in sent):
+                    members.append(_built_in_member(entrant, agent, config, bundle))
+                    continue
+                setting.admit([carried_by(agent)])
+                trial, used = Trial(view=setting.views[0]), FilesUsed({}, [])
+                if run_code:
+                    trial, used = try_out(agent, guard, sent.get(agent))
+                members.append(Member(entrant=entrant, agent=agent, trial=trial, unfinished=trial.unfinished))
+                code = merged(code, used)
             except InputError as error:
                 raise InputError(f"entrant {quoted(short_name(name))}: {error}") from None
     setting.admit([carried_by(member.agent) for member in members])
+
     names = [agent for agents in config.entrants.values() for agent in agents if agent not in sent]
-    used = [module for each in members if each.agent in sent and each.trial for module in each.trial.modules]
+    packed = {key: bundle.add_file(config.env[key]) for key in setting.file_options if config.env[key] is not None}
     plan = Plan(
         guesszoo=importlib.metadata.version("guesszoo"),
         config=config,
-        options=bundle.pack_options({**config.env, "num_players": seats}, config.game),
-        members=members,
+        options=config.env | packed,
+        members=_with_styles(members, config.game),
         lineups=lineups,
         possible_lineups=possible,
         deals=deals,
         games_per_job=config.games_per_job or _job_size(config, members, lineups, deals * len(lineups) * seats),
-        warning=setting.rotation_warning(),
-        inputs=fingerprints(config.game, config.env, [*names, *(f"python:{module}:_" for module in used)]),
+        inputs=data_fingerprints(config.game, config.env, names) | code.inputs,
     )
-    return plan, bundle
+    return Prepared(plan, bundle, code, sent)
+
+
+def _built_in_member(entrant: int, agent: str, config: TournamentConfig, bundle: FileBundle) -> Member:
+    unfinished = facts_of(make_agent(agent, config.game, seed=0, **config.env)).unfinished
+    if checkpoint := checkpoint_of(agent, config.game):
+        agent = bundle.add_file(checkpoint) + agent.removeprefix(split_name(agent)[0])
+    return Member(entrant=entrant, agent=agent, unfinished=unfinished)
+
+
+def _with_styles(members: list[Member], game: str) -> list[Member]:
+    """What a language model is shown by default depends on whether it meets bots."""
+    against_bots = not all(member.plays_in_text for member in members)
+    return [member.model_copy(update={"agent": with_style(member.agent, game, against_bots)}) for member in members]
+
+
+def _default_deals(config: TournamentConfig, lineups: list[list[int]]) -> int:
+    """Few if a language model plays, since each of its moves is paid for."""
+    models = [entrant for entrant, agents in enumerate(config.entrants.values()) if any(map(is_llm, agents))]
+    if not models:
+        return _DEFAULT_DEALS
+    seats_a_round = int(np.count_nonzero(np.array(lineups) == models[0])) * len(lineups[0])
+    return max(2, round(MODEL_GAMES / seats_a_round), *map(len, config.entrants.values()))
 
 
 def _count_rounds(config: TournamentConfig, a_round: int) -> int:
     most_seeds, fewest = max(map(len, config.entrants.values())), 2 if config.replay_deals else 1
-    rounds = config.deals if config.games is None else max(fewest, most_seeds, -(-config.games // a_round))
+    rounds = max(fewest, most_seeds, -(-config.games // a_round)) if config.games else config.deals or 0
     if most_seeds > min(rounds, _GROUPS):
         raise InputError(f"{most_seeds} training seeds need at least as many deals, and the limit is {_GROUPS} seeds")
-    if (games := rounds * a_round) > 2 * MAX_GAMES:
+    if (games := rounds * a_round) > 2 * MAX_GAMES:  # with room for rounding `games` up to whole rounds
         raise InputError(f"{rounds:,} deals of {a_round:,} games each are too many; the limit is {MAX_GAMES:,} games")
     if config.games_per_job and games > config.games_per_job * MAX_JOBS:
         raise InputError(
@@ -224,7 +277,7 @@ def _count_rounds(config: TournamentConfig, a_round: int) -> int:
 def _job_size(config: TournamentConfig, members: list[Member], lineups: list[list[int]], games: int) -> int:
     """Long enough to make up for a job's start, short enough to share out and to lose without regret."""
     size = min(max(games // 16, 2048), 32768)
-    if texts := [each.entrant for each in members if is_llm(each.agent) or (each.trial and each.trial.text)]:
+    if texts := [each.entrant for each in members if each.plays_in_text]:
         size = min(size, round(_TEXT_GAMES / np.isin(lineups, texts).any(axis=1).mean()))
     outside = [member.entrant for member in members if member.trial]
     if not outside:

@@ -5,41 +5,43 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from guesszoo.compiled.jit import Array
 from guesszoo.errors import InputError
+from guesszoo.files.sources import watch_files
 from guesszoo.messages import plain
-from guesszoo.registry import game_class
 from guesszoo_baselines.agent import BatchAgent
-from guesszoo_baselines.batching import make_batch_agent, make_pooled_agent
-from guesszoo_baselines.factory import carried_by, carry
+from guesszoo_baselines.batching import make_batch_agent
+from guesszoo_baselines.factory import carried_by, carry, split_name
+from guesszoo_baselines.facts import may_need_clipping
 from guesszoo_baselines.seating import SeatedGames, Turn
 from guesszoo_evaluation.behaviour import GROUPS, Behaviour
 from guesszoo_evaluation.clipping import Clipping
 from guesszoo_evaluation.games import BEHAVIOURS
+from guesszoo_evaluation.inputs import FilesUsed, files_used, merged
 from guesszoo_evaluation.match import Watcher, Watchers, deciding, play_games, played_actions
-from guesszoo_evaluation.tournaments.agent_proxy import FAULTS, AgentError, AgentProxy, Fault
-from guesszoo_evaluation.tournaments.plan import Plan
+from guesszoo_evaluation.tournaments.agent_proxy import FAULTS, AgentError, AgentProxy, Fault, Guard
+from guesszoo_evaluation.tournaments.plan import Plan, Prepared, Schedule
 from guesszoo_evaluation.tournaments.script_agents import ScriptAgent
 from guesszoo_evaluation.transcripts import TRANSCRIPTS, Line, Transcript, as_json_lines
-from guesszoo_evaluation.workers.file_bundle import FileBundle, locate
+from guesszoo_evaluation.workers.file_bundle import locate
 
 WHOLE_WIN = 60  # any number of seats can share it evenly, so sums are exact in any order
 
 
-@dataclass
+@dataclass(kw_only=True)
 class Results:
-    """A job's games. What has a default is missing from version 1 of a job's file."""
+    """A job's games. The files of earlier releases lack some of the fields that have defaults."""
 
     shares: Array  # (games, seats), of WHOLE_WIN; all zero after truncation
     lengths: Array  # (games,)
     standings: Array  # (games, seats)
     illegal: Array  # (games, seats)
     forfeits: Array  # (games, seats): moves
-    tallies: Array  # (members, measures, 2); see `Behaviour`
+    tallies: Array  # (members, tallies, 2); see `Behaviour`
     move_counts: Array  # (games,): 0 unless the game's actions are kept
     moves: Array  # those actions, game after game
     views: list[str]  # by member; empty for one that did not play
@@ -49,8 +51,35 @@ class Results:
     move_faults: Array | None = None  # for each of `moves`: its place in FAULTS, or -1
     known_views: list[str] = field(default_factory=list)  # see `SeatedGames`
     clipped: list[dict[str, Any]] = field(default_factory=list)  # by member: how many moves, the first game, a message
-    text: list[dict[str, int]] = field(default_factory=list)  # by member that plays in text: see `Exchange.usage`
+    text: list[dict[str, Any]] = field(default_factory=list)  # by member that plays in text: see `Exchange.usage`
     extras: dict[str, bytes] = field(default_factory=dict)  # further files, by name, that are saved with the job
+    inputs: dict[str, str] = field(default_factory=dict)  # with `outputs`, the `FilesUsed` of the outside agents
+    outputs: list[str] = field(default_factory=list)
+
+    @classmethod
+    def blank(cls, plan: Plan, games: int) -> Self:
+        by_seat, members = (games, plan.seats), len(plan.members)
+        keys = BEHAVIOURS[plan.config.game].tally_keys()
+        return cls(
+            shares=np.zeros(by_seat, np.uint8),
+            lengths=np.zeros(games, np.int32),
+            standings=np.zeros(by_seat, np.uint8),
+            illegal=np.zeros(by_seat, np.int32),
+            forfeits=np.zeros(by_seat, np.int32),
+            tallies=np.zeros((members, len(keys), 2)),
+            move_counts=np.zeros(games, np.int32),
+            moves=np.zeros(0),
+            views=[""] * members,
+            faults=[],
+            measures=list(keys),
+            tallies_by_group=np.zeros((GROUPS, members, len(keys), 2)),
+            move_faults=np.zeros(0, np.int8),
+            known_views=[""] * members,
+        )
+
+    @property
+    def files_used(self) -> FilesUsed:
+        return FilesUsed(self.inputs, self.outputs)
 
 
 class _Referee(Watcher):
@@ -112,19 +141,12 @@ class _Referee(Watcher):
         entry.update(moves=entry["moves"] + 1, games=entry["games"] + (entry["last_game"] != number), last_game=number)
 
 
-def play_job(
-    plan: Plan,
-    luggage: FileBundle,
-    strict: bool,
-    travelled: bool,
-    index: int,
-    *,
-    sent: Mapping[str, ScriptAgent] = {},
-    keep_moves: bool = False,
-) -> Results:
-    with luggage.unpacked() as folder:
-        games = plan.job(index)
-        return play_range(plan, folder, games, strict=strict, travelled=travelled, sent=sent, keep_moves=keep_moves)
+def play_job(prepared: Prepared, index: int, *, strict: bool, on_ray: bool, keep_moves: bool) -> Results:
+    plan = prepared.plan
+    with prepared.bundle.unpacked() as folder:
+        return play_range(
+            plan, folder, plan.job(index), sent=prepared.sent, strict=strict, on_ray=on_ray, keep_moves=keep_moves
+        )
 
 
 def play_range(
@@ -132,100 +154,120 @@ def play_range(
     folder: Path,
     games: range,
     *,
-    strict: bool = False,
-    travelled: bool = False,
-    replaying: bool = False,
     sent: Mapping[str, ScriptAgent] = {},
+    strict: bool = False,
+    on_ray: bool = False,
+    replaying: bool = False,
     keep_moves: bool = False,
 ) -> Results:
     """The actions of games with an outside agent or `llm` are kept, since they may not repeat; with `keep_moves`, all.
 
-    `replaying` plays only the other games, and keeps their actions. `folder` holds the luggage.
+    `replaying` plays only the other games, and keeps their actions. `folder` holds the files of the plan's bundle.
     """
-    schedule, kind, count = plan.schedule(games), BEHAVIOURS[plan.config.game], len(plan.members)
-    options, shape = locate(plan.options, folder), schedule.members.shape
-    by_group = np.zeros((GROUPS, count, len(kind.measures), 2))
-    results = Results(
-        np.zeros(shape, np.uint8), np.zeros(len(games), np.int32), np.zeros(shape, np.uint8),
-        np.zeros(shape, np.int32), np.zeros(shape, np.int32), by_group[0], np.zeros(len(games), np.int32), np.zeros(0),
-        [""] * count, [], [measure.key for measure in kind.measures], by_group, np.zeros(0, np.int8), [""] * count,
-    )  # fmt: skip
-
-    def tell_of_clipping(places: Array, member: int, game: int, message: str) -> None:
-        if strict:
-            raise AgentError(f"{plain(plan.members[member].agent)}: {message}")
-        results.clipped.append({"member": member, "first_game": games[places[game]] + 1, "message": message})
-
+    guard = Guard(plan.config.game, locate(plan.options, folder), plan.config.outside, strict, on_ray)
+    job = _Job(plan, folder, games, plan.schedule(games), guard, sent, Results.blank(plan, len(games)))
     outsiders = [index for index, member in enumerate(plan.members) if member.trial]
-    # Three passes, so that a guarded agent, which plays one game at a time, does not slow the other games.
-    passes = np.select([np.isin(schedule.members, who).any(axis=1) for who in (outsiders, plan.models)], [2, 1])
-    moves = []
-    lines: list[Line] = []
-    for outside in (0,) if replaying else range(3):
-        if not len(places := np.flatnonzero(passes == outside)):
-            continue
-        lineups, behaviour = schedule.members[places], kind(count, schedule.groups[places] % GROUPS)
-        referee = _Referee(behaviour, results, games.start, places, outside > 0 or replaying or keep_moves)
-        clipping = Clipping(count, outsiders if outside else (), partial(tell_of_clipping, places))
-        transcript = Transcript(plan.member_names, (games.start + 1 + places).item, lines.extend)
+    with_outsider, with_model = (np.isin(job.schedule.members, who).any(axis=1) for who in (outsiders, plan.models))
+    # Apart, so that a guarded agent, which plays one game at a time, does not slow the other games.
+    job.play(~with_outsider & ~with_model, keep_moves or replaying)
+    if not replaying:
+        job.play(~with_outsider & with_model, keep_moves=True)
+        job.play(with_outsider, keep_moves=True)
+    return job.finish()
+
+
+@dataclass
+class _Job:
+    """Some games while they are played."""
+
+    plan: Plan
+    folder: Path
+    games: range
+    schedule: Schedule
+    guard: Guard
+    sent: Mapping[str, ScriptAgent]
+    results: Results
+    moves: list[tuple[Array, Array, Array]] = field(default_factory=list)
+    lines: list[Line] = field(default_factory=list)
+
+    def play(self, chosen: Array, keep_moves: bool) -> None:
+        """Play the games that are marked in `chosen`."""
+        if not len(places := np.flatnonzero(chosen)):
+            return
+        plan, schedule, results = self.plan, self.schedule, self.results
+        lineups, count = schedule.members[places], len(plan.members)
+        behaviour = BEHAVIOURS[plan.config.game](count, schedule.groups[places] % GROUPS)
+        referee = _Referee(behaviour, results, self.games.start, places, keep_moves)
+        transcript = Transcript(plan.member_names, (self.games.start + 1 + places).item, self.lines.extend)
+        clipped: list[dict[str, Any]] = []
+
+        def tell_of_clipping(member: int, game: int, message: str) -> None:
+            if self.guard.strict:
+                raise AgentError(f"{plain(plan.member_names[member])}: {message}")
+            clipped.append({"member": member, "first_game": self.games[places[game]] + 1, "message": message})
+
         with contextlib.ExitStack() as stack:
-            seat = partial(_seat, plan, folder, options, games.start, strict, travelled, sent, stack)
-            present = {member: seat(member) for member in np.unique(lineups).tolist()}
-            # Absent members are never asked; any agent keeps their place.
-            agents = [present.get(member, present[lineups[0, 0]]) for member in range(count)]
+            present = {member: self._build(member, stack) for member in np.unique(lineups).tolist()}
+            watched = [member for member, agent in present.items() if may_need_clipping(agent)]
+            clipping = Clipping(count, watched, tell_of_clipping)
             played = play_games(
-                plan.config.game, agents, schedule.seeds[places], lineups, options,
-                agent_seeds=schedule.agent_seeds[places], watcher=Watchers(referee, behaviour, clipping, transcript),
-                at_once=1 if any(isinstance(agent, AgentProxy) for agent in agents) else None,
-            )  # fmt: skip
+                plan.config.game,
+                # Absent members are never asked; any agent keeps their place.
+                [present.get(member, present[lineups[0, 0]]) for member in range(count)],
+                schedule.seeds[places],
+                lineups,
+                self.guard.options,
+                agent_seeds=schedule.agent_seeds[places],
+                watcher=Watchers(referee, behaviour, clipping, transcript),
+                at_once=1 if any(isinstance(agent, AgentProxy) for agent in present.values()) else None,
+            )
+            used = [self._files_used(member, agent) for member, agent in present.items()]
+        results.inputs, results.outputs = merged(results.files_used, *used)
         results.shares[places] = np.rint(played.shares * WHOLE_WIN)
         # A text agent's forfeits are not among the illegal moves, and it makes no others.
-        results.illegal[places] = np.maximum(played.illegal - results.forfeits[places] * kind.forfeit_is_illegal, 0)
+        forfeits_among_illegal = results.forfeits[places] * behaviour.forfeit_is_illegal
+        results.illegal[places] = np.maximum(played.illegal - forfeits_among_illegal, 0)
         referee.count_unread()
         results.text += [{"member": member, **usage} for member, usage in transcript.usage.items()]
-        by_group += behaviour.by_group
-        for entry in results.clipped:
-            entry["moves"] = int(clipping.counts[entry["member"]])
-        moves += referee.moves
-    results.tallies = by_group.sum(axis=0)
-    if lines:
-        results.extras[TRANSCRIPTS] = as_json_lines(sorted(lines, key=lambda line: line["game"]))
-    if moves:
-        places, actions, faults = map(np.concatenate, zip(*moves, strict=True))
-        order = places.argsort(kind="stable")
-        results.moves, results.move_faults = actions[order].astype(np.float64, copy=False), faults[order]
-        results.move_counts[:] = np.bincount(places, minlength=len(games))
-    return results
+        results.clipped += [entry | {"moves": int(clipping.counts[entry["member"]])} for entry in clipped]
+        assert results.tallies_by_group is not None
+        results.tallies_by_group += behaviour.by_group
+        results.tallies = results.tallies_by_group.sum(axis=0)
+        self.moves += referee.moves
 
+    def finish(self) -> Results:
+        """The results, with the moves and transcripts in the order of the games."""
+        results = self.results
+        if self.lines:
+            results.extras[TRANSCRIPTS] = as_json_lines(sorted(self.lines, key=lambda line: line["game"]))
+        if self.moves:
+            places, actions, faults = map(np.concatenate, zip(*self.moves, strict=True))
+            order = places.argsort(kind="stable")
+            results.moves, results.move_faults = actions[order].astype(np.float64, copy=False), faults[order]
+            results.move_counts[:] = np.bincount(places, minlength=len(self.games))
+        return results
 
-def _seat(
-    plan: Plan,
-    folder: Path,
-    options: dict[str, Any],
-    first_game: int,
-    strict: bool,
-    travelled: bool,
-    sent: Mapping[str, ScriptAgent],
-    stack: contextlib.ExitStack,
-    index: int,
-) -> BatchAgent:
-    config, member = plan.config, plan.members[index]
-    if member.trial is None:
-        # One seed for all, so that two bots that think alike also draw alike, and luck cancels between them.
-        return make_batch_agent(locate(member.agent, folder), config.game, plan.stream("bots"), **options)
-    seeds, script = partial(plan.stream, "outside", first_game, index), sent.get(member.agent)
-    if config.outside.guard or member.trial.failure:
-        kind = game_class(config.game)
-        read_action = partial(kind(**{**options, kind.view_option: member.trial.view}).read_action, 0)
-        guarded = AgentProxy(
-            member.agent, member.trial, config.game, read_action, plan.seats, config.outside, seeds, strict, travelled,
-            options, script,
-        )  # fmt: skip
-        return stack.enter_context(contextlib.closing(guarded))
-    try:
-        if script:
-            built: BatchAgent = make_pooled_agent(script, config.game, seeds() % 2**31, options)
-            return carry(built, carried_by(member.agent))
-        return make_batch_agent(member.agent, config.game, seeds() % 2**31, **options)
-    except (ImportError, FileNotFoundError) as error:
-        raise InputError(f"{plain(member.agent)} starts on the driver but not on a worker: {plain(error)}") from None
+    def _build(self, index: int, stack: contextlib.ExitStack) -> BatchAgent:
+        member, game, options = self.plan.members[index], self.guard.game, self.guard.options
+        if member.trial is None:
+            # One seed for all, so that two bots that think alike also draw alike, and luck cancels between them.
+            return make_batch_agent(locate(member.agent, self.folder), game, self.plan.stream("bots"), **options)
+        seeds, script = partial(self.plan.stream, "outside", self.games.start, index), self.sent.get(member.agent)
+        if self.guard.limits.guard or member.trial.failure:
+            proxy = AgentProxy(member.agent, member.trial, self.guard, seeds, script)
+            return stack.enter_context(contextlib.closing(proxy))
+        watch_files()
+        try:
+            if script:
+                built = make_batch_agent(script, game, seeds() % 2**31, games_at_once=1, **options)
+                return carry(built, carried_by(member.agent))
+            return make_batch_agent(member.agent, game, seeds() % 2**31, **options)
+        except (ImportError, FileNotFoundError) as error:
+            name = plain(member.agent)
+            raise InputError(f"{name} starts on the driver but not on a worker: {plain(error)}") from None
+
+    def _files_used(self, index: int, agent: BatchAgent) -> FilesUsed:
+        member = self.plan.members[index]
+        if isinstance(agent, AgentProxy):
+            return agent.files_used()
+        return files_used(member.trial.modules, split_name(member.agent)[1]) if member.trial else FilesUsed({}, [])

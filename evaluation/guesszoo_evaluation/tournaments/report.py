@@ -8,11 +8,12 @@ from typing import Any
 import jinja2
 
 from guesszoo.messages import plain
+from guesszoo.registry import game_title
 from guesszoo_evaluation.behaviour import Measure, show_measure
 from guesszoo_evaluation.games import BEHAVIOURS
 from guesszoo_evaluation.tournaments.ratings import AVERAGE
 from guesszoo_evaluation.tournaments.resampling import RESAMPLES
-from guesszoo_evaluation.tournaments.terminal import TITLES, show_rank
+from guesszoo_evaluation.tournaments.terminal import show_entrant, show_rank
 
 _FURTHEST = 900  # rating points below the best that the plot reaches, so that the hopeless do not squeeze the rest
 
@@ -40,14 +41,15 @@ def render_report(found: dict[str, Any], samples: Sequence[dict[str, Any]] = ())
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    pages.filters |= {"plain": plain, "count": "{:,}".format, "percent": "{:.1%}".format, "rank": show_rank}
+    pages.filters |= {"plain": plain, "count": "{:,}".format, "percent": "{:.1%}".format}
+    pages.filters |= {"rank": show_rank, "detail": show_entrant}
     rows, behaviour, even = found["standings"], BEHAVIOURS[found["game"]], 1 / found["num_players"]
     shown = [row for row in rows if row["rating"] >= rows[0]["rating"] - _FURTHEST]
     ends = [end for row in shown for end in row["rating_ci95"]]
     seat_ends = [even, *(end for seat in found["seats"] for end in seat["win_rate_ci95"])]
     return pages.get_template("report.html").render(
-        **{"replay_deals": True, "notes": [], **found},  # the first release's standings have neither
-        title=TITLES[found["game"]],
+        **found,
+        title=game_title(found["game"]),
         length_unit=behaviour.length[1],
         even=even,
         average=AVERAGE,
@@ -63,13 +65,13 @@ def render_report(found: dict[str, Any], samples: Sequence[dict[str, Any]] = ())
 
 def _bars(measure: Measure, rows: list[dict[str, Any]]) -> list[tuple[str, str, str]]:
     """Each entrant's value, interval and bar length. Factors are drawn in logs, the two errors on one scale."""
-    values = [row["style"].get(measure.key) for row in rows]
+    values = [row["behaviour"][measure.key]["value"] for row in rows]
     factor = measure.unit == "factor"
-    lengths = [abs(math.log10(value or 1)) if factor else value or 0 for value in values]
+    lengths = [abs(math.log10(value or 1)) if factor else max(value or 0, 0) for value in values]
     top = 1.0 if factor and measure.key.startswith("error") else max(1.0, *lengths)
     cells = []
     for row, value, length in zip(rows, values, lengths, strict=True):
-        ends = row.get("behaviour", {}).get(measure.key, {}).get("ci95") or ()
+        ends = row["behaviour"][measure.key]["ci95"] or ()
         text = "\u2013" if value is None else "\u00d7" * factor + show_measure(measure, value)
         interval = "\u2013".join(show_measure(measure, end, 1).removesuffix("%") for end in ends)
         cells.append((text, interval, f"{100 * min(length / top, 1):.1f}%"))

@@ -14,17 +14,20 @@ from rich.console import RenderableType
 
 from guesszoo.errors import InputError
 from guesszoo.files.atomic import open_atomic, write_atomic, write_versioned
-from guesszoo.files.outputs import check_folder, claimed
+from guesszoo.files.changes import changed_files
+from guesszoo.files.config import ConfigSource
+from guesszoo.files.outputs import check_folder, check_outputs, claimed, report_file
 from guesszoo.messages import plain
 from guesszoo.options import flag, whole
+from guesszoo_baselines.llm.runs import model_run
 from guesszoo_evaluation.decisions.files import check_decisions_file
-from guesszoo_evaluation.design import advise
+from guesszoo_evaluation.inputs import FilesUsed, merged
 from guesszoo_evaluation.progress import progress_bar
 from guesszoo_evaluation.tournaments import folder as files
 from guesszoo_evaluation.tournaments import games_csv, language_models, standings
 from guesszoo_evaluation.tournaments.config import Agents, load_config
 from guesszoo_evaluation.tournaments.decisions import write_decisions
-from guesszoo_evaluation.tournaments.plan import Plan, make_plan
+from guesszoo_evaluation.tournaments.plan import Plan, Prepared, make_plan
 from guesszoo_evaluation.tournaments.playing import Results, play_job
 from guesszoo_evaluation.tournaments.report import render_report
 from guesszoo_evaluation.tournaments.script_agents import ScriptAgents
@@ -48,7 +51,7 @@ class Tournament:
 
 
 def run_tournament(
-    config: str | os.PathLike[str] | Mapping[str, Any],
+    config: ConfigSource,
     out: str | os.PathLike[str] | None = None,
     *,
     overrides: Sequence[str] = (),
@@ -70,43 +73,59 @@ def run_tournament(
     if resume and out is None:
         raise InputError("resume needs the folder to go on in, as out")
     check_decisions_file(decisions, flag("observations", observations))
+    folder, stored = None, None
     if out is not None:
-        out = check_folder(out, "tournament", [files.PLAN], resume, may_start=True)
-        if decisions is not None and Path(decisions).expanduser().resolve() == (out / files.GAMES).resolve():
-            raise InputError(f"the tournament writes its games to {plain(decisions)}; give the decisions another name")
-        overrides = [*_as_begun(config, out), *overrides]
+        folder = check_folder(out, "tournament", [files.PLAN], resume, may_start=True)
+        own_files = (files.PLAN, files.GAMES, files.STANDINGS, files.INPUTS, files.JOBS)
+        check_outputs({"decisions": decisions}, others=[folder / name for name in own_files])
+        stored = files.read_plan(folder).config if (folder / files.PLAN).exists() else None
     scripts = ScriptAgents()
-    checked = load_config(config, overrides, entrants, scripts.name_of)
-    sent = scripts.pack_all(checked)
-    fresh, bundle = make_plan(checked, strict, sent)
-    _warn_before(fresh)
-    if progress:
-        advise(checked.game, fresh.seats, fresh.games_a_deal)
-    if fresh.models:
-        if workers > 1 or ray is not None:  # so that `concurrency` and `budget` hold, and the key stays here
-            warnings.warn("a tournament with llm plays in this process; raise its concurrency instead", stacklevel=2)
-        workers, ray = 1, None
-        language_models.announce(fresh)
-        if out is None or not (out / files.PLAN).exists():
-            language_models.try_models(fresh)
+    checked = load_config(config, overrides, entrants, scripts.name_of, stored)
+    prepared = make_plan(checked, strict, scripts.pack_all(checked), begun=stored is not None)
     with contextlib.ExitStack() as stack:
-        place = stack.enter_context(tempfile.TemporaryDirectory()) if out is None else out
-        folder = stack.enter_context(claimed(place, "tournament", [files.PLAN], resume, may_start=True))
-        plan = files.begin(folder, fresh, bundle, resume)
-        if ray is not None:
-            bundle.pack_games()
-        for member in fresh.members if ray is not None else ():
-            for module in member.trial.modules if member.trial else ():
-                bundle.pack_module(module)
-        work = partial(play_job, plan, bundle, strict, ray is not None, sent=sent, keep_moves=decisions is not None)
-        found = _play(plan, work, folder, workers, ray, progress).standings()
-        samples = _write_transcripts(folder, plan) if any("text" in row for row in found["standings"]) else []
-        write_atomic(folder / files.REPORT, render_report(found, samples))
-        write_versioned(folder / files.STANDINGS, "standings", standings.VERSION, found)  # last: it marks the end
+        place = folder or Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        found = hold(prepared, place, resume, workers, ray, strict, progress, keep_moves=decisions is not None)
         if decisions is not None:
-            write_decisions(folder, decisions, observations=observations, progress=progress)
-    head = {"format": "guesszoo-standings", "version": standings.VERSION}
-    return Tournament(head | found, None if out is None else folder)
+            write_decisions(place, decisions, observations=observations, progress=progress)
+    return Tournament(found, folder)
+
+
+def hold(
+    prepared: Prepared,
+    folder: Path,
+    resume: bool,
+    workers: int,
+    ray: str | None,
+    strict: bool = False,
+    progress: bool = False,
+    keep_moves: bool = False,
+) -> dict[str, Any]:
+    """Play whatever the folder lacks of a plan, and write its files. Returns the standings."""
+    _warn_of_failures(prepared.plan)
+    if prepared.plan.models:
+        if workers > 1 or ray is not None:  # so that `concurrency` and `budget` hold, and the key stays here
+            warnings.warn("a tournament with llm plays in this process; raise its concurrency instead", stacklevel=3)
+        workers, ray = 1, None
+        language_models.announce(prepared.plan)
+    with claimed(folder, "tournament", [files.PLAN], resume, may_start=True), model_run() as models:
+        if not (folder / files.PLAN).exists():
+            language_models.try_models(prepared.plan)
+        plan = files.begin(folder, prepared)
+        models.keep_in(folder)
+        if ray is not None:
+            prepared.bundle.add_code(prepared.code.inputs)
+        begun = Prepared(plan, prepared.bundle, prepared.code, prepared.sent)
+        work = partial(play_job, begun, strict=strict, on_ray=ray is not None, keep_moves=keep_moves)
+        totals, used = _play(plan, work, folder, workers, ray, progress)
+        found = {"format": "guesszoo-standings", "version": standings.VERSION, **totals.standings()}
+        for change in changed_files(merged(prepared.code, used).inputs, {}):
+            found["notes"].append(f"A file changed while these games were played: {change}.")
+            warnings.warn(found["notes"][-1], stacklevel=3)
+        samples = _write_transcripts(folder, plan) if any("text" in row for row in found["standings"]) else []
+        with report_file(folder / files.REPORT):
+            write_atomic(folder / files.REPORT, render_report(found, samples))
+        write_versioned(folder / files.STANDINGS, "standings", standings.VERSION, found)  # last: it marks the end
+    return found
 
 
 def _write_transcripts(folder: Path, plan: Plan) -> list[dict[str, Any]]:
@@ -114,20 +133,11 @@ def _write_transcripts(folder: Path, plan: Plan) -> list[dict[str, Any]]:
     return language_models.write_transcripts(folder / TRANSCRIPTS, (job.extras.get(TRANSCRIPTS, b"") for job in jobs))
 
 
-def _as_begun(config: Any, folder: Path) -> list[str]:
-    """A preset that was begun when every preset replayed its deals goes on that way."""
-    if isinstance(config, Mapping) or Path(config).expanduser().is_file() or not (folder / files.PLAN).exists():
-        return []
-    return ["replay_deals=true"] if files.read_plan(folder).inputs is None else []
-
-
-def _warn_before(plan: Plan) -> None:
-    if plan.warning:
-        warnings.warn(plan.warning, stacklevel=3)
+def _warn_of_failures(plan: Plan) -> None:
     for name, member in zip(plan.member_names, plan.members, strict=True):
         if member.trial and member.trial.failure:
             message = f"{plain(name)} cannot start, and will forfeit every move: {member.trial.failure}"
-            warnings.warn(message, stacklevel=3)
+            warnings.warn(message, stacklevel=4)
 
 
 def _warn_of_faults(plan: Plan, results: Results, told: set[tuple[int, str]]) -> None:
@@ -139,18 +149,20 @@ def _warn_of_faults(plan: Plan, results: Results, told: set[tuple[int, str]]) ->
         told.add((member.entrant, kind))
         name = plan.member_names[entry["member"]]
         forfeit = f"In game {entry['first_game']}, {plain(name)} forfeited a move ({kind}): {entry['message']}"
-        warnings.warn(standings.clipping_note(name, entry) if kind == "clipped" else forfeit, stacklevel=4)
+        warnings.warn(standings.clipping_note(name, entry) if kind == "clipped" else forfeit, stacklevel=5)
 
 
 def _play(
     plan: Plan, work: Callable[[int], Results], folder: Path, workers: int, ray: str | None, progress: bool
-) -> standings.Totals:
+) -> tuple[standings.Totals, FilesUsed]:
     """Jobs are saved in the order that they end, and added up from the disk in the order of their games."""
     saved = {index for index in range(plan.jobs) if files.read_results(folder, plan, index)}
     missing = [index for index in range(plan.jobs) if index not in saved]
     totals, done = standings.Totals(plan), sum(len(plan.job(index)) for index in saved)
     told: set[tuple[int, str]] = set()
+    used = FilesUsed({}, [])
     with (
+        report_file(folder / files.GAMES),
         open_atomic(folder / files.GAMES, text=True) as table,
         progress_bar(f"{plan.config.game}: games", plan.games, progress, done) as advance,
         contextlib.closing(run_jobs(work, missing, workers, ray)) as coming,
@@ -167,5 +179,6 @@ def _play(
                 raise InputError(f"{plain(folder)}: the results of job {index} have gone; run again with --resume")
             schedule = plan.schedule(plan.job(index))
             totals.add(schedule, results)
+            used = merged(used, results.files_used)
             table.write(games_csv.rows(plan, plan.job(index), schedule, results))
-    return totals
+    return totals, used

@@ -4,24 +4,20 @@ They go to the workers in memory. They are never saved, so opening a tournament'
 """
 
 import contextlib
-import hashlib
-import importlib.machinery
-import io
 import os
 import pickle
 import sys
-import types
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 import cloudpickle
 
 from guesszoo.errors import InputError
-from guesszoo.files.sources import is_installed
 from guesszoo.messages import plain, quoted
 from guesszoo.registry import game_class
 from guesszoo_baselines.factory import carried_by, split_name
 from guesszoo_baselines.outside import build_outside, check_agent, find_factory, is_factory, title_of
+from guesszoo_evaluation.inputs import StablePickler, is_importable
 from guesszoo_evaluation.tournaments.config import OBJECT, TournamentConfig
 
 
@@ -40,6 +36,8 @@ class ScriptAgent(NamedTuple):
 
 
 class ScriptAgents:
+    """Gives names to the objects in a config, and keeps the objects until they are sent."""
+
     def __init__(self) -> None:
         self._given: dict[str, Any] = {}  # by the name without its arguments
 
@@ -66,7 +64,7 @@ class ScriptAgents:
     def _pack(self, name: str) -> ScriptAgent | None:
         """None for a name that any process can follow."""
         head, arguments = split_name(name)
-        if head.startswith("python:") and not _importable(head.split(":")[1]):
+        if head.startswith("python:") and not is_importable(head.split(":")[1]):
             given: Any = find_factory(head)
         elif (given := self._given.get(head)) is None:
             return None
@@ -76,8 +74,8 @@ class ScriptAgents:
                 raise InputError(f"{quoted(head)} is already built, so it takes no arguments; pass its class")
         try:
             with _by_value(getattr(getattr(given, "func", given), "__module__", "")):
-                _Fingerprinter(stable := io.BytesIO()).dump(given)
-                return ScriptAgent(name, cloudpickle.dumps(given), not factory, _hash(stable.getbuffer()))
+                fingerprint = StablePickler().fingerprint(given)
+                return ScriptAgent(name, cloudpickle.dumps(given), not factory, fingerprint)
         except Exception as error:
             raise InputError(
                 f"it cannot be sent to the process that plays it: {plain(error)}. Pass a class or function that "
@@ -85,26 +83,10 @@ class ScriptAgents:
             ) from None
 
 
-def _hash(data: Any) -> str:
-    return hashlib.sha256(data).hexdigest()
-
-
-def _importable(module: str) -> bool:
-    """False for a module that is loaded here, but that a new process would not find."""
-    loaded = sys.modules.get(module)
-    if (
-        loaded is None
-        or module in sys.builtin_module_names
-        or module.startswith("guesszoo")
-        or is_installed(str(getattr(loaded, "__file__", "")))
-    ):
-        return module != "__main__"
-    return module != "__main__" and importlib.machinery.PathFinder.find_spec(module.partition(".")[0]) is not None
-
-
 @contextlib.contextmanager
 def _by_value(module: str) -> Iterator[None]:
-    ours = not _importable(module) and module not in cloudpickle.list_registry_pickle_by_value()
+    """Have cloudpickle send the code of a module that another process could not import."""
+    ours = not is_importable(module) and module not in cloudpickle.list_registry_pickle_by_value()
     if ours:
         cloudpickle.register_pickle_by_value(sys.modules[module])
     try:
@@ -112,30 +94,3 @@ def _by_value(module: str) -> Iterator[None]:
     finally:
         if ours:
             cloudpickle.unregister_pickle_by_value(sys.modules[module])
-
-
-class _Fingerprinter(cloudpickle.Pickler):  # type: ignore[misc]
-    """Pickles without what differs between two runs of one script: addresses, line numbers and the order of sets."""
-
-    def __init__(self, file: io.BytesIO) -> None:
-        super().__init__(file)
-        self._classes: set[type] = set()
-
-    def persistent_id(self, value: Any) -> Any:
-        if isinstance(value, types.CodeType):
-            return value.co_code, value.co_consts, value.co_names
-        if isinstance(value, set | frozenset):
-            return sorted(map(repr, value))
-        if "torch" in sys.modules and isinstance(value, sys.modules["torch"].Tensor):
-            return _hash(value.detach().cpu().double().numpy().tobytes())
-        if not isinstance(value, type) or _importable(value.__module__):
-            return None
-        if value in self._classes:
-            return value.__name__
-        self._classes.add(value)
-        own = vars(value).items()
-        return value.__bases__, [
-            (key, each)
-            for key, each in own
-            if isinstance(each, types.FunctionType) or not key.startswith(("__", "_abc"))
-        ]

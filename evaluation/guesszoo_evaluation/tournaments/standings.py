@@ -1,6 +1,5 @@
 """From games to standings.json."""
 
-from collections import Counter, defaultdict
 from typing import Any
 
 import numpy as np
@@ -8,13 +7,14 @@ import numpy as np
 from guesszoo.compiled.jit import Array
 from guesszoo.messages import plain
 from guesszoo_evaluation.behaviour import GROUPS, summarise
-from guesszoo_evaluation.design import design_notes, replay_worth
 from guesszoo_evaluation.games import BEHAVIOURS
+from guesszoo_evaluation.marks import list_marks
 from guesszoo_evaluation.tournaments.plan import Plan, Schedule
 from guesszoo_evaluation.tournaments.playing import WHOLE_WIN, Results
 from guesszoo_evaluation.tournaments.resampling import Figure, Wins, by_training_seed, estimate, figures
+from guesszoo_evaluation.transcripts import total_usage
 
-VERSION = 1
+VERSION = 2
 _COUNTS = ("games", "truncated", "illegal", "forfeits")
 
 
@@ -27,12 +27,11 @@ class Totals:
         self._by_seat = np.zeros((plan.groups, plan.seats), np.int64)
         self._counts = np.zeros((len(_COUNTS), len(plan.config.entrants)), np.int64)
         self._games = np.zeros((plan.groups, len(plan.lineups)), np.int64)
-        self._moments = np.zeros((2, plan.games_a_round, plan.seats))  # sums of shares, and of their squares
-        self._tallies = np.zeros((len(plan.members), len(self._behaviour.measures), 2))
+        self._tallies = np.zeros((len(plan.members), len(self._behaviour.tally_keys()), 2))
         self._tallies_by_group = np.zeros((GROUPS, *self._tallies.shape))
         self._clipped: dict[int, dict[str, Any]] = {}
         self._faults: dict[tuple[int, str], dict[str, Any]] = {}
-        self._text: defaultdict[int, Counter[str]] = defaultdict(Counter)  # by entrant
+        self._text: dict[int, dict[str, Any]] = {}  # by entrant
         self._truncated = self._length = 0
 
     def add(self, schedule: Schedule, results: Results) -> None:
@@ -41,9 +40,6 @@ class Totals:
         np.add.at(self._by_place, (groups, schedule.lineups[:, None], plan.places(schedule.rotations)), shares)
         np.add.at(self._by_seat, (groups, np.arange(plan.seats)), shares)
         np.add.at(self._games, (schedule.groups, schedule.lineups), 1)
-        cells = (schedule.lineups * plan.seats + schedule.rotations)[:, None] * plan.seats + np.arange(plan.seats)
-        for power, sums in enumerate(self._moments, 1):
-            sums += np.bincount(cells.ravel(), shares.ravel() ** power, sums.size).reshape(sums.shape)
         entrants = plan.entrant_of[schedule.members].ravel()
         counted = (None, np.repeat(truncated, plan.seats), results.illegal.ravel(), results.forfeits.ravel())
         for counts, weights in zip(self._counts, counted, strict=True):
@@ -55,7 +51,8 @@ class Totals:
             entry = self._clipped.setdefault(plan.members[clipped["member"]].entrant, clipped | {"moves": 0})
             entry["moves"] += clipped["moves"]
         for usage in results.text:
-            self._text[plan.members[usage["member"]].entrant].update({k: usage[k] for k in usage if k != "member"})
+            entrant = plan.members[usage["member"]].entrant
+            self._text[entrant] = total_usage([self._text.get(entrant), usage])
         self._truncated += int(truncated.sum())
         self._length += int(results.lengths.sum())
         for fault in results.faults:
@@ -75,23 +72,19 @@ class Totals:
         ahead = found["rating_gap"].low > 0  # [i, j]: i is surely better than j
         # The rating of an entrant that never wins is vague however many games it loses, but its win rate is not.
         ahead |= (found["win_rate"].low[:, None] > found["win_rate"].high) & (ratings[:, None] > ratings)
-        behaviours = [self._summarise(entrant) for entrant in range(len(names))]
-        worth = self._replay_worth(deals) if plan.config.replay_deals else None
         rows = [
             {
                 "rank": 1 + int((ratings > ratings[entrant]).sum()),
                 "name": names[entrant],
+                "agent": ", ".join(plan.config.entrants[names[entrant]]),
                 "agents": plan.config.entrants[names[entrant]],
                 **_with_interval("win_rate", found["win_rate"], entrant),
                 **_with_interval("rating", found["rating"], entrant, 2),
                 "rank_ci95": [1 + int(ahead[:, entrant].sum()), len(names) - int(ahead[entrant].sum())],
                 "tied_with": [names[j] for j in order if j != entrant and not (ahead[entrant, j] or ahead[j, entrant])],
-                **dict(zip(_COUNTS, self._counts[:, entrant].tolist(), strict=True)),
-                "clipped": self._clipped.get(entrant, {}).get("moves", 0),
-                "faults": [{"kind": kind, **entry} for (who, kind), entry in self._faults.items() if who == entrant],
+                **self._mishaps(entrant),
                 "training_seeds": self._training_seeds(wins, entrant),
-                "style": {key: measure["value"] for key, measure in behaviours[entrant].items()},
-                "behaviour": behaviours[entrant],
+                "behaviour": self._summarise(entrant),
                 **({"text": dict(self._text[entrant])} if entrant in self._text else {}),
             }
             for entrant in order
@@ -105,22 +98,37 @@ class Totals:
             "games": plan.games,
             "deals": plan.games // plan.games_a_deal,
             "replay_deals": plan.config.replay_deals,
-            "replay_worth": worth,
             "lineups": len(plan.lineups),
             "possible_lineups": plan.possible_lineups,
             "truncated": self._truncated,
             **{key: int(self._counts[_COUNTS.index(key)].sum()) for key in ("illegal", "forfeits")},
             "clipped": sum(entry["moves"] for entry in self._clipped.values()),
-            "notes": [
-                *filter(None, [plan.warning]),
-                *(clipping_note(names[entrant], entry) for entrant, entry in self._clipped.items()),
-                *design_notes(plan.config.game, plan.seats, plan.games_a_deal, worth),
-            ],
+            "notes": [*plan.notes, *(clipping_note(names[entrant], entry) for entrant, entry in self._clipped.items())],
             "mean_length": round(self._length / plan.games, 3),
             "standings": rows,
             "head_to_head": _head_to_head(wins, found["head_to_head"], names, order),
             "seats": [{"seat": s, **_with_interval("win_rate", found["seat_win_rate"], s)} for s in range(plan.seats)],
         }
+
+    def _mishaps(self, entrant: int) -> dict[str, Any]:
+        """Its count of games, and all that a reader of its win rate must know."""
+        counts = dict(zip(_COUNTS, self._counts[:, entrant].tolist(), strict=True))
+        clipped = self._clipped.get(entrant, {}).get("moves", 0)
+        faults = [{"kind": kind, **entry} for (who, kind), entry in self._faults.items() if who == entrant]
+        unfinished = any(member.unfinished for member in self._plan.members if member.entrant == entrant)
+        usage = total_usage([self._text.get(entrant)])
+        reasons = usage["forfeit_reasons"]  # these say more than the kinds of fault, but only a text agent has them
+        if sum(reasons.values()) != counts["forfeits"]:
+            reasons = {fault["kind"]: fault["moves"] for fault in faults}
+        marks = list_marks(
+            forfeits=reasons,
+            cached=usage["cached"],
+            clipped=clipped,
+            illegal=counts["illegal"],
+            truncated=counts["truncated"],
+            unfinished=unfinished,
+        )
+        return {**counts, "clipped": clipped, "faults": faults, "unfinished": unfinished, "marks": marks}
 
     def _training_seeds(self, wins: Wins, entrant: int) -> list[dict[str, Any]]:
         agents = list(self._plan.config.entrants.values())[entrant]
@@ -128,21 +136,16 @@ class Totals:
             return []
         each = figures(wins, by_training_seed(self._plan.member_by_group[entrant]))
         rates, ratings = each["win_rate"][:, entrant].round(6).tolist(), each["rating"][:, entrant].round(2).tolist()
-        return [{"agent": a, "win_rate": w, "rating": r} for a, w, r in zip(agents, rates, ratings, strict=True)]
+        members = [member for member in self._plan.members if member.entrant == entrant]
+        return [
+            {"agent": agent, "win_rate": rate, "rating": rating, "unfinished": member.unfinished}
+            for agent, rate, rating, member in zip(agents, rates, ratings, members, strict=True)
+        ]
 
     def _summarise(self, entrant: int) -> dict[str, dict[str, Any]]:
         own = self._plan.entrant_of == entrant
         by_group, by_training_seed = self._tallies_by_group[:, own].sum(axis=1), self._tallies[own]
         return summarise(self._behaviour.measures, by_training_seed.sum(axis=0), by_group, by_training_seed)
-
-    def _replay_worth(self, deals: Array) -> float | None:
-        plan, lineups = self._plan, np.array(self._plan.lineups)
-        sums, squares = self._moments
-        seated = lineups[:, plan.places(np.arange(plan.seats))]
-        fresh = np.bincount(seated.ravel(), (squares - sums**2 / plan.deals).ravel())
-        won = self._by_place.reshape(plan.groups, -1) @ np.eye(len(fresh))[lineups.ravel()]
-        replayed = np.square(won - np.outer(deals / plan.deals, won.sum(axis=0))).sum(axis=0)
-        return replay_worth(fresh, replayed, plan.deals)
 
 
 def clipping_note(name: str, entry: dict[str, Any]) -> str:

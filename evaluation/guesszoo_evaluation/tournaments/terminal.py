@@ -8,11 +8,10 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from guesszoo.messages import plain
-from guesszoo.registry import ByGame, game_title
+from guesszoo.registry import game_title
 from guesszoo_baselines.llm.names import short_name
+from guesszoo_evaluation.marks import show_marks
 from guesszoo_evaluation.transcripts import describe_usage
-
-TITLES = ByGame(game_title)
 
 
 def show_rank(row: dict[str, Any]) -> str:
@@ -21,35 +20,39 @@ def show_rank(row: dict[str, Any]) -> str:
     return str(best) if best == worst else f"{best}-{worst}"
 
 
+def show_entrant(row: dict[str, Any]) -> str:
+    """What follows its name: its number of training seeds, or the version of a shipped network."""
+    if row["training_seeds"]:
+        return f"{len(row['agents'])} seeds"
+    return str(row["agent"]) if row["agent"].startswith("pretrained") and row["agent"] != row["name"] else ""
+
+
 def standings_table(found: dict[str, Any]) -> RenderableType:
     rows = found["standings"]
-    counts = [key for key in ("illegal", "forfeits", "clipped") if found.get(key)]
-    numbers = ("Win rate", "95%", "Rating", "95%", *(key.capitalize() for key in counts))
+    marked = any(row["marks"] for row in rows)
     table = Table(
         Column("Rank", justify="right", no_wrap=True),
         Column("Entrant", overflow="fold"),
-        *(Column(header, justify="right", no_wrap=True) for header in numbers),
+        *(Column(header, justify="right", no_wrap=True) for header in ("Win rate", "95%", "Rating", "95%")),
+        *([Column("Marks", overflow="fold")] if marked else []),
         box=box.SIMPLE_HEAD,
         show_edge=False,
         collapse_padding=True,
     )
     for row in rows:
-        seeds = f" ({len(row['agents'])} seeds)" if row["training_seeds"] else ""
+        detail = plain(show_entrant(row))
         (low, high), (worst, best) = row["win_rate_ci95"], row["rating_ci95"]
         table.add_row(
             show_rank(row),
-            Text.assemble((plain(row["name"]), "bold"), seeds),
+            Text.assemble((plain(row["name"]), "bold"), f" ({detail})" if detail else ""),
             f"{row['win_rate']:.1%}",
             Text(f"{100 * low:.1f}-{100 * high:.1f}", "dim"),
             f"{row['rating']:.0f}",
             Text(f"{worst:.0f} to {best:.0f}", "dim"),
-            *(f"{row[key]:,}" for key in counts),
+            *([Text(show_marks(row["marks"]).strip(), "yellow")] if marked else []),
         )
-    title = f"{TITLES[found['game']]}, {found['num_players']} players: {found['games']:,} games"
-    notes = [
-        f"Wins by seat: {', '.join(format(seat['win_rate'], '.1%') for seat in found['seats'])}.",
-        f"Truncated games: {found['truncated']:,}. Illegal moves: {found['illegal']:,}.",
-    ]
+    title = f"{game_title(found['game'])}, {found['num_players']} players: {found['games']:,} games"
+    notes = [f"Wins by seat: {', '.join(format(seat['win_rate'], '.1%') for seat in found['seats'])}."]
     for place, row in enumerate(rows):
         if below := [other["name"] for other in rows[place + 1 :] if other["name"] in row["tied_with"]]:
             notes.append(f"These games are too few to rank {row['name']} above {', '.join(below)}.")
@@ -60,6 +63,6 @@ def standings_table(found: dict[str, Any]) -> RenderableType:
         for fault in row["faults"]
     ]
     notes += [f"Replies of {short_name(row['name'])}: {describe_usage(row['text'])}." for row in rows if "text" in row]
-    notes += found.get("notes", [])
+    notes += found["notes"]
     heading = Text.assemble((title, "bold"), f" on {found['deals']:,} deals, seed {found['seed']}")
     return Group(heading, table, *(Text(plain(note)) for note in notes))

@@ -1,148 +1,107 @@
-"""Files as data, for workers that share no disk with the driver."""
+"""Files as data, for workers that share no disk with the driver.
+
+Ray's `runtime_env` uploads local files only when a connection is made, and ours may be given one that is open already.
+"""
 
 import contextlib
 import hashlib
 import importlib
-import importlib.util
 import os
 import sys
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from guesszoo.errors import InputError
-from guesszoo.files.atomic import write_atomic
-from guesszoo.files.sources import OWN_PACKAGES, find_sources
-from guesszoo.files.sources import is_installed as is_installed
+from guesszoo.files.changes import changed_files, labelled_file, labelled_module
+from guesszoo.files.sources import import_root, is_installed, module_file
 from guesszoo.files.text import read_bytes
 from guesszoo.messages import plain
-from guesszoo.registry import GAMES, game_class, outside_modules
-from guesszoo_baselines.factory import BOTS, split_name
-from guesszoo_baselines.networks.checkpoint import FILE_NAME
+from guesszoo.registry import outside_modules
 
-FILE_OPTIONS = tuple(key for game in GAMES for key in game_class(game).file_options)
-MAX_MODULE_BYTES = 256 * 2**20
-_MARK = "<luggage>/"  # stored tournaments hold it
-_MODULES = "modules"
+IN_BUNDLE = "<inputs>/"  # begins the name of a file in a bundle
+MAX_CODE_BYTES = 256 * 2**20
+_CODE = "modules"
 
 
 class FileBundle:
-    """Pack on the driver and put the returned names in jobs; on the worker, `locate` them in the `unpacked` folder."""
+    """Add files on the driver and put their new names in jobs. On a worker, `locate` them in the `unpacked` folder."""
 
     def __init__(self) -> None:
         self.files: dict[str, bytes] = {}
-        self._games: list[str] = []
+        self._expected: dict[str, str] = {}
+        self._game_modules: list[str] = []
 
-    def pack_file(self, path: str | os.PathLike[str]) -> str:
-        content = read_bytes(Path(path))
-        name = hashlib.sha256(content).hexdigest()[:16] + Path(path).suffix
+    def add_file(self, path: str | os.PathLike[str], prefix: str = "") -> str:
+        """It is named by its contents, so two copies of a file are one unless their `prefix` differs."""
+        content = read_bytes(Path(path).expanduser())
+        name = prefix + hashlib.sha256(content).hexdigest()[:16] + Path(path).suffix
         self.files[name] = content
-        return _MARK + name
+        return IN_BUNDLE + name
 
-    def pack_options(self, options: Mapping[str, Any], game: str | None = None) -> dict[str, Any]:
-        """Env options, with the files that they name packed."""
-        named = FILE_OPTIONS if game is None else game_class(game).file_options
-        return {key: self.pack_file(v) if key in named and v is not None else v for key, v in options.items()}
-
-    def pack_agent(self, name: str | os.PathLike[str], game: str) -> str:
-        """An agent's name, with its checkpoint or its module packed."""
-        head, _ = split_name(name)
-        if head.startswith("python:"):
-            self.pack_module(head.split(":")[1])
-        elif head not in BOTS[game] and head != "llm" and head.partition(":")[0] != "pretrained":
-            checkpoint = Path(head) / FILE_NAME if Path(head).is_dir() else head
-            return self.pack_file(checkpoint) + os.fspath(name).removeprefix(head)
-        return os.fspath(name)
-
-    def pack_games(self) -> None:
-        """The modules of the user's own games, which `unpacked` imports."""
-        self._games = outside_modules()
-        for module in self._games:
-            self.pack_module(module)
-
-    def pack_module(self, name: str) -> None:
-        """A module and those that it imports, each with its whole package and the files beside it that it names.
-
-        What pip installed is left for the workers to have.
-        """
-        sources = find_sources(name)
-        for top in dict.fromkeys(module.partition(".")[0] for module in (name, *sources.modules)):
-            self._pack_package(top)
-        for module, file in sources.modules.items():
-            home = file.absolute().parents[module.count(".") + (file.stem == "__init__")]
-            for data in () if is_installed(str(file)) else sources.data.values():
-                if data.is_relative_to(home) and ".." not in data.parts:
-                    content = read_bytes(data, MAX_MODULE_BYTES)
-                    self.files[f"{_MODULES}/{data.relative_to(home).as_posix()}"] = content
-
-    def _pack_package(self, top: str) -> None:
-        try:
-            spec = importlib.util.find_spec(top)
-        except (ImportError, ValueError):
-            spec = None
-        if spec is None or top in OWN_PACKAGES:
-            return
-        for place in spec.submodule_search_locations or [str(spec.origin)] * spec.has_location:
-            if is_installed(place):
-                continue
-            root = Path(place)
-            files = [file for file in sorted(root.rglob("*")) if _belongs(file, root)] if root.is_dir() else [root]
-            if sum(file.stat().st_size for file in files) > MAX_MODULE_BYTES:
-                raise InputError(f"{plain(root)} is too large to send to workers; install it on them with pip")
-            self.files |= {f"{_MODULES}/{file.relative_to(root.parent).as_posix()}": read_bytes(file) for file in files}
+    def add_code(self, inputs: Mapping[str, str]) -> None:
+        """Send the modules among these fingerprints, with their data. A worker must have the other files itself."""
+        self._expected |= inputs
+        self._game_modules = outside_modules()
+        code: dict[str, Path] = {}
+        for label in inputs:
+            source = module_file(module := labelled_module(label))
+            if source and not is_installed(str(source)):
+                root = import_root(module, source)
+                files = [labelled_file(label) or source, *_companions(source, root)]
+                code |= {f"{_CODE}/{file.relative_to(root).as_posix()}": file for file in files}
+        if sum(file.stat().st_size for file in code.values()) > MAX_CODE_BYTES:
+            largest = max(code.values(), key=lambda file: file.stat().st_size)
+            raise InputError(f"your code, with {plain(largest)}, is too large to send; install it on the nodes")
+        self.files |= {name: file.read_bytes() for name, file in code.items()}
 
     @contextlib.contextmanager
     def unpacked(self) -> Iterator[Path]:
-        """A temporary folder with the files, in which packed modules can be imported meanwhile."""
+        """A temporary folder with the files, from which the modules can be imported meanwhile."""
         with tempfile.TemporaryDirectory(prefix="guesszoo-") as folder:
             for name, content in self.files.items():
                 (Path(folder) / name).parent.mkdir(parents=True, exist_ok=True)
                 (Path(folder) / name).write_bytes(content)
-            modules = str(Path(folder) / _MODULES)
-            sys.path.append(modules)  # last, since on the driver's own disk the originals have their data beside them
+            code, loaded = Path(folder) / _CODE, set(sys.modules)
+            sys.path.append(str(code))  # last, since on a shared disk the originals have all their data beside them
             importlib.invalidate_caches()
             try:
-                for module in self._games:
+                if change := next(changed_files(self._expected, {}), None):
+                    raise InputError(
+                        f"on a node of the Ray cluster, {change}. A file that settings or arguments name is not sent: "
+                        "give its absolute path, and keep the same file there on every node"
+                    )
+                for module in self._game_modules:
                     importlib.import_module(module)
                 yield Path(folder)
             finally:
-                sys.path.remove(modules)
-                _forget_modules(modules)
+                sys.path.remove(str(code))
+                # Ray uses a worker again, where a module that stayed imported would have lost its files.
+                sent = {path.stem for path in code.glob("*")}
+                for name in sys.modules.keys() - loaded:
+                    if name.partition(".")[0] in sent:
+                        del sys.modules[name]
 
 
-def _forget_modules(folder: str) -> None:
-    """Ray uses a worker again, where a module that stayed imported would have lost its files, or be out of date."""
-    for name, module in list(sys.modules.items()):
-        known = getattr(module, "__dict__", {})
-        places = [known.get("__file__"), *getattr(known.get("__path__"), "_path", ())]  # the latter: a namespace's
-        if any(isinstance(place, str) and place.startswith(folder) for place in places):
-            del sys.modules[name]
-    for place in [place for place in sys.path_importer_cache if str(place).startswith(folder)]:
-        del sys.path_importer_cache[place]
+def _companions(source: Path, root: Path) -> list[Path]:
+    """A module's whole package; or, for one that stands alone, the files beside it that it mentions."""
+    if source.parent == root:
+        text = source.read_text("utf-8", "replace")
+        return [file for file in root.iterdir() if file.name.removeprefix(source.stem) in text and file.is_file()]
+    files = (file for file in (root / source.relative_to(root).parts[0]).rglob("*") if file.is_file())
+    return [file for file in files if not any(p.startswith((".", "__pycache__")) for p in file.relative_to(root).parts)]
+
+
+def map_texts(value: Any, change: Callable[[str], str]) -> Any:
+    """A copy of plain data in which every text, keys included, has gone through `change`."""
+    if isinstance(value, Mapping):
+        return {map_texts(key, change): map_texts(item, change) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [map_texts(item, change) for item in value]
+    return change(value) if isinstance(value, str) else value
 
 
 def locate(value: Any, folder: Path) -> Any:
-    """`value`, or any dict or list, with every packed name turned into a path in `folder`."""
-    if isinstance(value, Mapping):
-        return {locate(key, folder): locate(item, folder) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [locate(item, folder) for item in value]
-    if isinstance(value, str) and value.startswith(_MARK):
-        return f"{folder}{os.sep}{value.removeprefix(_MARK)}"
-    return value
-
-
-def read_folder(folder: str | os.PathLike[str]) -> dict[str, bytes]:
-    """A folder of results, to send back."""
-    files = (file for file in sorted(Path(folder).rglob("*")) if file.is_file())
-    return {file.relative_to(folder).as_posix(): file.read_bytes() for file in files}
-
-
-def write_folder(folder: str | os.PathLike[str], files: Mapping[str, bytes]) -> None:
-    for name, content in files.items():
-        write_atomic(Path(folder) / name, content)
-
-
-def _belongs(file: Path, package: Path) -> bool:
-    return file.is_file() and not any(p.startswith(".") or p == "__pycache__" for p in file.relative_to(package).parts)
+    """Plain data with every name from a bundle turned into a path in `folder`."""
+    return map_texts(value, lambda text: text.replace(IN_BUNDLE, f"{folder}{os.sep}", text.startswith(IN_BUNDLE)))

@@ -3,33 +3,33 @@
 import collections
 import contextlib
 import importlib.metadata
+import itertools
+import multiprocessing
+import os
 import pickle
-import queue
 import socket
-import traceback
 from collections.abc import Callable, Collection, Generator, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
+
+import cloudpickle
+import loky
 
 from guesszoo.errors import InputError, require
 from guesszoo.messages import plain, quoted
 from guesszoo.options import whole
-from guesszoo_evaluation.workers.process import GONE, ChildProcess, Inbox
+from guesszoo.registry import outside_modules
+from guesszoo_evaluation.workers.process import become_child
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 
 MAX_WORKERS = 1024
 _TRIES = 4  # of a job whose workers keep dying
-_RAY_LOSSES = ("WorkerCrashedError", "NodeDiedError", "LocalRayletDiedError", "OutOfMemoryError", "ObjectLostError")
-_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+_THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 
-
-class WorkerLostError(OSError):
-    """A job outlasted its tries, so the job itself is probably what kills its workers."""
-
-    def __init__(self, index: int) -> None:
-        super().__init__(f"job {index} lost its worker {_TRIES} times; does it run out of memory?")
+_function: Callable[[Any], Any]  # in a local worker, what it does with each job
 
 
 def run_jobs(
@@ -42,84 +42,60 @@ def run_jobs(
 ) -> Generator[tuple[int, Result], None, None]:
     """Yield `(index, function(jobs[index]))` as results come. Closing the generator stops the workers.
 
-    `function` must be importable, or a `partial` of one, whose arguments travel only once to each worker. A job
-    whose worker is lost runs again; one that raises ends the run. With `ray`, `workers` above 1 caps the jobs at once,
-    and each job whose index is in `on_gpu` gets a GPU to itself.
+    `function` travels only once to each worker, so a `partial` can carry what all jobs share. A job whose worker is
+    lost runs again; one that raises ends the run. With `ray`, `workers` above 1 caps the jobs at once, and each job
+    whose index is in `on_gpu` gets a GPU to itself.
     """
     workers = whole("workers", workers, 1, MAX_WORKERS)
     if ray is not None:
-        return _on_ray(pickle.dumps(function), jobs, workers, ray, frozenset(on_gpu))
+        return _on_ray(cloudpickle.dumps(function), jobs, workers, ray, frozenset(on_gpu))
     if workers > 1:
-        return _on_processes(pickle.dumps(function), jobs, workers)
+        return _on_processes(cloudpickle.dumps(function), jobs, workers)
     return ((index, function(job)) for index, job in enumerate(jobs))
 
 
-class Worker:
-    """Runs jobs, and hands back `(failed, result or error)`."""
-
-    function: Callable[[Any], Any]
-
-    def __call__(self, message: tuple[bytes | None, bytes]) -> tuple[bool, bytes]:
-        function, job = message
-        try:
-            if function is not None:
-                self.function = pickle.loads(function)
-            return False, pickle.dumps(self.function(pickle.loads(job)))
-        except Exception as error:
-            error.add_note(f"In a worker:\n{traceback.format_exc()}")
-            try:
-                pickle.loads(packed := pickle.dumps(error))
-            except Exception:
-                packed = pickle.dumps(RuntimeError(error.__notes__[-1]))
-            return True, packed
-
-
-def _unwrap(answer: tuple[bool, bytes]) -> Any:
-    failed, packed = answer
-    if failed:
-        raise pickle.loads(packed)
-    return pickle.loads(packed)
-
-
-def _try_again(
-    index: int, waiting: collections.deque[int], losses: collections.Counter[int], cause: Exception | None = None
-) -> None:
-    losses[index] += 1
-    if losses[index] == _TRIES:
-        raise WorkerLostError(index) from cause
-    waiting.appendleft(index)
-
-
 def _on_processes(function: bytes, jobs: Sequence[Any], workers: int) -> Generator[tuple[int, Any], None, None]:
-    inbox: Inbox = queue.SimpleQueue()
+    """The death of one worker ends a pool, so the jobs that were under way start again in a new one."""
     waiting, losses = collections.deque(range(len(jobs))), collections.Counter[int]()
-    busy: dict[ChildProcess, int] = {}
+    while waiting:
+        running: dict[Future[Any], int] = {}
+        try:
+            with _pool(function, min(workers, len(waiting))) as pool:
+                while waiting or running:
+                    while waiting and len(running) < workers:
+                        future = pool.submit(_run_job, jobs[waiting[0]])
+                        running[future] = waiting.popleft()
+                    for future in wait(running, return_when=FIRST_COMPLETED).done:
+                        yield running[future], future.result()
+                        del running[future]
+        except loky.BrokenProcessPool as error:
+            waiting.extendleft(reversed(running.values()))
+            losses[waiting[0]] += 1
+            if losses[waiting[0]] == _TRIES:
+                raise OSError(f"a worker died {_TRIES} times over one job; does it run out of memory?") from error
 
-    def hand_out(child: ChildProcess, first: bool) -> None:
-        child.send((function if first else None, pickle.dumps(jobs[busy[child]])))
 
-    try:
-        while waiting or busy:
-            count = min(len(waiting), workers - len(busy))
-            started = {ChildProcess(Worker, inbox, _ONE_THREAD): waiting.popleft() for _ in range(count)}
-            busy |= started
-            for child in started:
-                hand_out(child, True)
-            child, answer = inbox.get()
-            if (index := busy.pop(child, None)) is None:
-                continue  # the last word of one that was stopped
-            if waiting and answer is not GONE:
-                busy[child] = waiting.popleft()
-                hand_out(child, False)
-            else:
-                child.stop()
-            if answer is not GONE:
-                yield index, _unwrap(answer)
-                continue
-            _try_again(index, waiting, losses)
-    finally:
-        for child in busy:
-            child.stop()
+@contextlib.contextmanager
+def _pool(function: bytes, workers: int) -> Iterator[Any]:
+    lifeline, our_end = multiprocessing.Pipe(duplex=False)
+    limits = {name: os.environ.get(name, "1") for name in _THREAD_LIMITS}
+    start = (function, lifeline, outside_modules())
+    pool = loky.ProcessPoolExecutor(workers, initializer=_start_worker, initargs=start, env=limits)
+    with lifeline, our_end:
+        try:
+            yield pool
+        finally:
+            pool.shutdown(kill_workers=True)
+
+
+def _start_worker(function: bytes, lifeline: Any, game_modules: Sequence[str]) -> None:
+    global _function
+    become_child(lifeline, game_modules)
+    _function = pickle.loads(function)
+
+
+def _run_job(job: Any) -> Any:
+    return _function(job)
 
 
 def _on_ray(
@@ -127,44 +103,33 @@ def _on_ray(
 ) -> Generator[tuple[int, Any], None, None]:
     version = importlib.metadata.version("guesszoo")
 
-    def run(function: bytes, job: bytes) -> tuple[bool, bytes] | None:
-        # Nested, so that it travels as code and can speak up where guesszoo is missing.
-        try:
-            from guesszoo_evaluation.workers import jobs
-
-            return jobs.Worker()((function, job)) if importlib.metadata.version("guesszoo") == version else None
-        except ImportError:
-            return None
+    def run(function: bytes, job: bytes) -> Any:
+        # Nested, and given bytes, so that it travels as code and can speak up where guesszoo is missing.
+        if [each.version for each in importlib.metadata.distributions(name="guesszoo")][:1] != [version]:
+            raise OSError(f"every node of the Ray cluster needs guesszoo {version} installed")
+        return pickle.loads(function)(pickle.loads(job))
 
     with _connected(address) as ray:
         resources = ray.cluster_resources()
         if on_gpu and not resources.get("GPU"):  # the jobs would wait for ever
             raise InputError(f"this work needs a GPU, and the Ray cluster at {quoted(address)} has none")
-        # We do the retrying, since Ray would retry for ever a task that it kills for its memory.
-        task, shared = ray.remote(num_cpus=1, max_retries=0)(run), ray.put(function)
-        lost = tuple(getattr(ray.exceptions, name) for name in _RAY_LOSSES)
+        task, shared = ray.remote(num_cpus=1, max_retries=_TRIES - 1)(run), ray.put(function)
         at_once = workers if workers > 1 else max(64, 2 * int(resources.get("CPU", 0)))
-        waiting, losses = collections.deque(range(len(jobs))), collections.Counter[int]()
+        waiting = iter(range(len(jobs)))
         running: dict[Any, int] = {}
         try:
-            while waiting or running:
-                while waiting and len(running) < at_once:
-                    index = waiting.popleft()
-                    placed = task.options(num_gpus=1) if index in on_gpu else task
-                    running[placed.remote(shared, pickle.dumps(jobs[index]))] = index
+            for _ in jobs:
+                for index in itertools.islice(waiting, at_once - len(running)):
+                    placed = task.options(num_gpus=int(index in on_gpu))
+                    running[placed.remote(shared, cloudpickle.dumps(jobs[index]))] = index
                 [done], _ = ray.wait(list(running))
                 index = running.pop(done)
-                try:
-                    answer = ray.get(done)
-                except lost as error:
-                    _try_again(index, waiting, losses, error)
-                    continue
-                except ray.exceptions.RayError as error:
-                    cause = " ".join(str(error).split())[-500:]
-                    raise OSError(f"Ray could not run job {index}: {type(error).__name__}: {cause}") from error
-                if answer is None:
-                    raise InputError(f"every node of the Ray cluster needs guesszoo {version} installed")
-                yield index, _unwrap(answer)
+                yield index, ray.get(done)
+        except ray.exceptions.RayTaskError as error:
+            raise error.cause from error
+        except ray.exceptions.RayError as error:
+            cause = " ".join(str(error).split())[-500:]
+            raise OSError(f"Ray could not finish a job: {type(error).__name__}: {cause}") from error
         finally:
             for reference in running:
                 ray.cancel(reference, force=True)

@@ -1,101 +1,36 @@
-"""A Python process that answers messages, and never outlives the one that started it.
-
-Unlike `multiprocessing`, it does not run the caller's script again, and may have children of its own.
-"""
+"""What every process of ours does first, so that it never outlives the one that started it."""
 
 import contextlib
 import importlib
 import os
-import pickle
-import queue
 import signal
-import subprocess
 import sys
 import threading
-import time
-from collections.abc import Callable, Mapping
-from pathlib import Path
-from typing import Any
-
-from guesszoo.registry import GAMES_VARIABLE, outside_modules
-
-_WINDOWS = os.name == "nt"
-_NEW_PROCESS_GROUP = 0x200  # `subprocess` names it on Windows only
-GONE = object()  # stands in for the answer of a process that has ended
-Inbox = queue.SimpleQueue[tuple["ChildProcess", Any]]
+from collections.abc import Sequence
+from multiprocessing.connection import Connection
 
 
-class ChildProcess:
-    """Calls `make()` in a new process, and the result on each message. Answers arrive in `inbox`, with their sender."""
-
-    def __init__(self, make: Callable[[], Any], inbox: Inbox | None = None, env: Mapping[str, str] = {}) -> None:
-        self.inbox: Inbox = inbox or queue.SimpleQueue()
-        path = os.pathsep.join(str(Path(entry).absolute()) for entry in sys.path)
-        games = ",".join([os.environ.get(GAMES_VARIABLE, ""), *outside_modules()])
-        code = f"from {__name__} import serve; serve({make.__module__!r}, {make.__name__!r}, {os.getpid()})"
-        self._process = subprocess.Popen(
-            [sys.executable, "-P", "-c", code],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            env={**env, **os.environ, "PYTHONPATH": path, GAMES_VARIABLE: games},
-            **_apart(),
-        )
-        self._requests: Any = self._process.stdin
-        threading.Thread(target=self._listen, args=(self._process.stdout,), daemon=True).start()
-
-    def send(self, message: Any) -> None:
-        with contextlib.suppress(OSError):  # if it has ended, GONE is on its way
-            self._requests.write(pickle.dumps(message))
-            self._requests.flush()
-
-    def stop(self) -> int:
-        """End it and whatever it started. Returns its exit status."""
-        if self._process.returncode is None:
-            with contextlib.suppress(OSError, AttributeError):  # Windows has no process groups
-                os.killpg(self._process.pid, signal.SIGKILL)
-            self._process.kill()
-        with contextlib.suppress(OSError):
-            self._requests.close()
-        return self._process.wait()
-
-    def _listen(self, answers: Any) -> None:
-        with answers, contextlib.suppress(Exception):
-            while True:
-                self.inbox.put((self, pickle.load(answers)))
-        self.inbox.put((self, GONE))
-
-
-def _apart() -> dict[str, Any]:
-    """Ctrl-C is for the parent to handle, so the child is kept out of its process group."""
-    return {"creationflags": _NEW_PROCESS_GROUP} if _WINDOWS else {"start_new_session": True}
-
-
-def serve(module: str, name: str, parent: int) -> None:
-    requests, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    # From here on, `input` and `print` cannot touch the messages.
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    os.dup2(2, 1)
+def become_child(lifeline: Connection, game_modules: Sequence[str]) -> None:
+    """`lifeline` is a pipe on which nothing is sent. Only the parent holds its other end, so both end together."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to handle
+    if sys.platform != "win32":
+        os.setsid()  # so that `end_group` reaches whatever this process starts
+    os.dup2(2, 1)  # standard output may be carrying the parent's JSON
     sys.stdout = sys.stderr
-    threading.Thread(target=_follow, args=(parent,), daemon=True).start()
-    handle = getattr(importlib.import_module(module), name)()
-    with contextlib.suppress(EOFError, BrokenPipeError):
-        while True:
-            answers.write(pickle.dumps(handle(pickle.load(requests))))
-            answers.flush()
-    os._exit(0)
+    threading.Thread(target=_follow, args=(lifeline,), daemon=True).start()
+    for module in game_modules:
+        importlib.import_module(module)
 
 
-def _follow(parent: int) -> None:
-    """End this process when its parent has ended, even in the middle of a job."""
-    if _WINDOWS:  # where an orphan keeps its parent's id
-        winapi = importlib.import_module("_winapi")
-        try:
-            winapi.WaitForSingleObject(winapi.OpenProcess(winapi.SYNCHRONIZE, False, parent), winapi.INFINITE)
-        except PermissionError:
-            return
-        except OSError:  # it has ended already
-            pass
-    else:
-        while os.getppid() == parent:
-            time.sleep(0.2)
+def end_group(pid: int) -> None:
+    """Kill a child and, where there are process groups, whatever it started."""
+    if sys.platform != "win32":
+        with contextlib.suppress(OSError):  # all have ended, or it has not yet made its group
+            os.killpg(pid, signal.SIGKILL)
+
+
+def _follow(lifeline: Connection) -> None:
+    with contextlib.suppress(EOFError, OSError):
+        lifeline.recv()
+    end_group(os.getpid())
     os._exit(1)

@@ -1,0 +1,144 @@
+"""Many training runs into one folder, in this process, local workers or a Ray cluster."""
+
+import contextlib
+import json
+from collections.abc import Generator, Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from guesszoo.errors import InputError
+from guesszoo.files.atomic import read_versioned, write_atomic, write_versioned
+from guesszoo.files.changes import refuse_changes
+from guesszoo.files.config import dump_config
+from guesszoo.files.outputs import claimed
+from guesszoo.messages import plain
+from guesszoo_baselines.networks.checkpoint import FILE_NAME
+from guesszoo_evaluation.workers.file_bundle import FileBundle, locate, map_texts
+from guesszoo_evaluation.workers.jobs import run_jobs
+from guesszoo_training.config import TrainConfig, load_config
+from guesszoo_training.final_evaluation import rivals_of
+from guesszoo_training.inputs import packed_config, run_fingerprints
+from guesszoo_training.run import ABOUT, CONFIG, EVALUATION, STATE, VERSION
+from guesszoo_training.trainer import stored_config, train
+
+
+class Outcome(NamedTuple):
+    """How one run ended."""
+
+    name: str  # of its folder
+    steps: int | None
+    evaluation: dict[str, dict[str, Any]]  # by opponent, as in evaluation.json
+    error: str = ""  # if it failed, by diverging for example
+
+
+class _RemoteJob(NamedTuple):
+    config: dict[str, Any]  # with names in the bundle for its files
+    paths: dict[str, str]  # by such a name, the driver's path
+    folder: str  # the run's, on the driver
+    saved: dict[str, bytes]  # what the run has saved so far
+
+
+def train_runs(
+    configs: Mapping[str, TrainConfig], folder: Path, workers: int = 1, ray: str | None = None
+) -> Generator[Outcome, None, None]:
+    """Train each config into the subfolder of its name, and yield each run as it ends. A failure stops no other run.
+
+    Finished runs come first, and are not trained again. Those that were begun go on. Before anything trains, a run
+    that began with another config or other files is refused. The configs must have passed `check_config`.
+    """
+    folder, configs = folder.absolute(), {name: config.pinned() for name, config in configs.items()}
+    for name, config in configs.items():
+        _refuse_other_run(config, folder / name)
+    waiting = []
+    for name in configs:
+        if outcome := _finished(folder / name):
+            yield outcome
+        else:
+            waiting.append(name)
+    if ray is None:
+        results = run_jobs(_train_here, [(configs[name], folder / name) for name in waiting], workers)
+    else:
+        bundle = FileBundle()
+        jobs = [_remote_job(configs[name], folder / name, bundle) for name in waiting]
+        on_gpu = [index for index, name in enumerate(waiting) if _needs_gpu(configs[name])]
+        results = run_jobs(partial(_train_elsewhere, bundle), jobs, workers, ray, on_gpu=on_gpu)
+    with contextlib.closing(results):
+        for index, (error, files) in results:
+            name = waiting[index]
+            if files:
+                _bring_home(files, configs[name], folder / name)
+            yield (not error and _finished(folder / name)) or Outcome(name, None, {}, error)
+
+
+def _refuse_other_run(config: TrainConfig, folder: Path) -> None:
+    if (stored := stored_config(folder)) and (folder / ABOUT).exists():
+        settings = (load_config({}, stored=stored).pinned().as_data(), config.as_data())
+        inputs = read_versioned(folder / ABOUT, "run", VERSION).get("inputs")
+        refuse_changes(folder, settings, (inputs, run_fingerprints(config)))
+
+
+def _finished(folder: Path) -> Outcome | None:
+    """An evaluation by release 0.2.0 or earlier does not count: it is played again, to have today's measures."""
+    if not (folder / EVALUATION).exists():
+        return None
+    document = read_versioned(folder / EVALUATION, "run-evaluation", VERSION)
+    results = document.get("against")
+    if not ("steps" in document and isinstance(results, dict) and all(isinstance(r, dict) for r in results.values())):
+        raise InputError(f"{plain(folder / EVALUATION)} is damaged; delete it, and the run is evaluated again")
+    current = all("marks" in result for result in results.values())
+    return Outcome(folder.name, document["steps"], results) if current else None
+
+
+def _needs_gpu(config: TrainConfig) -> bool:
+    return str(dict(config.section).get("device")).startswith("cuda")
+
+
+def _train_here(job: tuple[TrainConfig, Path]) -> tuple[str, dict[str, bytes]]:
+    """The error, if any; and no files, since they are in their place already."""
+    config, folder = job
+    try:
+        train(config, folder, resume=folder.exists())
+    except InputError as error:
+        return str(error), {}
+    return "", {}
+
+
+def _remote_job(config: TrainConfig, folder: Path, bundle: FileBundle) -> _RemoteJob:
+    """The checkpoint goes along with the state, since a run that lacks only its evaluation will not write another."""
+    data, paths = packed_config(config, rivals_of(config), bundle)
+    saved = {name: (folder / name).read_bytes() for name in (FILE_NAME, STATE) if (folder / STATE).exists()}
+    return _RemoteJob(data, paths, str(folder), saved)
+
+
+def _train_elsewhere(bundle: FileBundle, job: _RemoteJob) -> tuple[str, dict[str, bytes]]:
+    """On a worker that may share no disk with the driver. Returns the error, or else the files of the run's folder."""
+    with bundle.unpacked() as place:
+        data, folder = locate(job.config, place), place / "run"
+        config = load_config({}, stored=data)
+        for name, content in job.saved.items():
+            write_atomic(folder / name, content)
+        if error := _train_here((config, folder))[0]:
+            return error, {}
+        paths = {locate(name, place): path for name, path in job.paths.items()} | {str(folder): job.folder}
+
+        def as_on_the_driver(text: str) -> str:
+            for here, there in paths.items():
+                text = text.replace(here, there)
+            return text
+
+        found = (file for file in folder.rglob("*") if file.is_file() and not file.name.startswith("."))
+        files = {file.relative_to(folder).as_posix(): file.read_bytes() for file in found}
+        files[EVALUATION] = json.dumps(map_texts(json.loads(files[EVALUATION]), as_on_the_driver)).encode()
+        return "", files
+
+
+def _bring_home(files: dict[str, bytes], config: TrainConfig, folder: Path) -> None:
+    """In the order of a local run, so that a kill leaves a folder that resumes: the evaluation marks it finished."""
+    about, evaluation = json.loads(files.pop(ABOUT)), json.loads(files.pop(EVALUATION))
+    files[CONFIG] = dump_config(config).encode()
+    with claimed(folder, "run", [ABOUT, STATE], resume=True, may_start=True):
+        write_versioned(folder / ABOUT, "run", VERSION, about | {"inputs": run_fingerprints(config)})
+        for name in sorted(files, key=lambda name: name == STATE):
+            write_atomic(folder / name, files[name])
+        write_versioned(folder / EVALUATION, "run-evaluation", VERSION, evaluation)
