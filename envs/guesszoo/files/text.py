@@ -14,6 +14,8 @@ _ENCODINGS = (
     "utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 utf-32-le utf-32-be mac-roman cp850 cp866 cp874 cp1250 cp1251 "
     "cp1252 cp1253 cp1254 cp1255 cp1256 cp1257 iso8859-2 iso8859-5 koi8-r koi8-u gb18030 big5 cp932 euc-jp cp949"
 )
+# A few accents in English fit many encodings about equally, and these two are much the most common.
+_HEAD_START = {"Windows-1252": 0.02, "MacRoman": 0.015}
 
 
 def read_bytes(path: str | Path, limit: int = MAX_BYTES) -> bytes:
@@ -66,15 +68,18 @@ def _is_utf8(data: bytes) -> bool:
 def _detect(data: bytes, name: str) -> str:
     import chardet  # it takes a tenth of a second to load, and most files are UTF-8
 
-    found = chardet.detect(data, max_bytes=len(data), include_encodings=_ENCODINGS.split(), prefer_superset=True)
-    if found["encoding"] is None:
-        raise InputError(f"{name} holds binary data ({found['mime_type']}), so it is damaged or is not a text file")
+    wide = b"\0" in data  # UTF-16, UTF-32, or no text at all
+    lines = {} if wide else {number: line for number, line in enumerate(data.splitlines(), 1) if not line.isascii()}
     # No one encoding reads a file that is partly UTF-8. In others, a line is valid UTF-8 only by rare chance.
-    lines = {number: _is_utf8(line) for number, line in enumerate(data.splitlines(), 1) if not line.isascii()}
-    if sum(lines.values()) > len(lines) // 100 and b"\0" not in data:
-        first = next(number for number, in_utf8 in lines.items() if not in_utf8)
+    if sum(map(_is_utf8, lines.values())) > len(lines) // 100:
+        first = next(number for number, line in lines.items() if not _is_utf8(line))
         raise InputError(f"{name}, line {first}: not UTF-8, as other lines are; the file is damaged or mixes encodings")
-    return found["encoding"]
+    sample = data if wide else b"\n".join(lines.values())  # lines in plain English would outvote the others
+    guesses = chardet.detect_all(sample, True, include_encodings=_ENCODINGS.split(), prefer_superset=True)
+    best = max(guesses, key=lambda guess: guess["confidence"] + _HEAD_START.get(guess["encoding"] or "", 0))
+    if best["encoding"] is None:
+        raise InputError(f"{name} holds binary data ({best['mime_type']}), so it is damaged or is not a text file")
+    return best["encoding"]
 
 
 def unfenced(text: str) -> str:
