@@ -1,13 +1,14 @@
 """Reads a user's file with the reader that the games and trainers use, and words the result."""
 
-import importlib
+import importlib.util
+import sys
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from guesszoo.errors import InputError
 from guesszoo.files.config import dump_config, find_config
-from guesszoo.files.reading import Reading as Reading
+from guesszoo.files.reading import Reading
 from guesszoo.files.toml import read_toml
 from guesszoo.games import CHECKERS
 from guesszoo.messages import nearest, plain, quoted
@@ -30,7 +31,10 @@ def check_file(name: str) -> Reading:
                 refusals.append(error)
     if refusals and not _is_toml(name):
         raise refusals[0]
-    path = find_config(name)
+    try:
+        path = find_config(name)
+    except InputError:
+        return _describe_config(name, tournament=False)  # which fails too, but knows where a former preset went
     if not (keys := list(read_toml(path))):
         raise InputError(f"{plain(name)}: the file is empty, or holds only comments")
     for checker in checkers:
@@ -45,7 +49,7 @@ def _has_any(keys: Iterable[str], marks: tuple[str, ...]) -> bool:
 
 
 def _is_toml(name: str) -> bool:
-    """Whether what no game could read may be a preset's name, or TOML under another ending."""
+    """Whether a name that is no question bank may be a preset, or a TOML file with another ending."""
     try:
         return bool(read_toml(name))
     except InputError:
@@ -59,6 +63,7 @@ def _describe_config(name: str, tournament: bool) -> Reading:
     config = loading.load_config(name)
     try:
         checking.check_config(config, run_code=False)
+        config = config if tournament else config.pinned()
         checker = CHECKERS[config.game]
         notes = checker.notes(game_class(config.game)(**config.env)) if checker else []
         notes += map(_check_code, dict.fromkeys(_code_in(config.model_dump(mode="json"))))
@@ -77,11 +82,11 @@ def _code_in(value: Any) -> Iterator[str]:
 
 
 def _check_code(name: str) -> str:
-    """As far as that can be done without running it."""
-    from guesszoo.files.sources import find_sources
-
+    """A note on a `python:` name, which is checked as far as that can be done without running it."""
     _, module, *rest = name.split(":")
     if not (module and rest and rest[0]) or module.startswith("."):
         raise InputError(f"name your own code as python:module:name; got {quoted(name, 200)}")
-    absent = "" if module in find_sources(module).modules else f"; the module {plain(module)} is not to be found here"
+    package = module.partition(".")[0]  # looking for a module within it would run the package's code
+    found = package in sys.modules or importlib.util.find_spec(package)
+    absent = "" if found else f"; the module {plain(module)} is not to be found here"
     return f"{plain(name)} is not checked, since that would run its code{absent}"

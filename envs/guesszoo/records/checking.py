@@ -37,7 +37,7 @@ def _show_row(row: dict[str, Any]) -> str:
 
 
 def _notes_on_bank(game: Any) -> list[str]:
-    return [f"{game.bank.name}: {note}" for note in game.bank.notes] if game.options["questions"] else []
+    return [f"{game.bank.name}: {note}" for note in game.bank.notes] if game.named_files(game.options) else []
 
 
 CHECKER = Checker(_describe_bank, notes=_notes_on_bank)

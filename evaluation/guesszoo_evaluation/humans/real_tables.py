@@ -55,7 +55,18 @@ def seat_people(path: str | os.PathLike[str], players: int) -> Seating:
     places: dict[tuple[str, str], int] = {}
     question = np.array([places.setdefault(labels[row], len(places)) for row in seated[::players]])
     truth, first, second = numbers.take(seated, axis=1).reshape(3, -1, players)
-    return Seating(first, second, truth[:, 0].copy(), question, list(places), left_out, list(rows.notes))
+    notes = rows.notes + _notes_on_order([people for people in gathered.values() if len(people) > players], numbers)
+    return Seating(first, second, truth[:, 0].copy(), question, list(places), left_out, notes)
+
+
+def _notes_on_order(large_groups: Sequence[Sequence[int]], numbers: Array) -> list[str]:
+    """In a group too large for one table, the order of the rows decides who sits together."""
+    notes = []
+    for column, values in zip(_NUMBERS[1:], numbers[1:], strict=True):
+        steps = np.concatenate([[], *(np.diff(values[people]) for people in large_groups)])
+        if np.count_nonzero(steps) >= 8 and (steps.min() >= 0 or steps.max() <= 0):  # too many for chance
+            notes.append(f'the rows are sorted by "{column}", so people with like estimates share a table; unsort them')
+    return notes
 
 
 def _sift(numbers: Array, social: Array) -> tuple[Array, dict[str, int]]:

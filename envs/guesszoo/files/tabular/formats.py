@@ -72,6 +72,8 @@ def read_sheets(path: str | Path) -> list[Sheet]:
     named_json = Path(path).suffix.lower() in (".json", ".jsonl")
     if re.match(r"\s*[\[{/]" if named_json else r'(?:\s|//.*)*+(?:\{\s*["}]|\[\s*[\[{\]])', text):
         lists = _json_lists(_parse_json(text, name))
+        if any(len(items) > MAX_ROWS + 1 for _, items in lists):  # and a header
+            raise too_many_rows(name)
         return [Sheet(f"JSON, {encoding}", partial(_json_rows, items), key, "item") for key, items in lists]
     lines = text.removesuffix("\n").split("\n")
     return [
