@@ -62,7 +62,7 @@ def read_normaliser(given: Any, size: int) -> Any:
     """A `VecNormalize`, or the file that it was saved in, for observations of this size. None if it leaves those."""
     normaliser = given
     if isinstance(given, str | os.PathLike):
-        content = read_bytes(given)
+        content = read_bytes(os.fspath(given))
         try:
             normaliser = _StatisticsOnly(io.BytesIO(content)).load()
         except Exception as error:  # a damaged pickle can raise anything

@@ -84,7 +84,7 @@ class _Recurrent(nn.Module):
 
     def forward(self, observations: Tensor, memory: Tensor) -> tuple[Tensor, Tensor]:
         states = memory.reshape(-1, 2 * self.lstm.num_layers, self.lstm.hidden_size).transpose(0, 1)
-        hidden, cell = (half.contiguous() for half in states.split(self.lstm.num_layers))
+        hidden, cell = (half.contiguous() for half in torch.split(states, self.lstm.num_layers))
         outputs, (hidden, cell) = self.lstm(self.before(observations)[None], (hidden, cell))
         return self.after(outputs[0]), torch.cat([hidden, cell]).transpose(0, 1).reshape(-1, self.memory_size)
 
