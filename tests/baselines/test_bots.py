@@ -147,7 +147,7 @@ def test_names_carry_arguments(name, parts):
         ("records", "python:no_such_module:make", "PYTHONPATH"),
         ("records", "python:math:pi", "no function or class 'pi'"),
         ("records", "python:builtins:dict", "needs"),
-        ("records", 3, "named by text"),
+        ("records", 3, "an agent is a name, a path"),
         ("chess", "random", "wild_guess"),
     ],
 )

@@ -1,5 +1,7 @@
 """The scripted bots of Wild Guess, and its pretrained agents."""
 
+from pathlib import Path
+
 import numba
 import numpy as np
 import pytest
@@ -31,7 +33,7 @@ def act(agent, step):
     return agent.act_batch({"observation": step.observation, "action_mask": step.action_mask}, ids)
 
 
-@pytest.mark.parametrize("name", ["counter", "forgetful:recall=1", "planner", "pretrained"])
+@pytest.mark.parametrize("name", ["counter", "forgetful:recall=1", "planner", "pretrained:v0"])
 def test_a_known_last_card_is_called_right(name):
     assert dealt(name, ["clubs-1-color", "hearts-1-color"]) == BLACK
     assert dealt(name, ["diamonds-1-color", "hearts-1-color"]) == RED
@@ -152,21 +154,28 @@ def test_the_planner_plays_with_another_deck(tmp_path):
 @pytest.mark.parametrize(("players", "least"), [(2, 0.53), (3, 1 / 3), (4, 1 / 4)])
 @pytest.mark.slow
 def test_the_pretrained_agents_beat_counter(players, least):
-    assert evaluate("pretrained", "wild_guess", players, "counter", games=10_000).ci95[0] > least
+    assert evaluate("pretrained:v0", "wild_guess", players, "counter", games=10_000).ci95[0] > least
 
 
-@pytest.mark.parametrize(("name", "preset"), [("pretrained", "pretrained"), ("pretrained:v1", "v1")])
-def test_the_pretrained_agents_are_small_and_come_from_their_presets(name, preset):
-    files = [path for path in PRETRAINED.glob("wild_guess_*") if path.stem.endswith("v1") == (preset == "v1")]
+@pytest.mark.parametrize(
+    ("version", "recipe", "algorithm"),
+    [
+        ("v0", "distill/wild_guess_pretrained", "python:recipes.distill.learning:learn"),
+        ("v1", "branching/wild_guess_v1", "branching"),
+    ],
+)
+def test_the_pretrained_agents_are_small_and_come_from_their_recipes(version, recipe, algorithm):
+    files = [path for path in PRETRAINED.glob("wild_guess_*") if path.stem.endswith("v1") == (version == "v1")]
     assert sum(path.stat().st_size for path in files) < 2_000_000
     for players in (2, 3, 4):
-        notes = make_agent(name, "wild_guess", players).checkpoint.notes
-        config = load_config(f"wild_guess_{preset}_{players}")
-        assert (notes["algorithm"], notes["seed"]) == (config.algorithm, config.seed)
+        notes = make_agent(f"pretrained:{version}", "wild_guess", players).checkpoint.notes
+        config = load_config(Path(__file__).parents[2] / "recipes" / f"{recipe}_{players}.toml")
+        assert (config.algorithm, config.seed) == (algorithm, notes["seed"])
+        assert notes["algorithm"] == Path(recipe).parent.name
         assert config.steps <= notes["steps"] < 1.01 * config.steps
 
 
 @pytest.mark.parametrize("players", [2, 3, 4])
 def test_the_pretrained_agents_hold_their_own_with_small_hands(players):
-    result = evaluate("pretrained", "wild_guess", players, "counter", games=3000, hand_size=3)
+    result = evaluate("pretrained:v0", "wild_guess", players, "counter", games=3000, hand_size=3)
     assert result.ci95[0] > 1 / players - 0.03

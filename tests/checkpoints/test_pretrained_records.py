@@ -1,15 +1,16 @@
 import pytest
 
-from guesszoo_baselines.factory import PRETRAINED
+from guesszoo_baselines.factory import shipped_networks
 from guesszoo_baselines.networks.checkpoint import load_checkpoint
 from guesszoo_evaluation import evaluate, paired_difference
 from guesszoo_training import load_config
 
 RELEASED_BOTS = ("random", "stubborn", "mean", "median", "human", "bayes", "skeptic", "tactician", "bluffer")
-FILES = {players: PRETRAINED / f"records_{players}.safetensors" for players in range(2, 7)}
+FILES = shipped_networks("records")["pretrained:v0"]
 
 
 def test_they_are_small_and_come_from_the_preset():
+    assert list(FILES) == [2, 3, 4, 5, 6]
     assert sum(path.stat().st_size for path in FILES.values()) < 2_000_000
     config = load_config("records_selfplay")
     for players, path in FILES.items():
@@ -22,13 +23,13 @@ def test_they_are_small_and_come_from_the_preset():
 @pytest.mark.parametrize("players", FILES)
 @pytest.mark.parametrize("bot", RELEASED_BOTS)
 def test_it_wins_more_than_an_even_share_against_each_bot(players, bot):
-    result = evaluate("pretrained", "records", players, bot, games=180, seed=1)
+    result = evaluate("pretrained:v0", "records", players, bot, games=180, seed=1)
     assert result.ci95[0] > 1 / players
     assert result.illegal == 0
 
 
 def test_it_beats_the_tuned_median_at_a_table_of_human_bots():
     own, mark = (
-        evaluate(name, "records", 4, "human", games=3000, seed=1) for name in ("pretrained", "median:factor=1.25")
+        evaluate(name, "records", 4, "human", games=3000, seed=1) for name in ("pretrained:v0", "median:factor=1.25")
     )
     assert paired_difference(own, mark).ci95[0] > 0.05

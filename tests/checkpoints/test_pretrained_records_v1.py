@@ -1,5 +1,7 @@
 """Records' `pretrained:v1`. The long measurements are in docs/results.md."""
 
+from pathlib import Path
+
 import pytest
 
 from guesszoo_baselines.factory import PRETRAINED
@@ -15,8 +17,8 @@ def test_they_are_small():
 
 
 def test_the_league_meets_no_test_scenario_and_no_rival_that_only_those_have():
-    tables = load_config("records_league").tables
-    assert not any(table.scenario.test for table in tables)
+    tables = load_config(Path(__file__).parents[2] / "recipes/league/records_league.toml").tables
+    assert not any(table.scenario.test for table in tables if table.scenario)
     met = {name.split(":")[0] for table in tables for name in table.agents}
     assert "wary" in met
     assert not met & {"turncoat", "pretrained"}
@@ -32,7 +34,7 @@ def test_it_is_well_ahead_of_the_median_on_average_and_nowhere_far_behind():
 
 
 @pytest.mark.parametrize("players", SIZES)
-@pytest.mark.parametrize("rival", ["constant:announce=100,follow=0,factor=1.3", "pretrained"])
+@pytest.mark.parametrize("rival", ["constant:announce=100,follow=0,factor=1.3", "pretrained:v0"])
 def test_neither_the_trick_nor_the_older_network_wins_its_share_at_a_table_of_it(players, rival):
     result = evaluate(rival, "records", players, "pretrained:v1", games=240, seed=1, replay_deals=False)
     assert result.win_rate < 1 / players
