@@ -3,6 +3,9 @@
 import itertools
 import os
 from collections.abc import Sequence
+from typing import Annotated
+
+from pydantic import AfterValidator, Field
 
 from guesszoo.errors import InputError
 
@@ -21,6 +24,14 @@ def check_rollout(keys: str, decisions: int) -> None:
 def check_layers(key: str, widths: Sequence[int]) -> None:
     if len(widths) > MAX_LAYERS or sum(a * b for a, b in itertools.pairwise(widths)) > MAX_WEIGHTS:
         raise ValueError(f"{key} is too large; the limits are {MAX_LAYERS} layers and {MAX_WEIGHTS:,} weights")
+
+
+def _few_enough(widths: tuple[int, ...]) -> tuple[int, ...]:
+    check_layers("the network", widths)
+    return widths
+
+
+Widths = Annotated[tuple[Annotated[int, Field(ge=1, le=8192)], ...], AfterValidator(_few_enough)]  # of layers
 
 
 def check_memory(keys: str, needed: int) -> None:

@@ -1,6 +1,7 @@
 """A checkpoint's network in torch, so that training can go on from it; and any torch policy as a checkpoint's."""
 
 import pkgutil
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
@@ -16,11 +17,11 @@ from guesszoo_baselines.networks.checkpoint import Checkpoint
 from guesszoo_baselines.networks.network import Network
 from guesszoo_training.games import TRAINABLE_LAYERS
 from guesszoo_training.nn.export import after_first, copied, export, is_layer
-from guesszoo_training.nn.first_module import FirstModule
+from guesszoo_training.nn.first_module import FirstModule, Frozen
 from guesszoo_training.nn.graph import to_graph
 from guesszoo_training.nn.own_network import OwnNetwork
 from guesszoo_training.nn.scaling import Scaling
-from guesszoo_training.nn.sequences import unrolled
+from guesszoo_training.nn.sequences import step_cell, unrolled
 
 _CELLS: dict[str, Any] = {"gru": nn.GRUCell, "lstm": nn.LSTMCell}
 _ACTIVATIONS: dict[str, type[nn.Module]] = {"tanh": nn.Tanh, "relu": nn.ReLU}
@@ -37,9 +38,7 @@ class Actor(nn.Module):
         self.chain = nn.ModuleList(_module(kind, _weights_of(at, weights)) for at, kind in ordinary)
         self.first: FirstModule | OwnNetwork | None = own
         if own is None and len(ordinary) < len(layers):
-            last = next(module for module in reversed(self.chain) if isinstance(module, nn.Linear))
-            build = pkgutil.resolve_name(TRAINABLE_LAYERS[layers[0]]) if layers[0] in TRAINABLE_LAYERS else FirstModule
-            self.first = build(layers[0], _weights_of(0, weights), last.out_features)
+            self.first = pkgutil.resolve_name(TRAINABLE_LAYERS[layers[0]])(layers[0], _weights_of(0, weights))
         # It starts as no scaling at all, since the first weights have the old one folded in.
         scales = own is None and isinstance(self.chain[0], nn.Linear)
         self.scaling = Scaling(getattr(self.chain[0], "in_features", 0)) if scales else None
@@ -60,7 +59,7 @@ class Actor(nn.Module):
             values = self.scaling(values) if self.scaling else values
             for place, module in enumerate(self.chain, 1):
                 if self._sizes[place]:
-                    values, states[place] = unrolled(partial(_step, module), values, states[place], widths)
+                    values, states[place] = unrolled(partial(step_cell, module), values, states[place], widths)
                 else:
                     values = module(values)
             return values
@@ -91,7 +90,7 @@ class Actor(nn.Module):
     def export(self, log_std: Tensor | None = None) -> tuple[list[str], dict[str, Array]]:
         layers, weights = export([*([self.scaling] if self.scaling else []), *self.chain], log_std)
         if isinstance(self.first, FirstModule):
-            return after_first(self.first.kind, self.first.arrays(), layers, weights)
+            return after_first(self.first.kind, self.first.weights, layers, weights)
         if self.first is None:
             return layers, weights
         own = {name: copied(tensor) for name, tensor in self.first.state_dict().items()}
@@ -119,18 +118,14 @@ def _state_size(module: nn.Module) -> int:
     return module.hidden_size * (1 + isinstance(module, nn.LSTMCell)) if isinstance(module, nn.RNNCellBase) else 0
 
 
-def _step(cell: Any, inputs: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
-    if isinstance(cell, nn.GRUCell):
-        return (state := cell(inputs, state)), state
-    hidden, kept = cell(inputs, (state[:, : cell.hidden_size], state[:, cell.hidden_size :]))
-    return hidden, torch.cat([hidden, kept], 1)
-
-
 def load_actor(checkpoint: Checkpoint, own: OwnNetwork | None, probe: Array, who: str) -> Actor:
     """The network of a checkpoint that `who` names. It must give the checkpoint's outputs on the `probe`."""
-    if (checkpoint.layers[0] == "onnx") != (own is not None):
+    first = checkpoint.layers[0]
+    if (first == "onnx") != (own is not None):
         kind = "an ONNX graph, so `network` must name its class" if own is None else "not of the class in `network`"
         raise InputError(f"{who} is {kind}")
+    if first not in (*_ORDINARY, *TRAINABLE_LAYERS, "onnx"):
+        raise InputError(f"{who} cannot be trained further: its {plain(first)} layer has no form in torch")
     if own is not None:
         stored = {name: torch.tensor(array) for name, array in _weights_of(0, checkpoint.weights).items()}
         del stored["graph"]
@@ -143,10 +138,11 @@ def load_actor(checkpoint: Checkpoint, own: OwnNetwork | None, probe: Array, who
     network = Network(checkpoint.layers, checkpoint.weights)
     wanted = network(probe, np.zeros((len(probe), network.memory_size), np.float32))
     with torch.no_grad():
-        got = copied(actor(torch.tensor(probe))[0])
+        got = copied(actor(torch.tensor(probe))[0]) / getattr(actor.first, "softening", 1)
     if got.shape != wanted.shape or not np.allclose(got, wanted, atol=1e-3 * max(np.abs(wanted).max(), 1)):
-        cause = "the config's network computes something else" if own else f"torch has no {checkpoint.layers[0]} layer"
-        raise InputError(f"{who} cannot be trained further: {cause}")
+        raise InputError(f"{who} cannot be trained further: its network computes something else in torch")
+    if isinstance(actor.first, Frozen) and actor.first.weights:
+        warnings.warn(f"the {first} layer of {who} is frozen, so only the layers after it learn", stacklevel=1)
     return actor.train()
 
 

@@ -24,10 +24,5 @@ class Scaling(nn.Module):
         self.centre.copy_(torch.from_numpy(sample.mean(axis=0)))
         self.scale.copy_(torch.from_numpy(1 / np.maximum(sample.std(axis=0), least_spread)))
 
-    def folded(self, layer: nn.Linear) -> tuple[torch.Tensor, torch.Tensor]:
-        """The weight and bias that take raw inputs to the layer's outputs. There are fewer of them than inputs."""
-        weight = layer.weight * self.scale
-        return weight, torch.addmv(layer.bias, weight, self.centre, alpha=-1)
-
     def forward(self, observations: torch.Tensor) -> torch.Tensor:
         return (observations - self.centre).mul_(self.scale)

@@ -1,11 +1,20 @@
 """Running a network with a memory over whole sequences of decisions."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 Step = Callable[[Tensor, Tensor], tuple[Tensor, Tensor]]  # from inputs and memory to outputs and the next memory
+
+
+def step_cell(cell: Any, inputs: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
+    """A GRU or LSTM cell as a `Step`. An LSTM's two states lie side by side."""
+    if isinstance(cell, nn.GRUCell):
+        return (state := cell(inputs, state)), state
+    hidden, kept = cell(inputs, (state[:, : cell.hidden_size], state[:, cell.hidden_size :]))
+    return hidden, torch.cat([hidden, kept], 1)
 
 
 def unrolled(step: Step, inputs: Tensor, memory: Tensor, widths: Sequence[int] | None) -> tuple[Tensor, Tensor]:

@@ -6,7 +6,6 @@ It also runs by itself: python -m guesszoo_training.sb3 CONFIG FOLDER
 import io
 import math
 import time
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -15,7 +14,6 @@ import numpy as np
 import torch
 
 from guesszoo.errors import require
-from guesszoo_training.algorithms.sb3.envs import sample_observations
 from guesszoo_training.algorithms.sb3.settings import SB3Settings
 from guesszoo_training.nn.actor import Actor
 from guesszoo_training.nn.optimising import seeded
@@ -31,6 +29,7 @@ from guesszoo_training.algorithms.sb3.conversion import export_model  # noqa: E4
 from guesszoo_training.algorithms.sb3.models import build_model, takes_any_start  # noqa: E402
 
 ZIP = "model.zip"
+_REPLAY_COLUMNS = ("observations", "next_observations", "actions", "rewards", "dones", "timeouts")
 _SHORTEST_LEG = 128  # steps of each env between checkpoints, so that most games reach their end
 _SHORTEST_REPORT = 32  # steps of each env between reports, for the algorithms that update after a few
 
@@ -52,28 +51,23 @@ class Tally(BaseCallback):
         return dict(zip(names, np.mean(self._games, axis=0).tolist(), strict=True)) if self._games else {}
 
 
-def rehearse(run: Run) -> None:
+def rehearse(run: Run, settings: SB3Settings) -> None:
     """Refuse a network that cannot be built or saved, before a run folder is made."""
-    settings: SB3Settings = run.config.section
-    if idle := settings.idle_keys():
-        warnings.warn(f"{settings.algorithm} has no use for sb3.{', sb3.'.join(idle)}", stacklevel=1)
-    if run.start and not takes_any_start(run):
+    if run.start and not takes_any_start(run, settings):
         run.start.twin_folder  # noqa: B018
     if run.start or run.config.network:
         with seeded(0):
-            export_model(build_model(run, run.vec_env(settings.n_envs, masks=settings.algorithm == "ppo")))
+            export_model(build_model(run, settings))
 
 
-def learn(run: Run) -> None:
-    config, settings = run.config, run.config.section
-    env = run.vec_env(settings.n_envs, masks=settings.algorithm == "ppo")  # only MaskablePPO heeds them
-    model = build_model(run, env)
-    if state := run.resume(model.policy, *_optimizers(model)):
-        if "log_ent_coef" in state.arrays:
-            model.log_ent_coef.data.copy_(torch.from_numpy(state.arrays["log_ent_coef"]))
-    else:
-        _fit_scaling(run, model.policy)
+def learn(run: Run, settings: SB3Settings) -> None:
+    config, model = run.config, build_model(run, settings)
+    env = model.get_env()
     model.num_timesteps, model.learning_starts = run.steps, run.steps + settings.learning_starts
+    if state := run.resume(model.policy, *_optimizers(model)):
+        _restore_rest(model, state)
+    else:
+        _fit_scaling(run, settings, model.policy)
 
     moves = settings.n_steps * (1 if settings.algorithm == "ppo" else math.ceil(_SHORTEST_REPORT / settings.n_steps))
     while model.num_timesteps < config.steps:
@@ -102,15 +96,15 @@ def _optimizers(model: Any) -> list[torch.optim.Optimizer]:
     return [model.policy.optimizer]
 
 
-def _fit_scaling(run: Run, policy: torch.nn.Module) -> None:
-    sample, fitted = sample_observations(run.config, run.stream("scaling")), set()
+def _fit_scaling(run: Run, settings: SB3Settings, policy: torch.nn.Module) -> None:
+    sample, fitted = run.sample_observations(), set()
     for module in policy.modules():
         if isinstance(module, Actor):  # its own scaling belongs to its weights
             module.rescale(sample)
             fitted |= set(module.modules())
         elif isinstance(module, Scaling) and module not in fitted:
             module.fit(sample)
-            module.scale *= torch.from_numpy(run.config.section.scales(run.setting.layouts[run.view]))
+            module.scale *= torch.from_numpy(settings.scales(run.setting.layouts[run.view]))
 
 
 def _follow_schedules(model: Any, settings: SB3Settings, left: float) -> None:
@@ -118,7 +112,8 @@ def _follow_schedules(model: Any, settings: SB3Settings, left: float) -> None:
     model.lr_schedule = ConstantSchedule(settings.learning_rate * (left if settings.anneal else 1))
     if settings.algorithm == "dqn":
         early, last = max(1 - (1 - left) / settings.exploration_fraction, 0), settings.exploration_final_eps
-        model.exploration_schedule = ConstantSchedule(last + early * (1 - last))
+        model.exploration_rate = last + early * (1 - last)
+        model.exploration_schedule = ConstantSchedule(model.exploration_rate)
     if settings.anneal_noise and hasattr(model.policy, "log_std"):
         # Wide noise teaches best, since it smooths the scores, but narrow noise plays best.
         model.policy.log_std.requires_grad_(False).fill_(model.policy.log_std_init + math.log(left) / 2)
@@ -127,12 +122,27 @@ def _follow_schedules(model: Any, settings: SB3Settings, left: float) -> None:
 def _save(run: Run, model: Any) -> None:
     layers, weights, greedy = export_model(model)
     run.acting |= {"deterministic": True} if greedy else {}
-    arrays = pack(model.policy, *_optimizers(model))
+    arrays, extra = pack(model.policy, *_optimizers(model)), {}
     if hasattr(model, "log_ent_coef"):
         arrays["log_ent_coef"] = model.log_ent_coef.detach().numpy()
+    buffer = getattr(model, "replay_buffer", None)
+    if buffer is not None and model.num_timesteps < run.config.steps:  # it is large, so a finished run drops it
+        arrays |= {f"replay.{name}": getattr(buffer, name)[: buffer.size()] for name in _REPLAY_COLUMNS}
+        extra = {"position": buffer.pos, "full": buffer.full, "learning_starts": model.learning_starts}
     zipped = io.BytesIO()
     model.save(zipped, exclude=["_last_obs", "_last_original_obs"])
-    run.save(State(model.num_timesteps, arrays, {}), layers, weights, {ZIP: zipped.getvalue()})
+    run.save(State(model.num_timesteps, arrays, extra), layers, weights, {ZIP: zipped.getvalue()})
+
+
+def _restore_rest(model: Any, state: State) -> None:
+    """What `_save` keeps beside the policy and its optimisers."""
+    if "log_ent_coef" in state.arrays:
+        model.log_ent_coef.data.copy_(torch.tensor(state.arrays["log_ent_coef"]))
+    if state.extra:
+        buffer, model.learning_starts = model.replay_buffer, state.extra["learning_starts"]
+        buffer.pos, buffer.full = state.extra["position"], state.extra["full"]
+        for name in _REPLAY_COLUMNS:
+            getattr(buffer, name)[: buffer.size()] = state.arrays[f"replay.{name}"]
 
 
 @contextmanager

@@ -3,20 +3,13 @@
 import warnings
 from typing import Any
 
-import numpy as np
 from sb3_contrib import MaskablePPO, RecurrentPPO
 from stable_baselines3 import A2C, DQN, PPO, SAC
 from stable_baselines3.common.logger import Logger
 from torch import nn
 
 from guesszoo.errors import InputError
-from guesszoo_training.algorithms.sb3.policy import (
-    FineTunedMaskedPolicy,
-    FineTunedPolicy,
-    MaskedPolicy,
-    OwnTrunk,
-    Trunk,
-)
+from guesszoo_training.algorithms.sb3.policy import FineTunedMaskedPolicy, FineTunedPolicy, OwnTrunk, Trunk
 from guesszoo_training.algorithms.sb3.settings import SB3Settings
 from guesszoo_training.run import Run
 
@@ -25,15 +18,13 @@ _PPO_KEYS = {*_A2C_KEYS, "batch_size", "n_epochs", "clip_range"}
 _REPLAY_KEYS = {"learning_rate", "gamma", "batch_size", "buffer_size", "tau"}
 
 
-def takes_any_start(run: Run) -> bool:
+def takes_any_start(run: Run, settings: SB3Settings) -> bool:
     """Whether the model is built around the network in `init`. If not, that must be a run of the same settings."""
-    return run.config.section.algorithm == "ppo" or (
-        run.config.section.algorithm == "a2c" and not run.setting.mask_size(run.view)
-    )
+    return settings.algorithm == "ppo" or (settings.algorithm == "a2c" and not run.setting.mask_size(run.view))
 
 
-def build_model(run: Run, env: Any) -> Any:
-    settings: SB3Settings = run.config.section
+def build_model(run: Run, settings: SB3Settings) -> Any:
+    env = run.vec_env(settings.n_envs, masks=settings.algorithm == "ppo")  # only MaskablePPO heeds them
     policy, discrete = _policy_keywords(run, settings), bool(run.setting.mask_size(run.view))
     given: dict[str, Any] = {"policy_kwargs": policy, "seed": run.stream("weights") % 2**32, "device": "cpu"}
     with warnings.catch_warnings():
@@ -47,23 +38,16 @@ def build_model(run: Run, env: Any) -> Any:
 
 def _policy_keywords(run: Run, settings: SB3Settings) -> dict[str, Any]:
     config, activation = run.config, nn.Tanh if settings.activation == "tanh" else nn.ReLU
-    own, value = (
-        list(settings.net_arch),
-        list(settings.net_arch if settings.value_arch is None else settings.value_arch),
-    )
+    own, value = list(settings.net_arch), settings.net_arch if settings.value_arch is None else settings.value_arch
     policy: dict[str, Any] = {"activation_fn": activation, "optimizer_kwargs": {"eps": 1e-5, "fused": True}}
-    policy["net_arch"] = (
-        own if settings.algorithm == "dqn" else {"pi": own, "qf" if settings.off_policy else "vf": value}
-    )
-    if run.start and takes_any_start(run) and (actor := run.starting_network()):
+    critic = "qf" if settings.off_policy else "vf"
+    policy["net_arch"] = own if settings.algorithm == "dqn" else {"pi": own, critic: list(value)}
+    if run.start and takes_any_start(run, settings) and (actor := run.starting_network()):
         if actor.memory_size:
             raise InputError(f"{run.start.who} has a memory, which {settings.algorithm} cannot train; selfplay can")
-        noise = (
-            {"log_std_init": np.asarray(std).item()}
-            if (std := run.start.checkpoint.weights.get("log_std")) is not None
-            else {}
-        )
-        return policy | {"actor": actor, "net_arch": {"pi": [], "vf": [*settings.shared_arch, *value]}, **noise}
+        if "log_std" in run.start.checkpoint.weights:
+            policy["log_std_init"] = run.start.checkpoint.weights["log_std"].item()
+        return policy | {"actor": actor, "net_arch": {"pi": [], "vf": [*settings.shared_arch, *value]}}
     if not config.network:
         trunk: dict[str, Any] = {"widths": settings.shared_arch, "activation": activation}
         return policy | {"features_extractor_class": Trunk, "features_extractor_kwargs": trunk}
@@ -90,7 +74,7 @@ def _on_policy(settings: SB3Settings, env: Any, discrete: bool, given: dict[str,
         policy["lstm_hidden_size"] = settings.memory_size
         return RecurrentPPO("MlpLstmPolicy", env, **given)
     if discrete:
-        return MaskablePPO(FineTunedMaskedPolicy if "actor" in policy else MaskedPolicy, env, **given)
+        return MaskablePPO(FineTunedMaskedPolicy if "actor" in policy else "MlpPolicy", env, **given)
     return PPO(plain, env, **given)
 
 

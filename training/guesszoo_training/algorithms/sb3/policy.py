@@ -2,11 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
-from typing import Any, Self
+from typing import Any
 
 import torch
 from gymnasium import spaces
-from sb3_contrib.common.maskable.distributions import MaskableCategorical, MaskableCategoricalDistribution
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.policies import ActorCriticPolicy
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
@@ -16,7 +15,6 @@ from guesszoo.errors import InputError
 from guesszoo.layout import Layout
 from guesszoo.messages import quoted
 from guesszoo_training.nn.actor import Actor
-from guesszoo_training.nn.masking import masked_by_action
 from guesszoo_training.nn.own_network import build_own
 from guesszoo_training.nn.scaling import Scaling
 
@@ -87,58 +85,12 @@ class _FromActor:
         self.optimizer = self.optimizer_class(self.parameters(), lr=lr_schedule(1), **self.optimizer_kwargs)
 
 
-class QuickCategorical(MaskableCategoricalDistribution):
-    """The same distribution, with actions along the first axis, where torch's softmax is many times as fast."""
-
-    _normalised: torch.Tensor | None
-
-    def proba_distribution(self, action_logits: torch.Tensor) -> Self:
-        self._logits = action_logits
-        self.apply_masking(None)
-        return self
-
-    def apply_masking(self, masks: Any) -> None:
-        self._masks, self._normalised = masks, None
-
-    @property
-    def _log_probs(self) -> torch.Tensor:
-        if self._normalised is None:
-            logits = self._logits.T.contiguous() if self._masks is None else masked_by_action(self._logits, self._masks)
-            self._normalised = logits.log_softmax(0)
-        return self._normalised
-
-    @property
-    def distribution(self) -> MaskableCategorical:
-        return MaskableCategorical(logits=self._logits, masks=self._masks)
-
-    @distribution.setter
-    def distribution(self, value: Any) -> None:
-        """SB3's constructor clears it."""
-
-    def log_prob(self, actions: torch.Tensor) -> torch.Tensor:
-        return self._log_probs.gather(0, actions[None])[0]
-
-    def entropy(self) -> torch.Tensor:
-        return -(self._log_probs.softmax(0) * self._log_probs).sum(0)
-
-    def sample(self) -> torch.Tensor:
-        running = self._log_probs.softmax(0).cumsum(0)
-        # The point lies above 0 and at most at the total, so an action without probability is never drawn.
-        return (running < (1 - torch.rand_like(running[-1])) * running[-1]).sum(0)
-
-    def mode(self) -> torch.Tensor:
-        return self._log_probs.argmax(0)
-
-
-class MaskedPolicy(MaskableActorCriticPolicy):
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        self.action_dist = QuickCategorical(spaces.flatdim(self.action_space))
-
-
 class FineTunedPolicy(_FromActor, ActorCriticPolicy):
     pass
 
 
-class FineTunedMaskedPolicy(_FromActor, MaskedPolicy):
+class FineTunedMaskedPolicy(_FromActor, MaskableActorCriticPolicy):
     pass
+
+
+MaskedPolicy = MaskableActorCriticPolicy  # stored `model.zip` files name it so

@@ -1,7 +1,7 @@
 """The `[sb3]` section of a training config."""
 
 import fnmatch
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -9,13 +9,13 @@ from pydantic import Field, model_validator
 
 from guesszoo.compiled.jit import Array
 from guesszoo.errors import InputError
-from guesszoo.files.config import Settings
 from guesszoo.game import Game
 from guesszoo.layout import Layout
 from guesszoo.options import suggest
-from guesszoo_training.limits import MAX_EPOCHS, MAX_ROLLOUT, check_memory, check_rollout
+from guesszoo_training.algorithm import AlgorithmSettings
+from guesszoo_training.limits import MAX_EPOCHS, MAX_ROLLOUT, Widths, check_memory, check_rollout
+from guesszoo_training.tables import Matchup
 
-_Widths = tuple[Annotated[int, Field(ge=1, le=8192)], ...]
 # Where an algorithm's defaults differ from PPO's.
 _DEFAULTS: dict[str, dict[str, Any]] = {
     "a2c": {"n_envs": 256, "n_steps": 8, "learning_rate": 3e-3},
@@ -37,8 +37,11 @@ _ONLY_FOR = {
 }
 
 
-class SB3Settings(Settings):
+class SB3Settings(AlgorithmSettings):
     """Names that SB3 has mean what they mean there."""
+
+    takes = ("init", "network", "scenarios", "learner")
+    shaping = ("algorithm", "net_arch", "shared_arch", "value_arch", "activation", "memory_size", "input_scales")
 
     algorithm: Literal["ppo", "a2c", "dqn", "sac", "recurrent_ppo"] = "ppo"
     n_envs: int = Field(512, ge=1, le=2**20)
@@ -53,9 +56,9 @@ class SB3Settings(Settings):
     ent_coef: float = Field(0.0, ge=0)
     vf_coef: float = Field(0.5, ge=0)
     max_grad_norm: float = Field(0.5, gt=0)
-    shared_arch: _Widths = ()  # layers that policy and value share, before those of each
-    net_arch: _Widths = (64, 64)
-    value_arch: _Widths | None = None  # the value network's, if not the same
+    shared_arch: Widths = ()  # layers that policy and value share, before those of each
+    net_arch: Widths = (64, 64)
+    value_arch: Widths | None = None  # the value network's, if not the same
     activation: Literal["tanh", "relu"] = "tanh"
     log_std_init: float = Field(-2.0, ge=-10, le=2)  # continuous actions only
     anneal_noise: bool = False  # their noise is not learned, but falls with the root of the share of steps left
@@ -64,7 +67,7 @@ class SB3Settings(Settings):
 
     memory_size: int = Field(64, ge=1, le=8192)  # recurrent_ppo: the units of its LSTMs
     buffer_size: int = Field(200_000, ge=1, le=MAX_ROLLOUT)
-    learning_starts: int = Field(2000, ge=0)  # steps; counted anew on resuming, as the replay buffer is not saved
+    learning_starts: int = Field(2000, ge=0)  # steps
     tau: float = Field(0.02, gt=0, le=1)  # how far the target network follows: after each move, or in sac each update
     exploration_fraction: float = Field(0.3, gt=0, le=1)
     exploration_final_eps: float = Field(0.05, ge=0, le=1)
@@ -80,13 +83,20 @@ class SB3Settings(Settings):
     def off_policy(self) -> bool:
         return self.algorithm in ("dqn", "sac")
 
-    def idle_keys(self) -> list[str]:
-        """Those that were changed although the algorithm has no use for them."""
+    def idle_keys(self, setting: Game, given: Collection[str]) -> list[str]:
+        idle = {key for key, users in _ONLY_FOR.items() if self.algorithm not in users}
+        if setting.mask_size(setting.views[0]):
+            idle |= {"log_std_init", "anneal_noise"}
+        elif self.anneal_noise:
+            idle.add("ent_coef")  # the noise alone decides the entropy
+        if "init" in given and self.algorithm in ("ppo", "a2c"):
+            idle.add("log_std_init")
+        if "network" in given and "init" not in given:
+            idle.add("shared_arch")
         usual = type(self).model_validate({"algorithm": self.algorithm})
-        idle = [key for key, users in _ONLY_FOR.items() if self.algorithm not in users]
-        return [key for key in idle if getattr(self, key) != getattr(usual, key)]
+        return sorted(key for key in idle if getattr(self, key) != getattr(usual, key))
 
-    def check_table(self, setting: Game) -> None:
+    def check_table(self, setting: Game, matchup: Matchup) -> None:
         view = setting.views[0]
         self.scales(setting.layouts[view])
         check_rollout("sb3.n_envs and n_steps", self.n_envs * self.n_steps)

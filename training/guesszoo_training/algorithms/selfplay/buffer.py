@@ -92,7 +92,7 @@ class Buffer:
         firsts = random.permutation(np.flatnonzero(lengths))
         if not len(firsts):
             return
-        # Equal sizes, but for the last, since torch compiles its CPU kernels anew for each shape.
+        # The last one takes in a remainder of less than half the size.
         ends = np.searchsorted(np.cumsum(lengths[firsts]), np.arange(size, lengths.sum() - size // 2, size), "right")
         for part in np.split(firsts, np.unique(ends[ends > 0])):
             if longest == 1:

@@ -1,17 +1,16 @@
 """Where a game may add what it knows to self-play. Reading a config imports this, so it needs no torch."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from guesszoo.compiled.jit import Array
 from guesszoo.game import Game
+from guesszoo_baselines.networks.checkpoint import Checkpoint
 
 if TYPE_CHECKING:
     from torch import Tensor
 
-    from guesszoo_training.algorithms.selfplay.network import PolicyNetwork
-    from guesszoo_training.algorithms.selfplay.settings import SelfPlaySettings
-    from guesszoo_training.run import Run
+    from guesszoo_training.algorithms.selfplay.actor_critic import PolicyNetwork
 
 
 class Seats(NamedTuple):
@@ -24,18 +23,10 @@ class Seats(NamedTuple):
 
 
 class Hook:
-    """A game declares a subclass. As it stands, this class adds nothing."""
+    """As it stands, this class adds nothing. A game's own settings give a subclass, from their method `hook`."""
 
-    keys: ClassVar[tuple[str, ...]] = ()  # those of `[selfplay]` that only this game takes
-
-    def __init__(self, settings: "SelfPlaySettings", setting: Game) -> None:
-        self.settings, self.setting = settings, setting
-
-    def check(self) -> None:
-        """Raise a `ValueError` if the settings do not suit the table."""
-
-    def network(self, run: "Run") -> "PolicyNetwork | None":
-        """A network of the game's own, in place of the usual one."""
+    def network(self, start: Checkpoint | None) -> "PolicyNetwork | None":
+        """A network of the game's own, in place of the usual one. It must have the weights of any `start`."""
         return None
 
     def columns(self, observations: Array, masks: Array) -> dict[str, Array]:
@@ -46,6 +37,9 @@ class Hook:
         """The policy has decided in these seats. The result is called after the move, and may write to `kept`."""
         return None
 
-    def gains(self, gains: "Tensor", chances: "Tensor", column: "Callable[[str], Tensor]", spread: float) -> "Tensor":
-        """What the policy climbs, for each decision of a minibatch. PPO's `gains` are in units of `spread`."""
+    def gains(self, gains: "Tensor", policy: Any, column: "Callable[[str], Tensor]", spread: float) -> "Tensor":
+        """What training raises, for each decision of a minibatch.
+
+        PPO's own `gains` are in units of `spread`, and `policy` is the torch distribution of the actions.
+        """
         return gains

@@ -1,21 +1,25 @@
 """The `[selfplay]` section of a training config."""
 
+from collections.abc import Collection
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from guesszoo.files.config import Settings
 from guesszoo.game import Game
-from guesszoo_training.games import HOOKS
-from guesszoo_training.limits import MAX_EPOCHS, check_memory, check_rollout
+from guesszoo_training.algorithm import AlgorithmSettings
+from guesszoo_training.algorithms.selfplay.hook import Hook
+from guesszoo_training.limits import MAX_EPOCHS, Widths, check_memory, check_rollout
 from guesszoo_training.tables import Matchup
 
+LEARN = "guesszoo_training.algorithms.selfplay.learning:learn"
+
 Share = Annotated[float, Field(ge=0, le=1)]
-_FOR_SOME_GAMES = ("card_gamma", "hindsight", "records_network", "secrecy")  # a game's hook says which it takes
 
 
-class SelfPlaySettings(Settings):
-    """Names that `[sb3]` has too mean the same here."""
+class SelfPlaySettings(AlgorithmSettings):
+    """Names that `[sb3]` has too mean the same here. A game may add keys, in a subclass."""
+
+    takes = ("init", "network", "scenarios", "learner", "shares")
 
     current: Share = 0.5  # of the other seats, those that the current policy takes; they learn too
     past: Share = 0.25  # those that its snapshots take; the rest go to the config's `opponents`
@@ -30,8 +34,6 @@ class SelfPlaySettings(Settings):
     learning_rate: float = Field(2e-3, gt=0)
     anneal: bool = True  # the learning rate falls in a straight line, to zero at the end of the run
     gamma: Share = 1.0  # from one decision of a seat to its next
-    card_gamma: Share | None = None  # Records: takes its place from one card to the next; 0 keeps credit in a card
-    hindsight: bool = False  # Records: a revision learns from what every action would have earned on that card
     gae_lambda: Share = 0.9
     clip_range: float = Field(0.2, gt=0)
     ent_coef: float = Field(0.01, ge=0)
@@ -39,23 +41,18 @@ class SelfPlaySettings(Settings):
     vf_coef: float = Field(0.5, ge=0)
     max_grad_norm: float = Field(0.5, gt=0)
 
-    net_arch: tuple[Annotated[int, Field(ge=1, le=8192)], ...] = Field((64, 64), min_length=1)
+    net_arch: Widths = Field((64, 64), min_length=1)
     memory_size: int = Field(0, ge=0, le=8192)  # units of a GRU after those layers; 0 for none
     bptt_steps: int = Field(16, ge=1)  # the most decisions of a seat that a gradient flows back through
-    # Records: true sorts the rivals and adds a peak to the logits; "trust" also weighs each rival by its record.
-    records_network: bool | Literal["trust"] = False
-    secrecy: float = Field(0.0, ge=0)  # Records: how strongly first estimates are drawn toward telling nothing
     critic: Literal["observation", "state"] = "observation"  # "state": a central critic, as in MAPPO
     log_std_init: float = Field(-2.0, ge=-10, le=2)  # continuous actions only
     device: str = "cpu"  # as torch names it
-    bfloat16: bool = False  # autocast, if the device has that type in hardware
+    bfloat16: bool = Field(False, exclude=True)  # it has no effect any more, but stored runs name it
 
     @model_validator(mode="after")
     def _shares_fit(self) -> Self:
         if self.current + self.past > 1 + 1e-9:
             raise ValueError(f"current and past are shares of one whole, but add up to {self.current + self.past:g}")
-        if self.hindsight and self.card_gamma != 0:
-            raise ValueError("hindsight judges a revision by its own card, so it needs card_gamma = 0")
         return self
 
     def shares(self, table: Matchup) -> tuple[float, float]:
@@ -68,12 +65,25 @@ class SelfPlaySettings(Settings):
             )
         return current, past
 
-    def check_table(self, setting: Game) -> None:
-        for key in _FOR_SOME_GAMES:
-            if getattr(self, key) != type(self).model_fields[key].default and key not in HOOKS[setting.name].keys:
-                others = " and ".join(game for game, hook in HOOKS.items() if key in hook.keys)
-                raise ValueError(f"selfplay.{key} is for {others}, not {setting.name}")
-        HOOKS[setting.name](self, setting).check()
+    def hook(self, setting: Game) -> Hook:
+        """What the game adds to the trainer."""
+        return Hook()
+
+    def idle_keys(self, setting: Game, given: Collection[str]) -> list[str]:
+        no_snapshots = not self.past and "shares" not in given
+        idle = {
+            "snapshots": no_snapshots,
+            "snapshot_every": no_snapshots,
+            "net_arch": "network" in given and "init" not in given and self.critic == "observation",
+            "bptt_steps": not (self.memory_size or "network" in given or "init" in given),
+            "log_std_init": setting.mask_size(setting.views[0]) or "init" in given,
+            "bfloat16": True,
+        }
+        usual = SelfPlaySettings()
+        return [key for key, unused in idle.items() if unused and getattr(self, key) != getattr(usual, key)]
+
+    def check_table(self, setting: Game, matchup: Matchup) -> None:
+        self.shares(matchup)
         check_rollout("selfplay.n_envs and n_steps", self.decisions(setting))
 
     def decisions(self, setting: Game) -> int:

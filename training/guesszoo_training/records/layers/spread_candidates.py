@@ -6,10 +6,10 @@ import torch
 from torch import Tensor
 
 from guesszoo_baselines.records.layers.spread_candidates import HUNCH_LOGITS
-from guesszoo_training.nn.first_module import FirstModule, Rest
+from guesszoo_training.nn.first_module import Frozen, Rest
 
 
-class Module(FirstModule):
+class SpreadCandidates(Frozen):
     def forward(
         self, observations: Tensor, memory: Tensor, widths: Sequence[int] | None, rest: Rest
     ) -> tuple[Tensor, Tensor]:

@@ -18,13 +18,12 @@ from guesszoo.messages import quoted
 from guesszoo_baselines.batching import make_batch_agent
 from guesszoo_baselines.factory import make_agent
 from guesszoo_baselines.wild_guess.layers.outcomes import OUTPUTS
-from guesszoo_training.config import TrainConfig
-from guesszoo_training.nn.muon import Muon
 from guesszoo_training.nn.optimising import descend, seeded
 from guesszoo_training.nn.saved_state import pack
 from guesszoo_training.run import Run, State
 from guesszoo_training.wild_guess.branching.branches import Branches
 from guesszoo_training.wild_guess.branching.network import OutcomeNetwork
+from guesszoo_training.wild_guess.branching.settings import BranchingSettings
 
 _PATIENCE = 0.998  # a discount for each decision, so that a win is not put off for ever
 _DIFFERENCE = 16.0  # the weight of the error in the difference between two branches
@@ -42,10 +41,23 @@ class _Decisions(NamedTuple):
     expected: Array  # their chances of winning, as estimated beforehand
 
 
-def check(config: TrainConfig) -> None:
-    for name in config.opponents:
-        if make_agent(name, config.game, seed=0, **config.table_options).needs.get("view") == "table":
+def rehearse(run: Run, settings: BranchingSettings) -> None:
+    """Before a run folder is made, refuse an opponent or a start that this algorithm cannot use."""
+    (table,) = run.config.tables
+    for name in table.opponents:
+        if make_agent(name, run.config.game, seed=0, **table.options).needs.get("view") == "table":
             raise InputError(f"branching copies games, but not the memory that the opponent {quoted(name)} plays from")
+    _build_network(run, settings)
+
+
+def _build_network(run: Run, settings: BranchingSettings) -> OutcomeNetwork:
+    with seeded(run.stream("network")):
+        if (start := run.starting_checkpoint()) is None:
+            return OutcomeNetwork(run.setting, settings.net_arch)
+        network = OutcomeNetwork.like(run.setting, start)
+    if settings.net_arch not in (BranchingSettings().net_arch, network.widths):
+        raise InputError(f"init does not fit this run: its net_arch is {list(network.widths)}")
+    return network
 
 
 def _loss(network: OutcomeNetwork, made: _Decisions, found: Array, size: int, random: np.random.Generator) -> Tensor:
@@ -61,20 +73,21 @@ def _loss(network: OutcomeNetwork, made: _Decisions, found: Array, size: int, ra
     return (both / torch.from_numpy(shares[drawn] * len(shares)).float()).mean()
 
 
-def learn(run: Run) -> None:
-    config, settings = run.config, run.config.branching
-    assert settings is not None
-    with seeded(run.stream("network")):
-        network = OutcomeNetwork(run.setting, settings.net_arch)
+def learn(run: Run, settings: BranchingSettings) -> None:
+    config, network = run.config, _build_network(run, settings)
     matrices = [parameter for parameter in network.body.parameters() if parameter.ndim == 2]
     others = [parameter for parameter in network.parameters() if not any(parameter is each for each in matrices)]
-    muon = Muon(matrices, 0.9, _WEIGHT_DECAY)
+    muon = torch.optim.Muon(matrices, momentum=0.9, weight_decay=_WEIGHT_DECAY, ns_steps=4)
     adam = torch.optim.AdamW(others, betas=(0.9, 0.99), weight_decay=_WEIGHT_DECAY, fused=True)
     run.resume(network, muon, adam)
+    for slots in muon.state.values():
+        if "mean" in slots:  # its name in release 0.2.0
+            slots["momentum_buffer"] = slots.pop("mean")
 
-    steps, updates, options = run.steps, 0, config.table_options
-    rivals = [make_batch_agent(name, config.game, run.stream("rivals") % 2**31, **options) for name in config.opponents]
-    branches = Branches(settings, rivals, list(config.opponents.values()), network.first.cards, options)
+    steps, updates, (table,) = run.steps, 0, config.tables
+    seed = run.stream("rivals") % 2**31
+    rivals = [make_batch_agent(name, config.game, seed, **table.options) for name in table.opponents]
+    branches = Branches(settings, rivals, list(table.opponents.values()), network.first.cards, table.options)
     made = None
     while steps < config.steps:
         if made is None:  # also after each save, so that a run goes on from there as a resumed one would
