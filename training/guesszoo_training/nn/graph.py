@@ -3,7 +3,6 @@
 import contextlib
 import copy
 import io
-import json
 import logging
 import warnings
 from collections.abc import Iterator
@@ -16,8 +15,6 @@ from torch import Tensor, nn
 from guesszoo.compiled.jit import Array
 from guesszoo.errors import InputError, MissingExtraError, require
 from guesszoo.messages import plain
-from guesszoo_baselines.networks.checkpoint import VERSION, Checkpoint
-from guesszoo_baselines.networks.onnx_file import LABEL
 from guesszoo_baselines.networks.onnx_layer import Layer
 
 
@@ -94,15 +91,3 @@ def _hushed() -> Iterator[None]:
     finally:
         logging.disable(level)
         torch.backends.mha.set_fastpath_enabled(fused)
-
-
-def labelled_graph(checkpoint: Checkpoint) -> bytes:
-    """A checkpoint's graph as a file of its own, which says what table it is for."""
-    onnx = require("onnx", "train")
-    label = {"format": "guesszoo-checkpoint", "version": VERSION}
-    label |= {key: getattr(checkpoint, key) for key in ("game", "options", "fit")}
-    if "log_std" in checkpoint.weights:
-        label["log_std"] = checkpoint.weights["log_std"].item()
-    model = onnx.load_from_string(checkpoint.weights["0.graph"].tobytes())
-    onnx.helper.set_model_props(model, {LABEL: json.dumps(label, default=str)})
-    return bytes(model.SerializeToString())

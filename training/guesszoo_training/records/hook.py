@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from guesszoo_training.records.settings import RecordsSelfPlay
 
 # Log chances of the factors that spread a first estimate evenly over all that it can reach, so that it hides the hunch.
-_LOG_NOISE = np.log(np.gradient(GRID) / np.gradient(GRID).sum())
+_LOG_NOISE = np.log(np.gradient(GRID) / np.gradient(GRID).sum())[:, None]
 
 
 class RecordsHook(Hook):
@@ -63,8 +63,8 @@ class RecordsHook(Hook):
 
     def gains(self, gains: Tensor, policy: Any, column: Callable[[str], Tensor], spread: float) -> Tensor:
         if self.settings.secrecy:
-            told = (policy.probs[:, :REPEAT] * (policy.logits[:, :REPEAT] - gains.new_tensor(_LOG_NOISE))).sum(1)
+            told = (policy.probs[:REPEAT] * (policy.log_probs[:REPEAT] - gains.new_tensor(_LOG_NOISE))).sum(0)
             gains = gains.where(column("mask")[:, REPEAT] != 0, gains - self.settings.secrecy * told)
         if self.settings.hindsight:  # a revision's expected margin is known exactly, and replaces the estimate
-            gains = ((policy.probs * column("margins")).sum(1) / spread).where(column("revising"), gains)
+            gains = ((policy.probs * column("margins").T).sum(0) / spread).where(column("revising"), gains)
         return gains

@@ -8,14 +8,38 @@ from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
-from torch.distributions import Categorical, Distribution, Normal
+from torch.distributions import Normal
 
 from guesszoo.compiled.jit import Array
 from guesszoo_training.nn.export import export
 from guesszoo_training.nn.scaling import Scaling
 from guesszoo_training.nn.sequences import step_cell, unrolled
 
-_BARRED = -1e8  # the logit of a masked action
+_BARRED = 1e8  # taken off the logit of a masked action
+
+
+class Choice:
+    """A distribution over the legal actions, with a row for each action and a column for each decision.
+
+    Torch's `Categorical` has them the other way round, and samples with a random number for every action. On a CPU
+    that makes all of self-play up to a third slower.
+    """
+
+    def __init__(self, logits: Tensor, masks: Tensor) -> None:
+        by_action = logits.add(masks.float() - 1, alpha=_BARRED).T.contiguous()
+        self.log_probs, self.probs = by_action.log_softmax(0), by_action.softmax(0)
+
+    def sample(self) -> Tensor:
+        running = self.probs.T.contiguous().cumsum(1)
+        totals = running[:, -1:]
+        # The point lies above 0 and at most at the total, so a masked action is never drawn.
+        return torch.searchsorted(running, (1 - torch.rand_like(totals)) * totals)[:, 0]
+
+    def log_prob(self, actions: Tensor) -> Tensor:
+        return self.log_probs.gather(0, actions[None])[0]
+
+    def entropy(self) -> Tensor:
+        return -(self.probs * self.log_probs).sum(0)
 
 
 def linear(inputs: int, outputs: int, gain: float = math.sqrt(2)) -> nn.Linear:
@@ -47,11 +71,11 @@ class PolicyNetwork(nn.Module, ABC):
     def export(self) -> tuple[list[str], dict[str, Array]]:
         """The policy's layers and weights, for a checkpoint."""
 
-    def distribution(self, outputs: Tensor, masks: Tensor) -> Distribution:
-        """Over the legal actions. A continuous action is left for the game to clip."""
+    def distribution(self, outputs: Tensor, masks: Tensor) -> Choice | Normal:
+        """A continuous action is left for the game to clip."""
         if not self.choices:
             return Normal(outputs[:, 0], self.log_std.exp(), validate_args=False)
-        return Categorical(logits=outputs.masked_fill(masks == 0, _BARRED), validate_args=False)
+        return Choice(outputs, masks)
 
 
 class ActorCritic(PolicyNetwork):

@@ -40,6 +40,6 @@ class Hook:
     def gains(self, gains: "Tensor", policy: Any, column: "Callable[[str], Tensor]", spread: float) -> "Tensor":
         """What training raises, for each decision of a minibatch.
 
-        PPO's own `gains` are in units of `spread`, and `policy` is the torch distribution of the actions.
+        PPO's own `gains` are in units of `spread`, and `policy` is what `PolicyNetwork.distribution` gave.
         """
         return gains
