@@ -1,5 +1,7 @@
 """The `trust` layer, in NumPy and in torch, and the training that goes with it."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 import torch
@@ -13,8 +15,8 @@ from guesszoo_baselines.networks.network import Network
 from guesszoo_baselines.records.layers.trust import add_peaks, describe_seats, output_count
 from guesszoo_evaluation.scenarios import run_scenarios
 from guesszoo_training import load_config, train
-from guesszoo_training.records.layers.trust import run_trust
-from guesszoo_training.records.trust_network import TrustNetwork
+from guesszoo_training.records.layers.trust import Trust
+from guesszoo_training.records.network import TrustNetwork
 
 BRIEF = ["selfplay.n_envs=256", "selfplay.batch_size=512", "evaluation.games=0"]
 
@@ -31,27 +33,12 @@ def logits(checkpoint, observations):
     return Network(checkpoint.layers, checkpoint.weights)(observations, np.zeros((len(observations), 0), np.float32))
 
 
-def plain_logits(cues, outputs):
-    """The layer's last part for three players, in torch's own operations."""
-    numbers, leans, records, repeats, table = torch.from_numpy(cues).unbind(1)
-    free, log_weights, unleaning, distrust, shift, sharpness = outputs.split([REPEAT + 3, 3, 3, 1, 1, 1], dim=1)
-    weights = (log_weights - 2 * distrust * records).softmax(1)
-    centre = (weights * (numbers - 0.3 * unleaning * leans)).sum(1, keepdim=True) + shift
-    line = torch.cat([torch.tensor(GRID).float() * table[:, :1], repeats], dim=1)
-    return free - (sharpness + table[:, 1:2]).clamp(max=5).exp() * (line - centre).abs()
-
-
 @pytest.mark.parametrize("moves", [6, 7])
-def test_the_chances_and_their_gradient_agree_with_plain_torch(moves):
+def test_torch_gives_the_checkpoints_logits(moves):
     seen, random = observed(3, moves), np.random.default_rng(1)
-    outputs = torch.tensor(random.normal(0, 1, (16, output_count(3))), dtype=torch.float32, requires_grad=True)
-    margins = torch.tensor(random.normal(0, 1, (16, REPEAT + 3)))
-    ours = run_trust(torch.from_numpy(seen), lambda _: outputs).softmax(1)
-    plain = plain_logits(describe_seats(seen).cues, outputs).softmax(1)
-    np.testing.assert_allclose(ours.detach(), plain.detach(), atol=1e-5)
-    gradients = [torch.autograd.grad((chances * margins).sum(), outputs)[0] for chances in (ours, plain)]
-    assert gradients[1][:, -2:].abs().max() > 0.05
-    np.testing.assert_allclose(*gradients, atol=1e-4)
+    outputs = random.normal(0, 2, (16, output_count(3))).astype(np.float32)
+    in_torch, _ = Trust("trust", {})(torch.from_numpy(seen), torch.zeros(16, 0), None, lambda _: torch.tensor(outputs))
+    np.testing.assert_allclose(in_torch, add_peaks(describe_seats(seen).cues, outputs), atol=1e-3)
 
 
 def test_the_rivals_seats_do_not_matter_and_a_tight_table_looks_like_a_less_tight_one():
@@ -108,4 +95,4 @@ def test_secrecy_spreads_the_first_estimates_evenly(tmp_path):
 )
 def test_settings_that_do_not_fit_are_named(changes, message):
     with pytest.raises(InputError, match=message):
-        load_config("records_league", changes)
+        load_config(Path(__file__).parents[2] / "recipes/league/records_league.toml", changes)

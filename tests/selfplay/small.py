@@ -13,8 +13,6 @@ SMALL = [
     "selfplay.n_steps=12",
     "selfplay.batch_size=128",
     "selfplay.net_arch=[16]",
-    "selfplay.snapshot_every=300",
-    "selfplay.bfloat16=false",
 ]
 GRU = ["selfplay.memory_size=8", "selfplay.bptt_steps=4"]
 PLAIN = ["selfplay.hindsight=false", "selfplay.records_network=false"]
@@ -30,7 +28,8 @@ KINDS = {
 
 def small_config(kind, *overrides):
     preset, own = KINDS[kind]
-    return load_config(preset, [*SMALL, *own, *overrides])
+    snapshots = [] if "selfplay.past=0" in overrides else ["selfplay.snapshot_every=300"]
+    return load_config(preset, [*SMALL, *snapshots, *own, *overrides])
 
 
 def small_trainer(folder, kind, *overrides):

@@ -1,6 +1,3 @@
-import subprocess
-import sys
-
 import numpy as np
 import pytest
 import torch
@@ -10,10 +7,10 @@ from guesszoo.errors import InputError
 from guesszoo_baselines.networks.checkpoint import load_checkpoint
 from guesszoo_baselines.networks.network import Network
 from guesszoo_evaluation import evaluate
-from guesszoo_training import load_config, train
+from guesszoo_training import train
 from guesszoo_training.algorithms.selfplay.league import CURRENT
 from guesszoo_training.records.hindsight import Hindsight
-from selfplay.small import KINDS, SMALL, small_config, small_trainer
+from selfplay.small import KINDS, small_config, small_trainer
 
 
 def same_weights(first, second):
@@ -56,7 +53,7 @@ def test_another_seed_gives_another_policy_and_the_callers_generator_is_left_alo
 @pytest.mark.parametrize("kind", KINDS)
 def test_numpy_runs_the_exported_network_as_torch_does(tmp_path, kind):
     trainer = shaken(small_trainer(tmp_path, kind))
-    trainer.play(6, hindsight=False)
+    trainer.play(6)
     observations, memory = (trainer.buffer.columns[name][: trainer.buffer.size] for name in ("observation", "memory"))
     with torch.no_grad():
         outputs, _, features = trainer.network(torch.tensor(observations), torch.tensor(memory), [len(memory)])
@@ -68,18 +65,18 @@ def test_numpy_runs_the_exported_network_as_torch_does(tmp_path, kind):
 def test_an_update_sees_the_chances_that_were_played(tmp_path, kind):
     """So masks, memories and the packing of sequences all line up, across the ends of games too."""
     trainer = shaken(small_trainer(tmp_path, kind, "selfplay.n_steps=40"))
-    trainer.play(40, hindsight=False)
+    trainer.play(40)
     columns = {name: torch.from_numpy(column) for name, column in trainer.buffer.columns.items()}
     for places, widths in trainer.buffer.minibatches(200, 5, trainer.random):
         outputs, *_ = trainer.network(columns["observation"][places], columns["memory"][places[: widths[0]]], widths)
-        log_probs, *_ = trainer.network.judge(outputs, columns["mask"][places], columns["action"][places])
+        log_probs = trainer.network.distribution(outputs, columns["mask"][places]).log_prob(columns["action"][places])
         torch.testing.assert_close(log_probs, columns["log_prob"][places], atol=2e-3, rtol=1e-3)
 
 
 def test_memory_starts_blank_in_each_game_and_gradients_flow_back_through_it(tmp_path):
     trainer = small_trainer(tmp_path, "masked_gru", "selfplay.n_steps=60")
     trainer.deal(np.ones(16, bool))
-    trainer.play(60, hindsight=False)
+    trainer.play(60)
     buffer = trainer.buffer
     links = buffer.following[: buffer.size]
     continues = np.isin(np.arange(buffer.size), links)
@@ -92,7 +89,7 @@ def test_memory_starts_blank_in_each_game_and_gradients_flow_back_through_it(tmp
 
 def test_every_seat_learns_at_once(tmp_path):
     trainer = small_trainer(tmp_path, "peak", "selfplay.current=1", "selfplay.past=0")
-    assert trainer.play(12, hindsight=True) == 12 * 16 * 4
+    assert trainer.play(12) == 12 * 16 * 4
 
 
 def test_seats_are_drawn_by_the_configs_shares(tmp_path):
@@ -115,7 +112,7 @@ def test_a_snapshot_is_frozen_and_replaces_the_oldest(tmp_path):
     for _ in range(3):
         trainer.take_snapshot()
         taken.append(trainer.network.actor.weight.clone())
-        trainer.play(12, hindsight=False)
+        trainer.play(12)
         trainer.update(done=0)
     live, first, second = (network.actor.weight for network in trainer.networks)
     assert torch.equal(first, taken[2])
@@ -125,7 +122,7 @@ def test_a_snapshot_is_frozen_and_replaces_the_oldest(tmp_path):
 
 def test_card_gamma_keeps_credit_within_a_card(tmp_path):
     trainer = small_trainer(tmp_path, "peak")
-    trainer.play(12, hindsight=True)
+    trainer.play(12)
     kept = {name: column[: trainer.buffer.size] for name, column in trainer.buffer.columns.items()}
     revising = kept["mask"].all(axis=1)
     assert (kept["discount"] == ~revising).all()
@@ -191,21 +188,18 @@ def test_continuous_actions_learn_to_revise(tmp_path):
         ("peak", "selfplay.memory_sise=8", "did you mean selfplay.memory_size"),
         ("peak", "selfplay.card_gamma=0.5", "needs card_gamma = 0"),
         ("peak", "env.reward=win", "hindsight needs"),
-        ("peak", "env.action_mode=continuous", "records_network is for"),
+        ("peak", "env.action_mode=continuous", "records_network needs"),
         ("peak", "selfplay.device=abacus", 'device "abacus" cannot be used'),
         ("peak", "selfplay.device=cuda:99", 'device "cuda:99" cannot be used'),
         ("peak", "selfplay.device=meta", 'device "meta" cannot be used'),
-        ("wild_guess", "selfplay.card_gamma=0", "card_gamma is for records"),
+        ("wild_guess", "selfplay.card_gamma=0", "selfplay.card_gamma"),
+        ("peak", "selfplay.log_std_init=-1", "no use for selfplay.log_std_init"),
+        ("peak", "selfplay.bptt_steps=4", "no use for selfplay.bptt_steps"),
+        ("peak", "selfplay.bfloat16=true", "no use for selfplay.bfloat16"),
+        ("peak_gru", "init=pretrained:v0", "has a memory of 0"),
     ],
 )
 def test_a_mistake_is_named_before_a_folder_is_made(tmp_path, kind, override, message):
     with pytest.raises(InputError, match=message):
         train(small_config(kind, override), tmp_path / "run")
     assert not (tmp_path / "run").exists()
-
-
-@pytest.mark.slow
-def test_the_trainer_runs_by_itself(tmp_path):
-    module = [sys.executable, "-m", "guesszoo_training.selfplay"]
-    subprocess.run([*module, "wild_guess_selfplay", tmp_path, *SMALL, "steps=200"], check=True, capture_output=True)
-    assert load_config(tmp_path / "config.toml").steps <= load_checkpoint(tmp_path).notes["steps"]

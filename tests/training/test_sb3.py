@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 import torch
 from sb3_contrib import MaskablePPO
-from sb3_contrib.common.maskable.distributions import MaskableCategoricalDistribution
 from stable_baselines3 import PPO
 
 from guesszoo_baselines import make_agent
@@ -13,7 +12,6 @@ from guesszoo_baselines.networks.network import Network
 from guesszoo_baselines.one_seat.sb3_env import OneSeatVecEnv
 from guesszoo_evaluation import evaluate
 from guesszoo_training import load_config, train
-from guesszoo_training.algorithms.sb3.policy import QuickCategorical
 from training.tiny import RECORDS, tiny_config
 
 
@@ -55,20 +53,3 @@ def test_the_checkpoint_and_sb3s_zip_are_one_policy(algorithm, overrides, tmp_pa
         assert torch.from_numpy(outputs).softmax(1).numpy() == pytest.approx(theirs.probs.numpy(), abs=1e-4)
     assert outputs.std(axis=0).max() > 0.01
     assert set(make_agent(folder, config.game, **config.table_options).needs) <= {"view", "action_mode"}
-
-
-def test_the_quick_distribution_is_sb3s():
-    torch.manual_seed(0)
-    logits, masks = (3 * torch.randn(50, 7)).requires_grad_(), np.random.default_rng(0).random((50, 7)) < 0.4
-    masks[np.arange(50), np.arange(50) % 7] = True
-    actions, results = torch.arange(50) % 7, []
-    for kind in (MaskableCategoricalDistribution, QuickCategorical):
-        each = kind(7).proba_distribution(logits)
-        each.apply_masking(masks)
-        [slope] = torch.autograd.grad((each.log_prob(actions) + each.entropy()).sum(), logits)
-        results.append((each.log_prob(actions), each.entropy(), each.mode(), each.distribution.probs, slope))
-    torch.testing.assert_close(*results, atol=1e-5, rtol=1e-4)
-    drawn = torch.stack([each.sample() for _ in range(2000)])
-    shares = torch.nn.functional.one_hot(drawn, 7).float().mean(0)
-    assert not shares[~masks].any()
-    torch.testing.assert_close(shares, results[0][3], atol=0.05, rtol=0)

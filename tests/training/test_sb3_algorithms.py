@@ -1,5 +1,7 @@
 """SB3's other algorithms from a config, and users' own SB3 models as agent files."""
 
+from pathlib import Path
+
 import gymnasium
 import numpy as np
 import pytest
@@ -17,6 +19,7 @@ from guesszoo_evaluation import run_tournament
 from guesszoo_training import export_sb3, load_config, train
 from training.tiny import RECORDS, tiny_config
 
+EXAMPLES = Path(__file__).parents[2] / "examples" / "sb3"
 SHORT = ["env.hand_size=6", "sb3.net_arch=[32]"]
 
 
@@ -31,7 +34,7 @@ SHORT = ["env.hand_size=6", "sb3.net_arch=[32]"]
 )
 @pytest.mark.slow
 def test_each_algorithm_learns_resumes_and_enters_a_tournament(tmp_path, preset, overrides, weaker):
-    config = load_config(preset, [*overrides, "evaluation.games=0"])
+    config = load_config(EXAMPLES / f"{preset}.toml", [*overrides, "evaluation.games=0"])
     run = train(config, tmp_path)
     assert train(config.model_copy(update={"steps": run.steps + 1}), tmp_path, resume=True).steps > run.steps
     entrants = {"learned": str(tmp_path), "weaker": weaker}
@@ -40,22 +43,35 @@ def test_each_algorithm_learns_resumes_and_enters_a_tournament(tmp_path, preset,
     assert (best["name"], best["tied_with"], best["illegal"]) == ("learned", [], 0)
 
 
-@pytest.mark.parametrize("algorithm", ["a2c", "recurrent_ppo"])
-def test_an_on_policy_run_resumes_to_the_same_weights(tmp_path, algorithm):
+@pytest.mark.parametrize("algorithm", ["a2c", "recurrent_ppo", "dqn", "sac"])
+def test_a_run_resumes_to_the_same_weights(tmp_path, algorithm):
     def stop(steps, figures):
         if steps == 1536:
             raise KeyboardInterrupt
 
-    config = load_config(tiny_config(tmp_path), [*RECORDS, f"sb3.algorithm={algorithm}", "evaluation.games=0"])
+    replay = {"buffer_size": 800, "learning_starts": 500} if algorithm in ("dqn", "sac") else {}
+    settings = {"algorithm": algorithm, "n_envs": 8, "n_steps": 32, "net_arch": [8], **replay}
+    config = {"game": "records", "steps": 2048, "checkpoint_every": 1024, "evaluation": {"games": 0}, "sb3": settings}
+    config["env"] = {"action_mode": "discrete" if algorithm == "dqn" else "continuous"}
     with pytest.raises(KeyboardInterrupt):
         train(config, tmp_path / "cut", progress=stop)
     folders = train(config, tmp_path / "cut", resume=True).folder, train(config, tmp_path / "whole").folder
     np.testing.assert_equal(*(load_checkpoint(folder).weights for folder in folders))
 
 
-def test_a_key_that_the_algorithm_ignores_is_named(tmp_path):
-    with pytest.warns(UserWarning, match=r"ppo has no use for sb3\.tau"):
-        train(tiny_config(tmp_path), tmp_path / "run", overrides=["sb3.tau=0.5", "steps=1", "evaluation.games=0"])
+@pytest.mark.parametrize(
+    ("overrides", "key"),
+    [
+        (["sb3.tau=0.5"], "tau"),
+        (["sb3.algorithm=a2c"], "batch_size"),
+        (["sb3.anneal_noise=true"], "anneal_noise"),
+        ([*RECORDS, "env.action_mode=continuous", "sb3.anneal_noise=true", "sb3.ent_coef=0.1"], "ent_coef"),
+        (["network=python:own_networks:Gated", "sb3.shared_arch=[8]"], "shared_arch"),
+    ],
+)
+def test_a_key_that_would_have_no_effect_is_refused(tmp_path, overrides, key):
+    with pytest.raises(InputError, match=rf"no use for sb3\.{key}"):
+        load_config(tiny_config(tmp_path), overrides)
 
 
 class Wavy(BaseFeaturesExtractor):
