@@ -3,7 +3,6 @@
 import contextlib
 import copy
 import json
-import os
 import uuid
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -18,19 +17,14 @@ _LENT: dict[str, AgentLike] = {}
 
 @contextlib.contextmanager
 def lent(agent: AgentLike) -> Iterator[str]:
-    """Its own name or path if it has one. A class, function or object gets a name that holds within the block."""
-    if isinstance(agent, str | os.PathLike):
-        yield os.fspath(agent)
-        return
+    """For a class, function or object, a name that holds within the block."""
     key = f"agent-{uuid.uuid4()}"
-    carried = [
-        f",{option}.{part}={json.dumps(value)}"
-        for option, parts in carried_by(agent).items()
-        for part, value in parts.items()
-    ]
+    arguments = [f"key={key}"]
+    for option, parts in carried_by(agent).items():
+        arguments += [f"{option}.{part}={json.dumps(value)}" for part, value in parts.items()]
     _LENT[key] = agent
     try:
-        yield f"python:{__name__}:borrow:key={key}{''.join(carried)}"
+        yield f"python:{__name__}:borrow:{','.join(arguments)}"
     finally:
         del _LENT[key]
 
