@@ -1,7 +1,6 @@
 """Reads a user's file with the reader that the games and trainers use, and words the result."""
 
-import importlib.util
-import sys
+import importlib
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -9,6 +8,7 @@ from typing import Any
 from guesszoo.errors import InputError
 from guesszoo.files.config import dump_config, find_config
 from guesszoo.files.reading import Reading
+from guesszoo.files.sources import module_file
 from guesszoo.files.toml import read_toml
 from guesszoo.games import CHECKERS
 from guesszoo.messages import nearest, plain, quoted
@@ -86,7 +86,5 @@ def _check_code(name: str) -> str:
     _, module, *rest = name.split(":")
     if not (module and rest and rest[0]) or module.startswith("."):
         raise InputError(f"name your own code as python:module:name; got {quoted(name, 200)}")
-    package = module.partition(".")[0]  # looking for a module within it would run the package's code
-    found = package in sys.modules or importlib.util.find_spec(package)
-    absent = "" if found else f"; the module {plain(module)} is not to be found here"
+    absent = "" if module_file(module) else f"; the module {plain(module)} is not to be found here"
     return f"{plain(name)} is not checked, since that would run its code{absent}"

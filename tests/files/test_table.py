@@ -170,6 +170,7 @@ REFUSED = [
     ("question,answer,Answer\nA?,1,2", 'line 1: two columns are named "answer"'),
     ("question,answer,catgory\nA?,1,x", 'no column "category", but there is "catgory"'),
     ("Quiz\nquestion;value\nA?;1", 'line 2: no column "answer".*"value"'),
+    (json.dumps([RECORDS[0] | {"category": "a"}, RECORDS[1] | {"catgory": "a"}]), 'but there is "catgory"'),
     (HEAD, "no rows"),
     (" \n", "empty"),
     ('[\n{"question": "A?", "answer": 1},\n{"question": "B?"}]', "item 2: the answer is blank"),

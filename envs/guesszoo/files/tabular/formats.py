@@ -7,6 +7,7 @@ import json
 import re
 import warnings
 import zipfile
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -37,6 +38,10 @@ class Exact(str):
 
 class Unreadable(str):
     """Stands for a cell that has no usable value, and says why. Harmless in a column that nobody asks for."""
+
+
+class Occasional(str):
+    """A key that only some rows of JSON have, so that it may be a slip for one that the others have."""
 
 
 @dataclass
@@ -174,7 +179,8 @@ def _json_lists(document: Any) -> list[tuple[str, list[Any]]]:
 
 
 def _json_rows(items: list[Any], start: int) -> Iterator[Row]:
-    keys = list(dict.fromkeys(key for item in items if isinstance(item, dict) for key in item))
+    counts = Counter(key for item in items if isinstance(item, dict) for key in item)
+    keys = [key if count == len(items) else Occasional(key) for key, count in counts.items()]
     if keys and not start:
         yield 1, keys
     start = max(start - bool(keys), 0)

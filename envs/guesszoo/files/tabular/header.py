@@ -5,7 +5,7 @@ from pathlib import Path
 
 from guesszoo.errors import InputError
 from guesszoo.files.numerals import read_numeral, tidy
-from guesszoo.files.tabular.formats import MAX_COLUMNS, Row, read_sheets
+from guesszoo.files.tabular.formats import MAX_COLUMNS, Occasional, Row, read_sheets
 from guesszoo.messages import name_key, nearest, plain, quoted
 
 
@@ -81,11 +81,12 @@ class Header:
         for place, name in enumerate(map(self._named, headings)):
             if name and self.places.setdefault(name, place) != place:
                 raise self.error(line, f'two columns are named "{name}"; rename or delete one')
-        for heading in dict.fromkeys(each.strip() for each in headings if each.strip() and not self._named(each)):
-            close = nearest(key := _key(heading), [name for name in self._wanted if name not in self.places], 0.75)
+        for heading in dict.fromkeys(each for each in headings if each.strip() and not self._named(each)):
+            absent = [name for name in self._wanted if name not in self.places or isinstance(heading, Occasional)]
+            close = nearest(key := _key(heading), absent, 0.75)
             if close and abs(len(close) - len(key)) <= 1 and close[0] == key[0]:
                 raise self.error(line, f'there is no column "{close}", but there is {quoted(heading)}; rename it')
-            self.notes.append(f"column {quoted(heading)} is not used")
+            self.notes.append(f"column {quoted(heading.strip())} is not used")
         if missing:
             seen = ", ".join(quoted(heading, 30) for heading in headings[:12])
             raise self.error(line, f"no column {' or '.join(map(quoted, missing))}; the header has {seen}")
