@@ -3,9 +3,10 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from guesszoo_training import TrainConfig, exploit, load_config, train
+from guesszoo_training import exploit, load_config, train
 
 FROM_ITSELF = ("selfplay.ent_coef=0.01", "selfplay.learning_rate=0.003")  # suits an exploiter that starts trained
+_CONFIG = Path(__file__).with_name("records_league.toml")
 _SETTINGS = ("learning_rate", "ent_coef", "final_ent_coef", "secrecy")  # of `[selfplay]`
 
 
@@ -54,7 +55,7 @@ def league(runs: Path, players: int) -> Path:
     for number, generation in enumerate((*_FIRST, *_LAST[players])):
         overrides = [f"steps={generation.steps * 10**6}", f"env.num_players={players}", "evaluation.games=0"]
         overrides += [f"selfplay.{key}={getattr(generation, key)}" for key in _SETTINGS]
-        config = load_config("records_league", overrides, seed=number).model_dump(exclude_none=True)
+        config = load_config(_CONFIG, overrides, seed=number).as_data()
         if number:
             exploiters.append(str(_exploiter(latest, players, generation.exploiter_steps * 10**6, seed=100 + number)))
             opponents = {name: generation.growth**place for place, name in enumerate(exploiters)}
@@ -67,7 +68,7 @@ def league(runs: Path, players: int) -> Path:
                 table["weight"] = (weights | {"tight": 30}).get(str(table["name"]), table["weight"])
         latest = runs / f"records_league-{players}players-generation{number}"
         if not _finished(latest):
-            train(TrainConfig(**config), latest, resume=latest.exists())
+            train(config, latest, resume=latest.exists())
     return latest
 
 
@@ -80,7 +81,7 @@ def _exploiter(agent: Path, players: int, steps: int, seed: int) -> Path:
     if not _finished(out):
         found = exploit(
             agent, "records", players, steps=steps, games=4000, seed=seed,
-            overrides=[*FROM_ITSELF, f"init='{agent}'"], out=out, resume=out.exists(), short_run=False,
-        )  # fmt: skip
+            overrides=[*FROM_ITSELF, f"init='{agent}'", "evaluation.play=sampled"], out=out, resume=out.exists(), short_run=False,
+        )
         print(f"{out} gains {100 * found.gain:+.1f} points", flush=True)
     return out

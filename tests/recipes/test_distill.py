@@ -1,5 +1,7 @@
 """Distilling the Wild Guess planner."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 from recipes.distill.features import Features
@@ -10,13 +12,14 @@ from guesszoo_baselines.networks.checkpoint import load_checkpoint
 from guesszoo_baselines.networks.network import Network
 from guesszoo_training import train
 
-PRESET = "wild_guess_pretrained_2"
+PRESET = Path(__file__).parents[2] / "recipes/distill/wild_guess_pretrained_2.toml"
 TINY = [
-    *("steps=6000", "checkpoint_every=3000", "env.hand_size=5", "evaluation.games=0", "distill.games=1024"),
-    *("distill.memory=2", "distill.batch_size=256", "distill.net_arch=[32]"),
+    *("steps=6000", "checkpoint_every=3000", "env.hand_size=5", "evaluation.games=0", "settings.games=1024"),
+    *("settings.memory=2", "settings.batch_size=256", "settings.net_arch=[32]"),
 ]
 
 
+@pytest.mark.slow
 def test_it_learns_and_a_resumed_run_ends_like_an_unbroken_one(tmp_path):
     checked = ["evaluation.games=1000", "evaluation.against=random"]
     whole = train(PRESET, tmp_path / "whole", overrides=TINY + checked)

@@ -1,3 +1,7 @@
+"""The recipe of `pretrained:memory`."""
+
+from pathlib import Path
+
 import numpy as np
 import pytest
 import torch
@@ -14,9 +18,10 @@ from guesszoo_baselines.networks.network import Network
 from guesszoo_evaluation import evaluate
 from guesszoo_training import train
 
+CONFIG = Path(__file__).parents[2] / "recipes/memory/wild_guess_memory.toml"
 # Three cards a hand, so that a memory is learnt in seconds.
 SMALL = [
-    *("env.hand_size=3", "memory.depth=4", "memory.rival_depth=3", "memory.n_envs=512", "memory.longest=12"),
+    *("env.hand_size=3", "settings.depth=4", "settings.rival_depth=3", "settings.n_envs=512", "settings.longest=12"),
     "evaluation.games=0",
 ]
 
@@ -27,20 +32,21 @@ def win_rate(folder):
 
 @pytest.mark.slow
 def test_a_learnt_memory_beats_having_none(tmp_path):
-    train("wild_guess_memory", tmp_path / "with", overrides=[*SMALL, "steps=80000"])
-    train("wild_guess_memory", tmp_path / "without", overrides=[*SMALL, "steps=80000", "memory.slots=false"])
+    train(CONFIG, tmp_path / "with", overrides=[*SMALL, "steps=80000"])
+    train(CONFIG, tmp_path / "without", overrides=[*SMALL, "steps=80000", "settings.slots=false"])
     remembering, forgetting = win_rate(tmp_path / "with"), win_rate(tmp_path / "without")
     assert remembering.ci95[0] > forgetting.ci95[1]
     assert remembering.illegal == 0
 
 
+@pytest.mark.slow
 def test_a_seed_repeats_and_a_run_resumes(tmp_path):
     for name in "ab":
-        train("wild_guess_memory", tmp_path / name, overrides=[*SMALL, "steps=100"])
+        train(CONFIG, tmp_path / name, overrides=[*SMALL, "steps=100"])
     first, again = load_checkpoint(tmp_path / "a"), load_checkpoint(tmp_path / "b")
     assert all(np.array_equal(first.weights[name], again.weights[name]) for name in first.weights)
     longer = first.notes["steps"] + 1
-    assert train("wild_guess_memory", tmp_path / "a", overrides=[*SMALL, f"steps={longer}"], resume=True).steps > longer
+    assert train(CONFIG, tmp_path / "a", overrides=[*SMALL, f"steps={longer}"], resume=True).steps > longer
 
 
 def test_numpy_and_torch_agree_over_a_game():
@@ -76,8 +82,8 @@ def test_the_slots_are_asked_only_for_cards_that_the_seat_has_seen():
 
 
 def test_slots_are_refused_on_a_view_that_remembers(tmp_path):
-    with pytest.raises(InputError, match=r"memory\.slots needs"):
-        train("wild_guess_memory", tmp_path / "run", overrides=["env.view=recall"])
+    with pytest.raises(InputError, match=r"settings\.slots needs"):
+        train(CONFIG, tmp_path / "run", overrides=["env.view=recall"])
 
 
 @pytest.mark.parametrize(("against", "least"), [("random", 0.87), ("counter", 0.45)])

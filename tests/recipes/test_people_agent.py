@@ -1,8 +1,11 @@
 """The `people` trainer, its simulated tables, and the agents that it made."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 from recipes.people.populations import SimulatedTables
+from recipes.people.settings import PeopleSettings
 
 from guesszoo.errors import InputError
 from guesszoo.records.game import Records
@@ -15,12 +18,13 @@ from guesszoo_evaluation.humans.revising import revise
 from guesszoo_training import train
 from guesszoo_training.config import load_config
 
-BRIEF = ["steps=6400", "checkpoint_every=3200", "evaluation.games=0", "people.batch_size=64"]
+CONFIG = Path(__file__).parents[2] / "recipes/people/records_people.toml"
+BRIEF = ["steps=6400", "checkpoint_every=3200", "evaluation.games=0", "settings.batch_size=64"]
 
 
 def simulated(count, *overrides):
-    config = load_config("records_people", overrides)
-    return SimulatedTables(Records(**config.env), config.opponents, config.people, seed=1).draw(count, seed=2)
+    config = load_config(CONFIG, overrides)
+    return SimulatedTables(Records(**config.env), config.opponents, PeopleSettings(**config.section), seed=1).draw(count, seed=2)
 
 
 @pytest.fixture(scope="module")
@@ -43,7 +47,7 @@ def best_rank(tables):
 
 
 def test_keeping_breaks_even_among_simulated_people_who_all_keep(tables):
-    _, margins = simulated(2000, "opponents=human:keep=1", "people.populations.talking=0")
+    _, margins = simulated(2000, "opponents=human:keep=1", "settings.populations.talking=0")
     assert margins[:, KEEP].mean() == pytest.approx(0, abs=0.06)
     assert (margins[:, KEEP] == margins[:, REPEAT]).all()
     assert tables[1][:, KEEP].mean() < -0.06
@@ -55,12 +59,12 @@ def test_training_learns_and_resumes_to_the_same_weights(tmp_path, tables):
         if steps == 6400:
             raise KeyboardInterrupt
 
-    whole = train("records_people", tmp_path / "whole", overrides=BRIEF).folder
+    whole = train(CONFIG, tmp_path / "whole", overrides=BRIEF).folder
     assert margin(whole, tables) > best_rank(tables) + 0.03
     with pytest.raises(KeyboardInterrupt):
-        train("records_people", tmp_path / "broken", overrides=BRIEF, progress=interrupt)
+        train(CONFIG, tmp_path / "broken", overrides=BRIEF, progress=interrupt)
     assert load_checkpoint(tmp_path / "broken").notes["steps"] == 3200
-    train("records_people", tmp_path / "broken", overrides=BRIEF, resume=True)
+    train(CONFIG, tmp_path / "broken", overrides=BRIEF, resume=True)
     np.testing.assert_equal(load_checkpoint(tmp_path / "broken").weights, load_checkpoint(whole).weights)
 
 
@@ -70,12 +74,12 @@ def test_training_learns_and_resumes_to_the_same_weights(tmp_path, tables):
         ("env.honest=false", "env.honest true"),
         ("env.action_mode=continuous", "env.action_mode discrete"),
         ("opponents=median", "must be human bots"),
-        ("people.populations.tips=[0.5,0.1]", "low, high"),
+        ("settings.populations.tips=[0.5,0.1]", "low, high"),
     ],
 )
-def test_settings_that_cannot_work_are_refused(override, message):
+def test_settings_that_cannot_work_are_refused(tmp_path, override, message):
     with pytest.raises(InputError, match=message):
-        simulated(1, override)
+        train(CONFIG, tmp_path / "run", overrides=[override])
 
 
 def test_candidates_refuse_observations_of_another_size():

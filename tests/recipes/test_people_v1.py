@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from recipes.people.crowds import SimulatedCrowds
+from recipes.people.settings import PeopleSettings
 
 from guesszoo import records_v0
 from guesszoo.records.game import Records
@@ -19,12 +20,12 @@ from guesszoo_training import train
 from guesszoo_training.config import load_config
 
 AGENT = "pretrained:people_v1"
+CONFIG = Path(__file__).parents[2] / "recipes/people/records_people_v1.toml"
 every_size = pytest.mark.parametrize("players", range(2, 7))
 
 
 @pytest.fixture
-def margins(monkeypatch):
-    monkeypatch.syspath_prepend(Path(__file__).parents[2])
+def margins():
     from tools.people.stress import simulated_margins
 
     return lambda *arguments: simulated_margins(*arguments).mean(axis=1)
@@ -63,7 +64,7 @@ def test_the_unit_makes_no_difference():
 @every_size
 def test_it_comes_from_the_preset_and_announces_its_hunch(players):
     checkpoint = load_checkpoint(PRETRAINED / f"records_{players}_people_v1.safetensors")
-    config = load_config("records_people_v1")
+    config = load_config(CONFIG)
     assert checkpoint.options == config.env | {"num_players": players}
     assert (checkpoint.notes["seed"], checkpoint.notes["steps"]) == (config.seed, config.steps)
     env = records_v0.env(num_players=players, action_mode="spread")
@@ -73,6 +74,7 @@ def test_it_comes_from_the_preset_and_announces_its_hunch(players):
     assert result.ci95[0] > 1 / players + 0.1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("players", range(3, 7))
 def test_it_beats_both_simple_rules_in_simulation(players, margins):
     agent, *rules = margins(AGENT, players, {}, 2500)
@@ -96,17 +98,18 @@ def test_it_leans_upward_at_wide_tables_and_not_at_tight_ones():
 @pytest.mark.parametrize("tight", [0, 1])
 def test_keeping_breaks_even_in_a_crowd_that_all_keep(tight):
     def keeping(*overrides):
-        crowds = [f"people.crowds.tight={tight}", "people.crowds.informed=0"]
-        config = load_config("records_people_v1", [*crowds, *overrides])
-        tables = SimulatedCrowds(Records(**config.env), config.opponents, config.people)
+        crowds = [f"settings.crowds.tight={tight}", "settings.crowds.informed=0"]
+        config = load_config(CONFIG, [*crowds, *overrides])
+        tables = SimulatedCrowds(Records(**config.env), config.opponents, PeopleSettings(**config.section))
         return tables.draw(2000, seed=2)[1][:, 0].mean()
 
     assert keeping("opponents=human:keep=1") == pytest.approx(0, abs=0.05)
     assert keeping() < -0.08
 
 
+@pytest.mark.slow
 def test_training_learns(tmp_path, margins):
-    run = train("records_people_v1", tmp_path, overrides=["steps=6400", "people.batch_size=64", "evaluation.games=0"])
+    run = train(CONFIG, tmp_path, overrides=["steps=6400", "settings.batch_size=64", "evaluation.games=0"])
     agent, median, second_highest = margins(str(run.folder), 5, {}, 2000)
     assert agent > (median + second_highest) / 2
 
@@ -118,8 +121,7 @@ def test_another_trainer_can_start_from_it(tmp_path):
     assert evaluate(run.folder, "records", games=40) == evaluate(AGENT, "records", games=40)
 
 
-def test_the_date_quiz_seats_the_people_of_one_experiment_together(tmp_path, monkeypatch):
-    monkeypatch.syspath_prepend(Path(__file__).parents[2])
+def test_the_date_quiz_seats_the_people_of_one_experiment_together(tmp_path):
     from tools.people.held_out import years_table
 
     # The people keep their numbers, so `stubborn` is level with them. The median is the answer to both questions.

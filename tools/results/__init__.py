@@ -1,1 +1,1 @@
-"""Makes the pretrained agents, and the figures of docs/results.md."""
+"""Makes the figures of docs/results.md."""

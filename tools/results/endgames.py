@@ -1,4 +1,4 @@
-"""The figures of docs/endgames.md: the exact solver, the agent that plays by it, and other agents' grades."""
+"""The exact solver, the agent that plays by it, and other agents' grades."""
 
 import time
 from pathlib import Path
@@ -14,7 +14,7 @@ from guesszoo_evaluation import evaluate
 from guesszoo_evaluation.grading import grade
 
 _DEALS, _GAMES, _GRADED_GAMES = 5000, 10_000, 3000
-_GRADED = ("counter", "pretrained", "pretrained:v1", "planner")
+_GRADED = ("counter", "pretrained:v1", "planner")
 
 
 def _proofs() -> None:
@@ -39,9 +39,9 @@ def _matches() -> None:
     print_row("Against", "`solver`", "`planner`", "Processor time of a game of `solver`", header=True)
     for against in ("counter", "planner"):
         start = time.process_time()
-        solver = evaluate("solver", "wild_guess", 2, against, _GAMES, TEST_SEED)
+        solver = evaluate("solver", "wild_guess", 2, against, _GAMES, TEST_SEED, reference=False)
         seconds = (time.process_time() - start) / _GAMES
-        planner = evaluate("planner", "wild_guess", 2, against, _GAMES, TEST_SEED)
+        planner = evaluate("planner", "wild_guess", 2, against, _GAMES, TEST_SEED, reference=False)
         print_row(f"`{against}`", wins(solver), wins(planner), f"{1000 * seconds:.0f} ms")
 
 

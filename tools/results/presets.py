@@ -1,42 +1,35 @@
-"""The SB3 presets beside their marks, and policies with and without a memory."""
+"""What the training presets win against their game's default opponent, over three seeds."""
 
 from pathlib import Path
 from statistics import mean
 
-from tools.results.runs import SEEDS, percent, print_row, tested, trained, tuned_median, wins
+from tools.results.runs import SEEDS, percent, print_row, tested, trained, wins
 
+from guesszoo import game_class
+from guesszoo_baselines.games import ROSTERS
 from guesszoo_evaluation import paired_difference
+from guesszoo_training import load_config
 
-_SEED_TITLES = [f"Seed {seed}" for seed in SEEDS]
-_MEMORIES = {
-    "Learned memory, on `table`": [],
-    "No memory, on `table`": ["memory.slots=false"],
-    "No memory, on `recall`": ["memory.slots=false", "env.view=recall"],
-}
+_PRESETS = (
+    "records_demo",
+    "records_selfplay",
+    "records_ppo",
+    "records_revision",
+    "wild_guess_branching",
+    "wild_guess_selfplay",
+    "wild_guess_ppo",
+)
 
 
 def presets(runs: Path, only: list[str]) -> None:
-    print_row("Preset", "Training", "Against", *_SEED_TITLES, header=True)
-    for preset, game, players, against in (
-        ("wild_guess_ppo", "wild_guess", 2, "counter"),
-        ("records_ppo", "records", 4, "human"),
-        ("records_revision", "records", 4, "human"),
-    ):
-        finished = [trained(runs, preset, players, seed) for seed in SEEDS]
-        results = [tested(run.folder, game, players, against) for run in finished]
-        seconds = f"{mean(run.seconds for run in finished):.0f} s"
-        print_row(f"`{preset}`", seconds, f"{players - 1} x `{against}`", *map(wins, results))
-        if game == "records":
-            mark = tested(name := tuned_median(players), game, players, against)
-            gaps = [paired_difference(result, mark) for result in results]
-            print_row(f"minus `{name}`", "", "", *(percent(gap.mean, gap.ci95, "+") for gap in gaps))
-
-
-def memory(runs: Path, only: list[str]) -> None:
-    print_row("Policy", "Training", "Against", *_SEED_TITLES, header=True)
-    for label, changes in _MEMORIES.items():
-        finished = [trained(runs, "wild_guess_memory", 2, seed, changes) for seed in SEEDS]
-        seconds = f"{mean(run.seconds for run in finished):.0f} s"
-        for against, first_cells in (("random", (label, seconds)), ("counter", ("", ""))):
-            rates = (wins(tested(run.folder, "wild_guess", 2, against)) for run in finished)
-            print_row(*first_cells, f"`{against}`", *rates)
+    print_row("Preset", "Training", *(f"Seed {seed}" for seed in SEEDS), header=True)
+    for preset in only or _PRESETS:
+        config = load_config(preset)
+        game, options, roster = config.game, config.table_options, ROSTERS[config.game]
+        players = options.pop("num_players", game_class(game).defaults["num_players"])
+        finished = [trained(runs, preset, seed) for seed in SEEDS]
+        results = [tested(run.folder, game, players, roster.default_opponent, **options) for run in finished]
+        print_row(f"`{preset}`", f"{mean(run.seconds for run in finished):.0f} s", *map(wins, results))
+        reference = tested(str(roster.reference), game, players, roster.default_opponent, **options)
+        leads = [paired_difference(result, reference) for result in results]
+        print_row(f"Lead on `{roster.reference}`", "", *(percent(lead.mean, lead.ci95, "+") for lead in leads))

@@ -1,21 +1,22 @@
-"""Every shipped agent in its game's suite of scenarios."""
+"""Every current agent in its game's suite of scenarios."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
 from tools.results.runs import TEST_SEED, percent, print_row
 
-from guesszoo_baselines.factory import BOTS, PRETRAINED
+from guesszoo_baselines.factory import shipped_networks
+from guesszoo_baselines.games import ROSTERS
 from guesszoo_baselines.games import SUITES
 from guesszoo_evaluation.scenarios import Reference, Score, run_scenarios
 
 _GAMES = {"records": 4000, "wild_guess": 1200}  # in each scenario
+_SUPERSEDED = ("pretrained:v0", "pretrained:people")
 _WITH_REFERENCES = ("records", "pretrained:v1")
 
 
 def _shipped(game: str) -> list[str]:
-    variants = {path.stem.removeprefix(game)[3:] for path in PRETRAINED.glob(f"{game}_*.safetensors")}
-    return [*BOTS[game], *(f"pretrained:{variant}".rstrip(":") for variant in sorted(variants))]
+    return [*ROSTERS[game].bots, *(name for name in shipped_networks(game) if name not in _SUPERSEDED)]
 
 
 def _print(label: str, cells: Sequence[Score | Reference | None], mean: Score | Reference | None) -> None:

@@ -97,11 +97,11 @@ def _plot(named: Mapping[str, str | Path]) -> None:
 
 
 def trust(runs: Path, only: list[str]) -> None:
-    finished = [trained(runs, "records_expert", _SCENARIO.num_players, seed) for seed in SEEDS]
+    finished = [trained(runs, "records_expert", seed) for seed in SEEDS]
     scores = [run_scenarios(run.folder, "records", GAMES, TEST_SEED, ["expert"]).summary for run in finished]
     print_row("", *(f"Seed {seed}" for seed in SEEDS), header=True)
     print_row("`records_expert`", *(percent(score.win_rate, score.ci95) for score in scores))
     for label in _SCENARIO.references:
         leads = [score.references[label] for score in scores]
         print_row(f"Lead on `{leads[0].agent}`", *(percent(each.lead, each.lead_ci95, "+") for each in leads))
-    _plot({"records_expert": finished[0].folder} | {name: name for name in ("pretrained:v1", "pretrained", "median")})
+    _plot({"records_expert": finished[0].folder} | {name: name for name in ("pretrained:v1", "median")})

@@ -82,7 +82,9 @@ def check_config(config: TrainConfig, run_code: bool = True) -> None:
     """Refuse now what would fail later. Nothing is written, and without `run_code` none of the user's code runs."""
     _check_agents(config, run_code)
     for table in config.tables:
-        game_class(config.game)(**table.env).refuse_endless()
+        setting = game_class(config.game)(**table.env)
+        setting.refuse_endless()
+        setting.refuse_uneven_seats()
     run, settings = Run(config, Path(os.devnull)), config.section
     if run_code:
         require("torch", "train")

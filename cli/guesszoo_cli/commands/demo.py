@@ -16,23 +16,17 @@ def demo(
 ) -> None:
     """Train a policy for each game, then hold a tournament against the baselines."""
     from rich.console import Console
-    from rich.table import Column, Table
 
     from guesszoo.messages import plain
+    from guesszoo_evaluation.marks import show_result
     from guesszoo_training.demo import run_demo
 
     results = run_demo(out, seed, quick, workers)
     console = Console(markup=False, emoji=False, highlight=False)
     for preset, trained, _ in results:
-        seats = next(iter(trained.evaluation.values()))["num_players"]
         console.print(f"\n{preset}, after {trained.steps:,} steps in {trained.seconds:.0f} s", style="bold")
-        figures = ("win rate", "95% interval", "even", "games", "truncated")
-        table = Table(f"against {seats - 1} x", *(Column(name, justify="right") for name in figures), box=None)
         for rival, result in trained.evaluation.items():
-            low, high = result["ci95"]
-            rates = (f"{result['win_rate']:.1%}", f"{low:.1%} to {high:.1%}", f"{1 / seats:.0%}")
-            table.add_row(rival, *rates, f"{result['games']:,}", f"{result['truncated']:,}")
-        console.print(table)
+            print(f"  against {rival}: {show_result(result)}")
     for shown in results:
         console.print()
         console.print(shown.tournament.table())
