@@ -1,4 +1,4 @@
-"""Users' own networks and algorithms, and starting from another network."""
+"""Users' own networks, and starting from another network."""
 
 import shutil
 import subprocess
@@ -16,9 +16,9 @@ from guesszoo_baselines.networks.network import Network
 from guesszoo_evaluation import evaluate
 from guesszoo_training import load_config, sweep, train
 from selfplay.small import PLAIN, small_config, small_trainer
-from training.tiny import RECORDS, tiny_config
+from training.tiny import RECORDS, stop_after, tiny_config
 
-OWN, EXAMPLES = Path(__file__).with_name("own"), Path(__file__).parents[2] / "examples"
+OWN = Path(__file__).with_name("own")
 GATED, ATTENDING = "network=python:own_networks:Gated", "network=python:own_networks:Attending"
 STILL = 1e-12  # a learning rate
 
@@ -26,15 +26,6 @@ STILL = 1e-12  # a learning rate
 @pytest.fixture(autouse=True)
 def own_modules(monkeypatch):
     monkeypatch.syspath_prepend(OWN)
-    monkeypatch.syspath_prepend(EXAMPLES)
-
-
-def stop_after(last):
-    def progress(steps, figures):
-        if steps > last:
-            raise KeyboardInterrupt
-
-    return progress
 
 
 def outputs(agent, game, **options):
@@ -103,8 +94,8 @@ def test_a_users_network_trains_in_sb3(tmp_path, algorithm):
         (["network_options.depth=2"], "no effect without network"),
         ([ATTENDING], "has a memory, which SB3 cannot train"),
         (["init=counter"], "must be a run folder, checkpoint or shipped network"),
-        (["init=pretrained:memory"], 'needs env.view = "table"'),
-        (["init=pretrained:memory", "env.view=table"], "has a memory"),
+        (["init=pretrained:memory", "env.view=recall"], 'needs env.view = "table"'),
+        (["init=pretrained:memory"], "has a memory"),
         (["init=pretrained", GATED], "not of the class"),
         (["init=pretrained", "sb3.algorithm=dqn"], "no run folder"),
         ([f"init={Path(__file__).parents[1] / 'stored' / 'run_v1'}", "env.num_players=3"], "num_players 2, not 3"),
@@ -127,7 +118,7 @@ def test_a_mistake_is_named_before_a_folder_is_made(tmp_path, overrides, message
 @pytest.mark.parametrize(
     ("kind", "source", "overrides"),
     [
-        ("wild_guess", "pretrained", []),
+        ("wild_guess", "pretrained:v0", []),
         ("masked_gru", "pretrained:memory", ["selfplay.memory_size=0"]),
         ("peak", "pretrained", []),
         ("peak", "pretrained:people", []),
@@ -176,28 +167,6 @@ def test_with_no_steps_a_run_plays_as_its_source_and_can_go_on(tmp_path, source)
     run = train(small_config("peak", f"init={source}", "steps=0"), tmp_path)
     assert evaluate(run.folder, "records", games=200) == evaluate(source, "records", games=200)
     assert train(small_config("peak", f"init={source}", "steps=1"), tmp_path, resume=True).steps > 0
-
-
-def test_the_example_algorithm_learns_resumes_and_sweeps(tmp_path):
-    config, small = EXAMPLES / "own_algorithm.toml", ["env.hand_size=6", "evaluation.games=1000"]
-    assert len((EXAMPLES / "own_algorithm.py").read_text().splitlines()) < 100
-    overrides, logged = [*small, "steps=100000", "checkpoint_every=30000"], []
-    with pytest.raises(KeyboardInterrupt):
-        train(config, tmp_path / "run", overrides=overrides, progress=stop_after(50_000))
-    run = train(config, tmp_path / "run", overrides=overrides, resume=True, progress=lambda at, _: logged.append(at))
-    assert logged[0] > 30_000
-    assert run.evaluation["random"]["ci95"][0] > 0.55
-    rows = sweep(config, tmp_path / "sweep", 1, ["settings.width=4,8"], overrides=[*small, "steps=1"])
-    assert [len(load_checkpoint(tmp_path / "sweep" / row["run"]).weights["0.bias"]) for row in rows] == [4, 8]
-    tuned = train(
-        config, tmp_path / "tuned", overrides=[*small, "steps=1", "init=pretrained", "settings.learning_rate=0"]
-    )
-    assert_alike(outputs(tuned.folder, "wild_guess"), outputs("pretrained", "wild_guess"))
-
-
-def test_an_algorithm_that_saves_nothing_is_told_so(tmp_path):
-    with pytest.raises(InputError, match=r"without calling run\.save_policy"):
-        train(EXAMPLES / "own_algorithm.toml", tmp_path, overrides=["algorithm=python:own_networks:lazy"])
 
 
 @pytest.mark.parametrize("changed", ["deck.toml", "edited_networks.py", "source.safetensors"])

@@ -60,7 +60,11 @@ def test_a_run_folder_explains_itself(config, finished):
     saved = json.loads((folder / "evaluation.json").read_text())["against"]
     again = evaluate(folder, "wild_guess", against="random", games=100, hand_size=4, max_turns=60).to_dict()
     assert saved == finished.evaluation
-    assert (list(saved), saved["random"], again["illegal"]) == (["counter", "random"], again, 0)
+    assert (list(saved), saved["random"], again["illegal"]) == (
+        ["counter", "random"],
+        again | {"agent": "checkpoint.safetensors"},
+        0,
+    )
 
 
 def test_one_seed_repeats_its_result_and_another_does_not(config, finished, tmp_path):

@@ -47,3 +47,13 @@ def guesszoo(*arguments):
         with pytest.raises(SystemExit) as stop:
             main()
     return stop.value.code
+
+
+def stop_after(last):
+    """A progress hook that presses Ctrl-C."""
+
+    def progress(steps, figures):
+        if steps > last:
+            raise KeyboardInterrupt
+
+    return progress

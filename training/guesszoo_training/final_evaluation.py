@@ -6,7 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from guesszoo_baselines.networks.checkpoint import load_checkpoint
+from guesszoo.registry import game_class
+from guesszoo_baselines.networks.checkpoint import FILE_NAME, Checkpoint, load_checkpoint
+from guesszoo_baselines.networks.policy import Policy
 from guesszoo_evaluation import Evaluation, evaluate
 from guesszoo_training.config import TrainConfig
 from guesszoo_training.run import Run
@@ -21,7 +23,7 @@ class _Match(NamedTuple):
     options: Mapping[str, Any]
     weight: float = 1.0
 
-    def play(self, agent: str | Path, config: TrainConfig, games: int, seed: int, reference: bool) -> Evaluation:
+    def play(self, agent: Policy | Path, config: TrainConfig, games: int, seed: int, reference: bool) -> Evaluation:
         return evaluate(
             agent,
             config.game,
@@ -60,7 +62,7 @@ def finish_checkpoint(run: Run) -> None:
     config, saved = run.config, load_checkpoint(run.folder)
     checkpoint, way = saved, config.evaluation.play
     if saved.can_sample and (way != "best" or (config.evaluation.games and run.steps)):
-        greedy = _greedy_is_better(run) if way == "best" else way == "greedy"
+        greedy = _greedy_is_better(run, saved) if way == "best" else way == "greedy"
         if greedy != bool(saved.fit.get("deterministic")):
             checkpoint = checkpoint.played(greedy=greedy)
     if saved.notes.get("planned_steps", 0) > run.steps:  # the algorithm stopped early, or `steps` was lowered
@@ -69,16 +71,15 @@ def finish_checkpoint(run: Run) -> None:
         run.write_checkpoint(checkpoint)
 
 
-def _greedy_is_better(run: Run) -> bool:
+def _greedy_is_better(run: Run, checkpoint: Checkpoint) -> bool:
     """Judged at the training tables and on deals of its own, so that the final evaluation decides nothing."""
     matches, lead = list(_training_matches(run.config)), 0.0
     for match in matches:
         share = match.weight / sum(each.weight for each in matches)
         games = math.ceil(share * min(run.config.evaluation.games, _CHOICE_GAMES))
-        greedy, sampled = (
-            match.play(f"{run.folder}:deterministic={flag}", run.config, games, run.stream("play"), reference=False)
-            for flag in ("true", "false")
-        )
+        seed, setting = run.stream("play"), game_class(run.config.game)(**match.options)
+        policies = [Policy(setting, seed % 2**31, checkpoint.played(greedy=greedy)) for greedy in (True, False)]
+        greedy, sampled = (match.play(policy, run.config, games, seed, reference=False) for policy in policies)
         lead += share * (greedy.win_rate - sampled.win_rate)
     return lead > 0
 
@@ -89,5 +90,9 @@ def evaluate_run(config: TrainConfig, folder: Path) -> dict[str, dict[str, Any]]
     if not asked.games:
         return {}
     named = [_Match(rival, rival, config.learner, config.table_options) for rival in asked.against or ()]
-    matches = _training_matches(config) if asked.against is None else named
-    return {each.name: each.play(folder, config, asked.games, asked.seed, reference=True).to_dict() for each in matches}
+    results = {}
+    for match in _training_matches(config) if asked.against is None else named:
+        # By its full path, since the folder may have a bot's name. The result stays true when the folder is moved.
+        played = match.play(folder.absolute(), config, asked.games, asked.seed, reference=True)
+        results[match.name] = played.to_dict() | {"agent": FILE_NAME}
+    return results

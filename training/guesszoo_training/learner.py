@@ -56,9 +56,9 @@ class Learner:
             return
         # It has not declared what it takes, so what it asks for is watched.
         settings = WatchedSettings(self.settings, self._source())
+        run.config = run.config.model_copy(update={"settings": settings})
+        settings.asked.clear()  # the copying has read them
         run.unused.settings = settings
-        run.config = run.config.model_copy()
-        vars(run.config)["settings"] = settings
         self._call(self._learn, run, settings)
 
     def _source(self) -> str:

@@ -17,14 +17,14 @@ from guesszoo.errors import InputError, require
 from guesszoo.files.arrays import read_arrays, write_arrays
 from guesszoo.files.atomic import read_versioned, write_atomic, write_versioned
 from guesszoo.files.changes import refuse_changes
-from guesszoo.files.config import dump_config, read_config
+from guesszoo.files.config import dump_config
 from guesszoo.messages import plain
 from guesszoo.registry import game_class
 from guesszoo.seeds import hashed
 from guesszoo_baselines.networks.checkpoint import FILE_NAME, Checkpoint, describe_fit, save_checkpoint
 from guesszoo_baselines.networks.onnx_file import labelled_graph
 from guesszoo_baselines.networks.policy import Policy
-from guesszoo_training.config import TrainConfig, load_config
+from guesszoo_training.config import TrainConfig
 from guesszoo_training.inputs import run_fingerprints
 from guesszoo_training.starting_point import StartingPoint
 from guesszoo_training.unused import Unused
@@ -78,13 +78,12 @@ class Run:
         """A 64-bit seed for one purpose. It is hashed, so no seed given to `evaluate` deals a training game."""
         return hashed("guesszoo training", self.config.seed, *purpose)
 
-    def begin(self) -> None:
-        """Write the config and versions; in a folder that has them, check that this is the same run."""
+    def begin(self, before: TrainConfig | None = None) -> None:
+        """Write the config and versions. With the folder's config from `before`, check that it is the same run."""
         inputs, about = run_fingerprints(self.config), None
         if (self.folder / ABOUT).exists():
             about = read_versioned(self.folder / ABOUT, "run", VERSION)
-        if (self.folder / CONFIG).exists():
-            before = load_config(self.folder / CONFIG, stored=read_config(self.folder / CONFIG))
+        if before is not None:
             old, new = (_fixed_settings(each) for each in (before, self.config))
             advice = (
                 f"Only steps, evaluation and device may change; its own settings are in {plain(self.folder / CONFIG)}"

@@ -61,7 +61,7 @@ def train(
         claimed(folder, "run", [ABOUT, STATE], resume),
         contextlib.closing(Run(learner.config, folder, progress)) as run,
     ):
-        run.begin()
+        run.begin(_as_stored(folder, config.algorithm))
         if run.steps < config.steps:
             _learn(learner, run)
         elif run.start and not (folder / STATE).exists():
@@ -74,8 +74,17 @@ def train(
 
 def stored_config(folder: Path) -> dict[str, Any] | None:
     """That of the run in this folder, if there is one."""
-    file = folder.expanduser() / CONFIG
-    return read_config(file) if file.is_file() else None
+    if not (file := folder.expanduser() / CONFIG).is_file():
+        return None
+    return load_config(file, stored=read_config(file)).as_data()
+
+
+def _as_stored(folder: Path, algorithm: str) -> TrainConfig | None:
+    """With the defaults of its algorithm filled in, if that is the one which has been imported."""
+    if (stored := stored_config(folder)) is None:
+        return None
+    config = load_config({}, stored=stored)
+    return Learner(config).config if config.algorithm == algorithm else config
 
 
 def check_config(config: TrainConfig, run_code: bool = True) -> None:

@@ -4,6 +4,7 @@ from collections.abc import ItemsView, Iterable, Iterator, KeysView, Mapping, Va
 from typing import Any
 
 from guesszoo.errors import InputError
+from guesszoo.messages import plain
 from guesszoo.options import suggest
 
 _HOW = {
@@ -87,7 +88,8 @@ class Unused:
     def refuse(self, finished: bool = False) -> None:
         if not self.watching:
             return
-        for key, words in self._waiting.items():
-            raise UnusedSettingError(f"the algorithm ignores {words}: {_HOW[key]}")
-        for key in self.settings.unread(finished):
-            raise UnusedSettingError(f"the algorithm ignores settings.{key}{suggest(key, sorted(self.settings.asked))}")
+        ignored = [f"{words}: {_HOW[key]}" for key, words in self._waiting.items()]
+        asked = sorted(self.settings.asked)
+        ignored += [f"settings.{plain(key)}{suggest(key, asked)}" for key in self.settings.unread(finished)]
+        if ignored:
+            raise UnusedSettingError(f"the algorithm ignores {ignored[0]}")

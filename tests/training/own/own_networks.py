@@ -40,7 +40,3 @@ class WrongSize(Gated):
 class Sizeless(nn.Module):
     def __init__(self, layout):
         super().__init__()
-
-
-def lazy(run, settings):
-    run.log(1, {"idle": 1.0})
