@@ -60,7 +60,7 @@ def test_a_stored_config_leaves_nothing_to_later_defaults(tmp_path, monkeypatch)
 
     monkeypatch.setitem(game_class("wild_guess").defaults, "view", "table")
     monkeypatch.setattr(
-        "guesszoo_baselines.wild_guess.roster.ROSTER", ROSTERS["wild_guess"]._replace(pretrained="pretrained:v0")
+        "guesszoo_baselines.wild_guess.roster.ROSTER", dataclasses.replace(ROSTERS["wild_guess"], pretrained="pretrained:v0")
     )
     assert load_config(given).pinned().opponents == {"pretrained:v0": 1}
     assert train(given, tmp_path, resume=True) == run
