@@ -4,12 +4,11 @@ import argparse
 import shutil
 from pathlib import Path
 
-from recipes.league.generations import league
-
 from guesszoo import game_class
 from guesszoo_baselines.factory import PRETRAINED
 from guesszoo_baselines.networks.checkpoint import FILE_NAME
 from guesszoo_training import train
+from recipes.league.generations import league
 
 _HERE = Path(__file__).parent
 _RECORDS, _WILD_GUESS = game_class("records").player_counts, game_class("wild_guess").player_counts

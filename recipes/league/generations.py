@@ -80,8 +80,16 @@ def _exploiter(agent: Path, players: int, steps: int, seed: int) -> Path:
     out = agent.with_name(f"{agent.name}-exploiter")
     if not _finished(out):
         found = exploit(
-            agent, "records", players, steps=steps, games=4000, seed=seed,
-            overrides=[*FROM_ITSELF, f"init='{agent}'", "evaluation.play=sampled"], out=out, resume=out.exists(), short_run=False,
+            agent,
+            "records",
+            players,
+            steps=steps,
+            games=4000,
+            seed=seed,
+            overrides=[*FROM_ITSELF, f"init='{agent}'", "evaluation.play=sampled"],
+            out=out,
+            resume=out.exists(),
+            short_run=False,
         )
         print(f"{out} gains {100 * found.gain:+.1f} points", flush=True)
     return out

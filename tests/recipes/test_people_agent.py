@@ -24,7 +24,9 @@ BRIEF = ["steps=6400", "checkpoint_every=3200", "evaluation.games=0", "settings.
 
 def simulated(count, *overrides):
     config = load_config(CONFIG, overrides)
-    return SimulatedTables(Records(**config.env), config.opponents, PeopleSettings(**config.section), seed=1).draw(count, seed=2)
+    return SimulatedTables(Records(**config.env), config.opponents, PeopleSettings(**config.section), seed=1).draw(
+        count, seed=2
+    )
 
 
 @pytest.fixture(scope="module")

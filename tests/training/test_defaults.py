@@ -17,7 +17,9 @@ from guesszoo_training.games import STARTERS
 from training.tiny import TINY, guesszoo, stop_after, tiny_config
 
 
-@pytest.mark.parametrize(("game", "opponent", "replayed"), [("records", "wary", False), ("wild_guess", "counter", True)])
+@pytest.mark.parametrize(
+    ("game", "opponent", "replayed"), [("records", "wary", False), ("wild_guess", "counter", True)]
+)
 def test_a_config_that_leaves_the_method_open_gets_the_games_starter(game, opponent, replayed):
     starter, algorithm = STARTERS[game], STARTERS[game]["algorithm"]
     for more in ({}, {"steps": 5}, {"opponents": "random", "env": {"num_players": 3}}, {algorithm: {"n_envs": 8}}):
@@ -47,20 +49,27 @@ def test_a_config_that_names_a_method_means_what_it_says(more):
 def test_the_view_follows_the_network_to_start_from(game):
     option = game_class(game).view_option
     for more in ({}, {"algorithm": "selfplay"}):
-        assert load_config({"game": game, "init": "pretrained", **more}).env[option] == make_agent("pretrained", game).view
+        assert (
+            load_config({"game": game, "init": "pretrained", **more}).env[option] == make_agent("pretrained", game).view
+        )
 
 
 def test_a_stored_config_leaves_nothing_to_later_defaults(tmp_path, monkeypatch):
     given = tomllib.loads(TINY) | {"opponents": "pretrained", "steps": 256}
     run = train(given, tmp_path)
     stored = tomllib.loads((tmp_path / "config.toml").read_text())
-    assert (stored["opponents"], stored["env"]["view"], stored["env"]["num_players"]) == ({"pretrained:v1": 1}, "recall", 2)
+    assert (stored["opponents"], stored["env"]["view"], stored["env"]["num_players"]) == (
+        {"pretrained:v1": 1},
+        "recall",
+        2,
+    )
     assert list(run.evaluation) == ["pretrained:v1"]
     assert run.evaluation["pretrained"]["against"] == run.evaluation["pretrained:v1"]["against"]
 
     monkeypatch.setitem(game_class("wild_guess").defaults, "view", "table")
     monkeypatch.setattr(
-        "guesszoo_baselines.wild_guess.roster.ROSTER", dataclasses.replace(ROSTERS["wild_guess"], pretrained="pretrained:v0")
+        "guesszoo_baselines.wild_guess.roster.ROSTER",
+        dataclasses.replace(ROSTERS["wild_guess"], pretrained="pretrained:v0"),
     )
     assert load_config(given).pinned().opponents == {"pretrained:v0": 1}
     assert train(given, tmp_path, resume=True) == run

@@ -14,7 +14,7 @@ from guesszoo_baselines import make_agent
 from guesszoo_baselines.networks.checkpoint import load_checkpoint
 from guesszoo_baselines.networks.network import Network
 from guesszoo_evaluation import evaluate
-from guesszoo_training import load_config, sweep, train
+from guesszoo_training import load_config, train
 from selfplay.small import PLAIN, small_config, small_trainer
 from training.tiny import RECORDS, stop_after, tiny_config
 

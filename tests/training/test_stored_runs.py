@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from guesszoo.errors import InputError
+from guesszoo.files.config import read_config
 from guesszoo_baselines.networks.checkpoint import load_checkpoint
 from guesszoo_training import load_config, train
 from guesszoo_training.migration import FORMER_PRESETS
@@ -72,6 +73,16 @@ def test_a_config_that_was_loaded_first_resumes_too_and_a_change_is_still_refuse
     with pytest.raises(InputError, match="algorithm was"):
         train("records_selfplay", folder, resume=True)
     assert list(train(config, folder, resume=True).evaluation) == ["random"]
+
+
+def test_a_language_model_among_the_opponents_keeps_the_defaults_that_it_began_with():
+    model = "llm:model=m,base_url=http://127.0.0.1:9/v1"
+    stored = read_config(STORED / "run_plain_records" / "config.toml") | {"opponents": {model: 1.0}}
+    (resumed,) = load_config({"game": "records", "opponents": model}, stored=stored).pinned().opponents
+    (new,) = load_config({"game": "records", "opponents": model}).pinned().opponents
+    assert "max_tokens=1024" in resumed
+    assert "show=question" in resumed
+    assert new == f"{model},show=hunch"
 
 
 def test_a_former_preset_resumes_by_name_in_its_usual_folder(copy, capsys):

@@ -1,15 +1,11 @@
 """Training runs and evaluations, kept in a folder so that an interrupted figure goes on where it stopped."""
 
-import functools
-import shutil
 import sys
-from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from guesszoo_baselines.networks.checkpoint import FILE_NAME, load_checkpoint
 from guesszoo_evaluation import Evaluation, evaluate
-from guesszoo_training import Trained, load_config, train
+from guesszoo_training import Trained, train
 
 IMAGES = Path(__file__).resolve().parents[2] / "docs" / "images"
 SEEDS = (0, 1, 2)

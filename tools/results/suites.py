@@ -6,8 +6,7 @@ from pathlib import Path
 from tools.results.runs import TEST_SEED, percent, print_row
 
 from guesszoo_baselines.factory import shipped_networks
-from guesszoo_baselines.games import ROSTERS
-from guesszoo_baselines.games import SUITES
+from guesszoo_baselines.games import ROSTERS, SUITES
 from guesszoo_evaluation.scenarios import Reference, Score, run_scenarios
 
 _GAMES = {"records": 4000, "wild_guess": 1200}  # in each scenario

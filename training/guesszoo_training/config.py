@@ -24,13 +24,14 @@ from guesszoo.registry import game_class, known_game
 from guesszoo.seeds import MAX_SEED
 from guesszoo_baselines.factory import versioned_name
 from guesszoo_baselines.games import ROSTERS
+from guesszoo_baselines.llm.seating import with_style
 from guesszoo_baselines.networks.checkpoint import describe_fit
 from guesszoo_evaluation.design import MAX_GAMES, replays_deals
 from guesszoo_training.algorithm import AlgorithmSettings
 from guesszoo_training.catalogue import PLAIN, SECTIONS, algorithms_of
 from guesszoo_training.limits import MAX_STEPS
 from guesszoo_training.own_code import split_own
-from guesszoo_training.raw_config import Data, merged, section, with_agents_renamed
+from guesszoo_training.raw_config import Data, section, with_agents_renamed, with_env_defaults
 from guesszoo_training.request import Request
 from guesszoo_training.tables import Matchup, Opponents, ScenarioEntry, own_table, scenario_tables
 
@@ -223,12 +224,13 @@ class TrainConfig(_WithSections):
 
     def pinned(self) -> "TrainConfig":
         """The config to store: it leaves nothing to a default or a bare name that a later release could change."""
-        options = {key: value for key, value in game_class(self.game)().options.items() if value is not None}
-        if self.scenarios:
-            del options["num_players"]  # it would resize them
-        defaults = {"env": options, "evaluation": {"replay_deals": replays_deals(self.game)}}
-        data = with_agents_renamed(self.as_data(), lambda name: versioned_name(name, self.game))
-        return validate(TrainConfig, merged(defaults, data), self.request.where).asked_for_by(self.request)
+
+        def pin(name: str) -> str:
+            return with_style(versioned_name(name, self.game), self.game, against_bots=True)
+
+        data = with_env_defaults(with_agents_renamed(self.as_data(), pin), game_class(self.game)().options)
+        data["evaluation"]["replay_deals"] = replays_deals(self.game, self.evaluation.replay_deals)
+        return validate(TrainConfig, data, self.request.where).asked_for_by(self.request)
 
     @property
     def request(self) -> Request:

@@ -3,10 +3,11 @@
 from collections.abc import Mapping
 from typing import Any
 
-from guesszoo.registry import game_names
+from guesszoo.registry import game_class, game_names
 from guesszoo_baselines.factory import as_first_released
+from guesszoo_baselines.llm.names import with_first_defaults
 from guesszoo_training.catalogue import algorithms_of
-from guesszoo_training.raw_config import Data, merged, section, with_agents_renamed
+from guesszoo_training.raw_config import Data, merged, section, with_agents_renamed, with_env_defaults
 
 _RECIPES = {name: f"python:recipes.{name}.learning:learn" for name in ("people", "distill", "memory", "stacks")}
 _PRESETS_BY_FOLDER = {
@@ -30,6 +31,8 @@ def migrated(config: Mapping[str, Any]) -> Data:
             data["algorithm"] = algorithm
             if isinstance(data.get(name), dict):
                 data["settings"] = merged(section(data, "settings"), data.pop(name))
+    if data.get("game") not in game_names():
+        return data  # it is refused when it is checked
     if is_written_out(data) and "play" not in section(data, "evaluation"):  # which every later release writes
         data = _with_old_defaults(data)
     return _without_unused_keys(data) if "began_with" in data else data
@@ -42,7 +45,7 @@ def is_written_out(data: Mapping[str, Any]) -> bool:
 
 def _without_unused_keys(data: Data) -> Data:
     """Those releases wrote every game's keys into a section, switched off where the game had no use for them."""
-    for name, algorithm in algorithms_of(data["game"]).items() if data.get("game") in game_names() else ():
+    for name, algorithm in algorithms_of(data["game"]).items():
         if given := section(data, name):
             data[name] = {key: value for key, value in given.items() if value or key in algorithm.settings.model_fields}
     return data
@@ -51,5 +54,6 @@ def _without_unused_keys(data: Data) -> Data:
 def _with_old_defaults(data: Data) -> Data:
     if "scenarios" in data:
         data.pop("opponents", None)  # they were written out, though nobody met them
-    old = {"began_with": "0.2.0", "evaluation": {"replay_deals": True, "play": "sampled"}}
-    return merged(old, with_agents_renamed(data, as_first_released))
+    game, old = data["game"], {"began_with": "0.2.0", "evaluation": {"replay_deals": True, "play": "sampled"}}
+    data = with_agents_renamed(data, lambda name: with_first_defaults(as_first_released(name), game))
+    return merged(old, with_env_defaults(data, game_class(game).defaults_of(0)))

@@ -37,6 +37,14 @@ def difference(data: Mapping[str, Any], base: Mapping[str, Any]) -> Data:
     return result
 
 
+def with_env_defaults(data: Mapping[str, Any], defaults: Mapping[str, Any]) -> Data:
+    """A copy whose `[env]` spells these out."""
+    options = {key: value for key, value in defaults.items() if value is not None}
+    if data.get("scenarios"):
+        options.pop("num_players", None)  # it would resize them
+    return merged({"env": options}, data)
+
+
 def with_agents_renamed(data: Mapping[str, Any], rename: Callable[[str], str]) -> Data:
     """A copy in which `rename` has seen the name of every agent."""
     result = dict(data)

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
@@ -11,6 +11,8 @@ from guesszoo.errors import InputError
 from guesszoo.files.config import ConfigSource, config_folder, config_name, read_config
 from guesszoo.installing import checkout
 from guesszoo.registry import game_class, game_names
+from guesszoo_baselines.factory import split_name
+from guesszoo_baselines.llm.names import as_begun, is_llm
 from guesszoo_training.catalogue import PLAIN, SECTIONS, STARTERS
 from guesszoo_training.migration import FORMER_PRESETS, is_written_out, migrated
 from guesszoo_training.raw_config import Data, difference, merged, scenario_entries, section, with_agents_renamed
@@ -80,27 +82,31 @@ class Request:
 
 def _with_full_paths(data: Data, folder: Path) -> Data:
     """Files are looked for in `folder` first. Their paths are absolute, so that the run can resume from anywhere."""
-    for key in game_class(data["game"]).file_options if data.get("game") in game_names() else ():
-        for env in (section(table, "env") for table in (data, *scenario_entries(data))):
-            if isinstance(env.get(key), str):
-                beside = folder / env[key]
-                env[key] = str((beside if beside.exists() else Path(env[key]).expanduser()).resolve())
+    for table in (data, *scenario_entries(data)) if data.get("game") in game_names() else ():
+        env = section(table, "env")
+        for key, file in game_class(data["game"]).named_files(env).items():
+            if isinstance(file, str):
+                env[key] = str((folder / file if (folder / file).exists() else Path(file).expanduser()).resolve())
     return data
 
 
-def without_version(name: str) -> str:
-    """The bare name that once stood for this agent."""
-    return re.sub(r"^pretrained:v\d+(?=:|$)", "pretrained", name)
+def find_pinned(name: str, pinned: Iterable[str]) -> str:
+    """Of the names that a run has pinned, the one that this name stood for; or else the name itself."""
+    for other in sorted(pinned):
+        if is_llm(name) and split_name(as_begun(name, other)) == split_name(other):
+            return other
+        if name == re.sub(r"^pretrained:v\d+(?=:|$)", "pretrained", other):
+            return other
+    return name
 
 
 def _with_stored_versions(said: Data, stored: Data) -> Data:
-    """A bare `pretrained` goes on meaning the network that the run began with."""
-    names: list[str] = []
+    """A bare `pretrained` goes on meaning the network that the run began with, and a model keeps its defaults."""
+    pinned: list[str] = []
 
     def note(name: str) -> str:
-        names.append(name)
+        pinned.append(name)
         return name
 
     with_agents_renamed(stored, note)
-    meant = {without_version(name): name for name in sorted(names, reverse=True)}
-    return with_agents_renamed(said, lambda name: meant.get(name, name))
+    return with_agents_renamed(said, lambda name: find_pinned(name, pinned))

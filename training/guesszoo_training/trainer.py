@@ -19,7 +19,7 @@ from guesszoo_baselines.networks.checkpoint import FILE_NAME
 from guesszoo_training.config import ConfigLike, TrainConfig, load_config
 from guesszoo_training.final_evaluation import evaluate_run, finish_checkpoint, rivals_of
 from guesszoo_training.learner import Learner
-from guesszoo_training.request import without_version
+from guesszoo_training.request import find_pinned
 from guesszoo_training.run import ABOUT, CONFIG, EVALUATION, STATE, VERSION, Progress, Run, State
 from guesszoo_training.unused import UnusedSettingError
 
@@ -28,7 +28,7 @@ class _ByOpponent(dict[str, dict[str, Any]]):
     """Its keys are versioned names, and a bare `pretrained` finds the one that played."""
 
     def __missing__(self, name: str) -> dict[str, Any]:
-        return {without_version(key): result for key, result in self.items()}[name]
+        return dict(self)[find_pinned(name, self)]
 
 
 @dataclass(frozen=True)
