@@ -6,6 +6,7 @@ import sys
 from typing import Any
 
 from guesszoo.errors import InputError
+from guesszoo.files.sources import watch_files
 from guesszoo.installing import checkout
 from guesszoo.messages import plain, quoted
 
@@ -26,6 +27,7 @@ def import_own(name: str, key: str) -> Any:
         advice = "the recipes are not installed with guesszoo, so train in a checkout of its repository"
         if (root := checkout()) and str(root) not in sys.path:
             sys.path.append(str(root))
+    watch_files()  # so that the data files which the code reads count among the run's inputs
     try:
         found = getattr(importlib.import_module(module), attribute, None)
     except ModuleNotFoundError as error:

@@ -25,7 +25,7 @@ from guesszoo_baselines.networks.checkpoint import FILE_NAME, Checkpoint, descri
 from guesszoo_baselines.networks.onnx_file import labelled_graph
 from guesszoo_baselines.networks.policy import Policy
 from guesszoo_training.config import TrainConfig
-from guesszoo_training.inputs import run_fingerprints
+from guesszoo_training.inputs import run_fingerprints, updated_fingerprints
 from guesszoo_training.starting_point import StartingPoint
 from guesszoo_training.unused import Unused
 
@@ -70,6 +70,8 @@ class Run:
         self.acting: dict[str, bool] = {}  # for the checkpoints' fit: "masks" and "deterministic"
         self.start = StartingPoint(config, self.view, self.setting.view_option) if config.init else None
         self.unused = Unused(config.optional_keys())
+        self._as_given = config  # `config` may be replaced by a copy that notes which settings are read
+        self._about: dict[str, Any] = {}  # the contents of run.json
         self._progress = progress
         self._writer: Any = None
         self._clock = time.perf_counter()
@@ -91,9 +93,9 @@ class Run:
             refuse_changes(self.folder, (old, new), ((about or {}).get("inputs"), inputs), advice)
         self.restore()
         self.unused.watching = not self.steps
+        self._about = about or {"seed": self.config.seed, "versions": _versions(), "inputs": inputs}
         if about is None:
-            facts = {"seed": self.config.seed, "versions": _versions(), "inputs": inputs}
-            write_versioned(self.folder / ABOUT, "run", VERSION, facts)
+            write_versioned(self.folder / ABOUT, "run", VERSION, self._about)
         write_atomic(self.folder / CONFIG, dump_config(self.config))
 
     def abandon(self) -> None:
@@ -258,6 +260,7 @@ class Run:
         Policy(self.setting, 0, checkpoint)  # one that cannot play must not replace one that can
         now = time.perf_counter()
         self.steps, self.seconds, self._clock = int(state.steps), self.seconds + now - self._clock, now
+        self._note_inputs()
         self.write_checkpoint(checkpoint)
         for name, content in (files or {}).items():
             write_atomic(self.folder / name, content)
@@ -265,6 +268,13 @@ class Run:
         write_arrays(self.folder / STATE, "training-state", VERSION, header, state.arrays)
         if self._writer:
             self._writer.flush()
+
+    def _note_inputs(self) -> None:
+        """The user's code may have read further files since the run began, or written some that it had read."""
+        stored = self._about.get("inputs")
+        if stored and (inputs := updated_fingerprints(self._as_given, stored, self.folder)) != stored:
+            self._about["inputs"] = inputs
+            write_versioned(self.folder / ABOUT, "run", VERSION, self._about)
 
     def write_checkpoint(self, checkpoint: Checkpoint) -> None:
         (self.folder / EVALUATION).unlink(missing_ok=True)  # it was of the one before
