@@ -64,7 +64,7 @@ def test_resuming_keeps_the_learning_rate_and_the_random_numbers(tmp_path):
     [
         ("network=python:no_such_module:X", "no_such_module"),
         ("network=python:own_networks:Gated", "ignores network"),
-        ("settings.learning_rat=0.1", "ignores settings.learning_rat; did you mean 'learning_rate'"),
+        ("settings.learning_rat=0.1", "ignores settings.learning_rat .did you mean 'learning_rate'"),
         ("settings.momentum=0.9", "ignores settings.momentum"),
         ('scenarios=[{name="counter_2", current=0.5}]', "ignores current or past"),
     ],
