@@ -1,12 +1,10 @@
 """The `[settings]` of the distill recipe."""
 
-from typing import Annotated
-
 from pydantic import Field
 
 from guesszoo.game import Game
 from guesszoo_training import AlgorithmSettings
-from guesszoo_training.limits import check_layers
+from guesszoo_training.limits import Widths
 from guesszoo_training.tables import Matchup
 
 
@@ -20,10 +18,9 @@ class DistillSettings(AlgorithmSettings):
     batch_size: int = Field(1024, ge=1, le=2**16)
     learning_rate: float = Field(3e-3, gt=0)  # falls in a straight line to zero
     weight_decay: float = Field(0.1, ge=0)
-    net_arch: tuple[Annotated[int, Field(ge=1, le=4096)], ...] = (192, 96, 48)
+    net_arch: Widths = (192, 96, 48)
     sharpness: float = Field(30.0, gt=0)  # multiplies the saved logits, since checkpoints are played by sampling
 
     def check_table(self, setting: Game, matchup: Matchup) -> None:
-        check_layers("settings.net_arch", self.net_arch)
         if (setting.name, setting.views[0]) != ("wild_guess", "recall"):
             raise ValueError("distill learns from the planner, so it needs game 'wild_guess' and env.view 'recall'")

@@ -7,7 +7,7 @@ from pydantic import AfterValidator, Field
 from guesszoo.files.config import Settings
 from guesszoo.game import Game
 from guesszoo_training import AlgorithmSettings
-from guesszoo_training.limits import check_layers
+from guesszoo_training.limits import Widths
 from guesszoo_training.tables import Matchup
 
 
@@ -88,12 +88,11 @@ class PeopleSettings(AlgorithmSettings):
     learning_rate: float = Field(5e-3, gt=0)  # falls in a straight line to zero
     entropy: tuple[Annotated[float, Field(gt=0)], Annotated[float, Field(gt=0)]] = (0.1, 0.003)  # first and last
     temperature: float | None = Field(None, gt=0)  # of the saved agent, in points; by default the entropy weight
-    net_arch: tuple[Annotated[int, Field(ge=1, le=1024)], ...] = (48, 48)
+    net_arch: Widths = (48, 48)
     populations: Populations = Populations()  # for `discrete` mode
     crowds: Crowds = Crowds()  # for `spread` mode
 
     def check_table(self, setting: Game, matchup: Matchup) -> None:
-        check_layers("settings.net_arch", self.net_arch)
         if not setting.options.get("honest") or setting.views[0] not in ("discrete", "spread"):
             raise ValueError(
                 "the algorithm 'people' needs records, with env.honest true and env.action_mode discrete or spread"

@@ -1,18 +1,16 @@
 """The `[settings]` of the stacks recipe."""
 
-from typing import Annotated
-
 from pydantic import Field
 
 from guesszoo.game import Game
 from guesszoo_training import AlgorithmSettings
-from guesszoo_training.limits import check_layers
+from guesszoo_training.limits import Widths
 from guesszoo_training.tables import Matchup
 
 
 class StacksSettings(AlgorithmSettings):
     depth: int = Field(12, ge=4, le=127)  # cells in a stack
-    net_arch: tuple[Annotated[int, Field(ge=1, le=8192)], ...] = Field((64,), min_length=1)
+    net_arch: Widths = Field((64,), min_length=1)
     starts: int = Field(1, ge=1, le=1000)  # new networks that share the steps; the one that predicts best is kept
     n_envs: int = Field(512, ge=1, le=2**14)  # games played at a time
     batch_size: int = Field(64, ge=1, le=2**14)  # games in one update
@@ -24,6 +22,5 @@ class StacksSettings(AlgorithmSettings):
     sharpness: float = Field(10.0, gt=0)  # multiplies the saved logits, since checkpoints are played by sampling
 
     def check_table(self, setting: Game, matchup: Matchup) -> None:
-        check_layers("settings.net_arch", self.net_arch)
         if (setting.name, setting.num_players, setting.views[0]) != ("wild_guess", 2, "table"):
             raise ValueError("the algorithm 'stacks' is for wild_guess, with two players and env.view = \"table\"")

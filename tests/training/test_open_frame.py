@@ -66,7 +66,7 @@ assert folder == graph and not folder.illegal
 def test_the_graph_gives_what_torch_gave_along_whole_games(tmp_path):
     trainer = small_trainer(tmp_path, "wild_guess", ATTENDING)
     torch.nn.init.normal_(trainer.network.actor.weight)
-    trainer.play(9, hindsight=False)
+    trainer.play(9)
     observations, memory = (trainer.buffer.columns[name][: trainer.buffer.size] for name in ("observation", "memory"))
     with torch.no_grad():
         logits, _, remembered = trainer.network(torch.tensor(observations), torch.tensor(memory), [len(memory)])
@@ -196,7 +196,7 @@ def test_a_central_critic_learns_from_the_state_and_the_actor_never_sees_it(tmp_
         torch.nn.init.normal_(trainer.network.actor.weight)
         if blind:
             trainer.league.state = lambda turn, state=trainer.league.state: -state(turn)[::-1].copy()
-        trainer.play(12, hindsight=True)
+        trainer.play(12)
         played.append({name: column[: trainer.buffer.size].copy() for name, column in trainer.buffer.columns.items()})
     for name in ("observation", "action", "log_prob"):
         np.testing.assert_equal(played[0][name], played[1][name])

@@ -27,7 +27,7 @@ def test_each_scenario_has_its_share_of_the_tables_and_its_own_rules_and_rivals(
 
 def test_hindsight_stays_with_its_decision_across_tables(tmp_path):
     trainer = small_trainer(tmp_path, "peak", MIX)
-    trainer.play(12, hindsight=True)
+    trainer.play(12)
     kept = {name: column[: trainer.buffer.size] for name, column in trainer.buffer.columns.items()}
     assert kept["reward"].any()
     np.testing.assert_allclose(

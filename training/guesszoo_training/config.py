@@ -174,10 +174,6 @@ class TrainConfig(_WithSections):
 
     def check_against(self, settings: AlgorithmSettings) -> None:
         """Raise a `ValueError` if the algorithm with these settings would ignore a key, or cannot train at a table."""
-        if not isinstance(settings, AlgorithmSettings):  # TEMPORARY
-            for table in self.tables:
-                settings.check_table(game_class(self.game)(**table.env))
-            return
         for key, words in self.optional_keys().items():
             if key not in settings.takes:
                 raise ValueError(f"the algorithm {self.algorithm!r} takes no {words}")
@@ -293,8 +289,6 @@ def refuse_idle_keys(config: TrainConfig, settings: AlgorithmSettings) -> None:
     """Only those that the user wrote: a preset's keys may fall idle when the user changes another."""
     written = section(config.request.own_words, config.section_name)
     setting = game_class(config.game)(**config.tables[0].env)
-    if not isinstance(settings, AlgorithmSettings):  # TEMPORARY
-        return
     idle = settings.idle_keys(setting, config.optional_keys())
     if idle := [f"{config.section_name}.{key}" for key in idle if key in written]:
         raise InputError(f"{config.request.where}: the other settings leave no use for {', '.join(idle)}")

@@ -40,18 +40,14 @@ class Learner:
 
     def rehearse(self, run: Run) -> None:
         """Refuse what would fail later, before a run folder is made."""
-        if hasattr(self._module, "check") and self.config.algorithm in SECTIONS:  # TEMPORARY
-            self._module.check(self.config)
         if rehearse := getattr(self._module, "rehearse", None):
             self._call(rehearse, run, self.settings)
-        elif run.start and self.config.algorithm in SECTIONS:
-            run.start.twin_folder  # noqa: B018
         else:
-            run.own_network()
+            run.own_network()  # a trial of the config's network, if it names one
 
     def learn(self, run: Run) -> None:
-        if not isinstance(self.settings, dict):
-            run.unused.trust(getattr(self.settings, "takes", ("network", "scenarios", "learner", "shares")))  # TMP
+        if isinstance(self.settings, AlgorithmSettings):
+            run.unused.trust(self.settings.takes)
             self._call(self._learn, run, self.settings)
             return
         # It has not declared what it takes, so what it asks for is watched.

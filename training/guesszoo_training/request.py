@@ -13,7 +13,8 @@ from guesszoo.installing import checkout
 from guesszoo.registry import game_class, game_names
 from guesszoo_baselines.factory import split_name
 from guesszoo_baselines.llm.names import as_begun, is_llm
-from guesszoo_training.catalogue import PLAIN, SECTIONS, STARTERS
+from guesszoo_training.catalogue import PLAIN, SECTIONS
+from guesszoo_training.games import STARTERS
 from guesszoo_training.migration import FORMER_PRESETS, is_written_out, migrated
 from guesszoo_training.raw_config import Data, difference, merged, scenario_entries, section, with_agents_renamed
 from guesszoo_training.starting_point import view_of_network

@@ -293,6 +293,10 @@ class Run:
         if self._progress:
             self._progress(steps, figures)
 
+    @property
+    def has_logged(self) -> bool:
+        return (self.folder / _LOGS).exists()
+
     def close(self) -> None:
         if self._writer:
             self._writer.close()

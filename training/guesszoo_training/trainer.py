@@ -16,6 +16,7 @@ from guesszoo.messages import plain, quoted
 from guesszoo.registry import game_class
 from guesszoo_baselines import make_agent
 from guesszoo_baselines.networks.checkpoint import FILE_NAME
+from guesszoo_training.algorithm import AlgorithmSettings
 from guesszoo_training.config import ConfigLike, TrainConfig, load_config
 from guesszoo_training.final_evaluation import evaluate_run, finish_checkpoint, rivals_of
 from guesszoo_training.learner import Learner
@@ -99,7 +100,7 @@ def check_config(config: TrainConfig, run_code: bool = True) -> None:
         require("torch", "train")
         learner = Learner(config)
         settings = learner.settings
-    if hasattr(settings, "check_machine"):
+    if isinstance(settings, AlgorithmSettings):
         settings.check_machine(run.setting)
     if run_code:
         learner.rehearse(run)
@@ -125,8 +126,9 @@ def _learn(learner: Learner, run: Run) -> None:
             learner.learn(run)
     except MemoryError as error:
         raise InputError(f"training ran out of memory ({plain(error)}); play fewer games at once") from None
-    except UnusedSettingError:
-        run.abandon()
+    except InputError as error:
+        if isinstance(error, UnusedSettingError) or not run.has_logged:
+            run.abandon()
         raise
     finally:
         torch.set_num_threads(threads)
