@@ -56,6 +56,7 @@ def test_records_rows_are_what_the_env_gives(tmp_path):
     )
     table = pd.read_parquet(file)
     assert (len(table), table.attrs["version"], table.attrs["config"]["env"]) == (result.decisions, 1, options)
+    assert table.attrs["options"].items() > options.items()
     assert set(table.agent[table.tested]) == {"median"}
     for (_, deal), rows in table.groupby(["game", "deal"]):
         cards = {}
@@ -150,6 +151,13 @@ def test_a_tournament_of_the_first_release_gives_its_rows(tmp_path):
     assert pd.read_parquet(tmp_path / "d.parquet").game.nunique() == len(pd.read_csv(folder / "games.csv"))
     with pytest.raises(InputError, match="not finished"):
         write_decisions(STORED / "release_0.1.0" / "half_records", tmp_path / "half.csv")
+
+
+def test_a_tournament_of_the_last_release_gives_its_rows(tmp_path):
+    folder = shutil.copytree(STORED / "release_0.2.0" / "sweep_tournaments" / "setting0-seed0", tmp_path / "old")
+    write_decisions(folder, tmp_path / "d.parquet")
+    games, rows = pd.read_csv(folder / "games.csv"), pd.read_parquet(tmp_path / "d.parquet")
+    assert rows[rows.seat == 0].groupby("game").share.first().tolist() == pytest.approx(games.share_0.tolist())
 
 
 @pytest.mark.parametrize(

@@ -78,6 +78,7 @@ def writing_decisions(
         "game": setting.name,
         "num_players": setting.num_players,
         "config": _as_json(config),
+        "options": _as_json(setting.options),  # with the defaults, which a later release may change
         "view_column": setting.view_option,
         "views": {view: _describe(setting, view) for view in agents[setting.view_option] if observations},
     }
