@@ -53,11 +53,20 @@ def train(
         return {"prompt": f"{prompt}{OPENING}", "seed": seed}
 
     settings = GRPOConfig(
-        output_dir=str(out), max_steps=steps, num_generations=group,
-        per_device_train_batch_size=1, gradient_accumulation_steps=group,  # one reply at a time needs little memory
-        max_completion_length=8, learning_rate=1e-5, logging_steps=1, save_strategy="no", report_to="none",
-        use_cpu=not torch.cuda.is_available(), bf16=False, activation_checkpointing=False,
-    )  # fmt: skip
+        output_dir=str(out),
+        max_steps=steps,
+        num_generations=group,
+        per_device_train_batch_size=1,
+        gradient_accumulation_steps=group,  # one reply at a time needs little memory
+        max_completion_length=8,
+        learning_rate=1e-5,
+        logging_steps=1,
+        save_strategy="no",
+        report_to="none",
+        use_cpu=not torch.cuda.is_available(),
+        bf16=False,
+        activation_checkpointing=False,
+    )
     games = Dataset.from_list([row(seed) for seed in range(steps)])
     trainer = GRPOTrainer(model, reward_funcs=game_reward, args=settings, train_dataset=games)
     trainer.train()

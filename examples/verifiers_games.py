@@ -3,11 +3,13 @@
 A prompt is whole in itself, so each one is a run of its own, and every run of a game gets that game's reward.
 
 Run: python examples/verifiers_games.py MODEL http://127.0.0.1:8000/v1 --game wild_guess
+A server that needs a key gets the one in MODEL_API_KEY.
 """
 
 import asyncio
 import itertools
 import json
+import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -16,13 +18,17 @@ import typer
 import verifiers.v1 as vf
 from openai import AsyncOpenAI
 
+from guesszoo.games import prompts_of
 from guesszoo.modules import game_module
 from guesszoo.registry import game_class
 from guesszoo.replies import Reply
 from guesszoo_baselines import make_agent
-from guesszoo_baselines.factory import DEFAULT_OPPONENT
+from guesszoo_baselines.games import ROSTERS
+from guesszoo_baselines.llm.seating import default_style
 
 __all__ = ["Deals", "GameEnv", "OneRequest"]  # where verifiers looks for them
+
+KEY_VARIABLE = "MODEL_API_KEY"  # not OpenAI's variable, whose key must not go to just any address
 
 
 class DealsConfig(vf.TasksetConfig):
@@ -67,10 +73,13 @@ class GameEnv(vf.Env[GameConfig]):
         game, options, seed = self.config.taskset.game, self.config.taskset.options, task.data.seed
         seats = game_class(game)(**options).num_players
         own = f"player_{seed % seats}"
-        env = game_module(game).text_env(text=[seat == seed % seats for seat in range(seats)], **options)
+        shown = {prompts_of(game).option: default_style(game, against_bots=True)}
+        env = game_module(game).text_env(text=[seat == seed % seats for seat in range(seats)], **shown | options)
         env.reset(seed=seed)
-        bots = {name: make_agent(DEFAULT_OPPONENT[game], game, seed=seed * seats + seat, **options)
-                for seat, name in enumerate(env.possible_agents)}  # fmt: skip
+        bots = {
+            name: make_agent(ROSTERS[game].default_opponent, game, seed=seed * seats + seat, **options)
+            for seat, name in enumerate(env.possible_agents)
+        }
         traces, total = [], 0.0
         for name in env.agent_iter():
             seen, reward, terminated, truncated, _ = env.last()
@@ -92,7 +101,8 @@ class GameEnv(vf.Env[GameConfig]):
 async def play(model: str, base_url: str, game: str, options: dict[str, Any], games: int, max_tokens: int) -> list[Any]:
     taskset = {"id": Path(__file__).stem, "game": game, "options": options}  # verifiers imports this file by its id
     env = vf.load_environment(vf.resolve_env_config({"taskset": taskset}))
-    client = vf.EvalClientConfig(base_url=base_url, api_key_var="OPENAI_API_KEY")
+    os.environ.setdefault(KEY_VARIABLE, "none")
+    client = vf.EvalClientConfig(base_url=base_url, api_key_var=KEY_VARIABLE)
     context = vf.ModelContext(model, client, vf.Sampling(max_tokens=max_tokens))
     async with env.serving():
         deals = itertools.islice(env.taskset.load(), games)

@@ -21,6 +21,7 @@ from guesszoo_baselines.llm.agent import LanguageModel
 from guesszoo_baselines.llm.names import short_name
 from guesszoo_baselines.seating import SeatedGames, Turn
 from guesszoo_baselines.text_seats import Exchange
+from guesszoo_evaluation.marks import list_marks
 from guesszoo_evaluation.match import Watcher
 
 TRANSCRIPTS = "transcripts.jsonl"
@@ -28,7 +29,6 @@ FORMAT, VERSION = "guesszoo-transcript", 1
 
 _TOKENS = ("prompt_tokens", "completion_tokens", "reasoning_tokens")
 _COUNTS = ("replies", "unreadable", "forfeits", "cached", *_TOKENS)
-_NAMED_REASONS = 3
 
 Line = dict[str, Any]
 Usage = dict[str, Any]  # the counts above, and `forfeit_reasons`: the forfeited moves by reason
@@ -133,33 +133,14 @@ def describe_usage(usage: Mapping[str, Any]) -> str:
     )
 
 
-def usage_caveats(usage: Mapping[str, Any] | None) -> list[str]:
-    """What belongs on the same line as a text agent's score."""
-    total, caveats = total_usage([usage]), []
-    if total["forfeits"]:
-        moves = total["replies"] - total["unreadable"] + total["forfeits"]
-        caveats.append(f"{total['forfeits']:,} of {moves:,} moves forfeited{_reasons(total)}")
-    if total["cached"]:
-        caveats.append(f"{total['cached']:,} of {total['replies']:,} replies from the cache")
-    return caveats
-
-
 def require_readable(name: str, usage: Mapping[str, Any] | None) -> None:
     """For commands, which give no score to an agent that never made a move of its own."""
     total = total_usage([usage])
     if 0 < total["replies"] == total["unreadable"]:
         raise InputError(
-            f"{plain(short_name(name))} has no score, since none of its {total['replies']:,} replies could be read"
-            f"{_reasons(total)}. A transcript shows them"
+            f"{plain(short_name(name))} has no score, since none of its {total['replies']:,} replies could be read: "
+            f"{plain(''.join(list_marks(forfeits=total['forfeit_reasons'])))}"
         )
-
-
-def _reasons(usage: Usage) -> str:
-    reasons = list(usage["forfeit_reasons"].items())
-    named = [f"{plain(reason)} ({moves:,})" for reason, moves in reasons[:_NAMED_REASONS]]
-    if others := sum(moves for _, moves in reasons[_NAMED_REASONS:]):
-        named.append(f"other reasons ({others:,})")
-    return f": {', '.join(named)}" if named else ""
 
 
 def typical_moves(setting: Game, agent: Any) -> float:

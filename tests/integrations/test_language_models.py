@@ -56,12 +56,9 @@ def is_listening(port):
 
 
 @pytest.fixture
-def smol(base_url, tmp_path, monkeypatch):
-    monkeypatch.delenv("OPENAI_API_KEY", raising=False)
+def smol(base_url, monkeypatch):
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
-    return lambda tokens, model=MODEL: (
-        f"llm:model={model},base_url={base_url},max_tokens={tokens},cache={tmp_path / 'cache'},timeout=600"
-    )
+    return lambda tokens, model=MODEL: f"llm:model={model},base_url={base_url},max_tokens={tokens},temperature=0"
 
 
 def test_a_whole_reply_is_read_and_the_measuring_server_gives_the_same(smol):
@@ -107,7 +104,7 @@ def test_a_wrong_model_fails_at_once(smol, base_url):
 @pytest.fixture
 def verifiers_example(monkeypatch):
     monkeypatch.syspath_prepend(EXAMPLES)
-    monkeypatch.setenv("OPENAI_API_KEY", "none")
+    monkeypatch.setenv("MODEL_API_KEY", "none")
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
 
 

@@ -38,6 +38,11 @@ def short(agent, games=4, **options):
     return evaluate(agent, "records", 2, **{"against": "median", "games": games, "finish": 6} | options)
 
 
+def outcome(result):
+    """All of a result but its names, down to the counts of tokens."""
+    return result.to_dict() | {"agent": ""}
+
+
 def ask(name, *prompts):
     agent = make_agent(name, "records", seed=0)
     agent.reset_batch(range(len(prompts)))

@@ -13,7 +13,7 @@ from guesszoo_baselines.llm.budget import BudgetError
 from guesszoo_baselines.llm.cache import FILE, Cache, Completion, request_key
 from guesszoo_baselines.llm.runs import user_cache_folder
 from guesszoo_evaluation.scenarios import run_scenarios
-from llm.conftest import STORED, ask, short
+from llm.conftest import STORED, ask, outcome, short
 
 STORED_KEY = request_key("http://127.0.0.1:8000/v1", "tiny", 1024, "a", {"temperature": 0.0})
 
@@ -32,7 +32,7 @@ def test_the_budget_stops_a_run_that_then_goes_on_and_pays_nothing_twice(llm, se
             message, stops = str(error), stops + 1
         assert budget * 0.7 < server.tokens - before <= budget + 100  # a prompt grows by less from one to the next
         assert "run the same command again" in message
-    assert (resumed, stops >= 2, server.tokens) == (whole, True, cost)
+    assert (outcome(resumed), stops >= 2, server.tokens) == (outcome(whole), True, cost)
     assert not list(user_cache_folder().rglob(FILE))
 
 

@@ -15,13 +15,14 @@ __all__: list[str] = []
 
 MAX_TOKENS = 64
 _BOT_GAMES = 20_000
+_RECORDS = {"game": "records", "against": "human", "finish": 1}
+_WILD_GUESS = {"game": "wild_guess", "against": "counter", "num_players": 2, "hand_size": 2, "max_turns": 12}
 # A label, the model's argument, its share of GAMES, the game with its options, and the bots to compare with.
 _TABLES: list[tuple[str, str, float, dict[str, Any], tuple[str, ...]]] = [
-    ("Records by question", "show=question", 1, {"game": "records", "finish": 1}, ("random", "stubborn")),
-    ("Records by hunch", "show=hunch", 1, {"game": "records", "finish": 1, "honest": True}, ("random", "stubborn")),
-    ("Wild Guess", "view=table", 0.5, {"game": "wild_guess", "num_players": 2, "hand_size": 2, "max_turns": 12},
-     ("random", "counter")),
-]  # fmt: skip
+    ("Records by question", "show=question", 1, _RECORDS, ("random", "stubborn")),
+    ("Records by hunch", "show=hunch", 1, _RECORDS | {"honest": True}, ("random", "stubborn")),
+    ("Wild Guess", "view=table", 0.5, _WILD_GUESS, ("random", "counter")),
+]
 
 
 def _shown(result: Any) -> str:
@@ -37,7 +38,8 @@ def score_model(model: str, base_url: str, most_games: str = "20") -> None:
     print("| Game | Games | Win rate | Replies | Readable | Cut off | Moves forfeited |\n" + "|---" * 7 + "|")
     for label, shown, share, table, _ in _TABLES:
         games = round(share * int(most_games))
-        agent = f"llm:model={model},base_url={base_url},{shown},max_tokens={MAX_TOKENS},concurrency=20,timeout=3600"
+        agent = f"llm:model={model},base_url={base_url},{shown},max_tokens={MAX_TOKENS},temperature=0"
+        agent += ",concurrency=20,timeout=3600"
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "transcripts.jsonl")
             result = evaluate(agent, games=games, replay_deals=False, transcripts=path, **table)

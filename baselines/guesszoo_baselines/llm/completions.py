@@ -51,13 +51,14 @@ def read_answer(body: str, prompt: str) -> Answer | None:
     # Some servers leave the reasoning out of completion_tokens, and count it in the total alone.
     written = max(_count(usage, "total_tokens") - read, shown if thought <= shown else shown + thought)
     thought = thought or (written - shown if "completion_tokens" in usage else 0)
+    counted = bool(written or _count(usage, "total_tokens"))
     return Answer(
         text=text,
         reasoning=reasoning,
         prompt_tokens=read,
-        completion_tokens=written or _guess(text + reasoning),
-        reasoning_tokens=thought if written else _guess(reasoning),
-        counted=bool(written),
+        completion_tokens=written if counted else _guess(text + reasoning),
+        reasoning_tokens=thought if counted else _guess(reasoning),
+        counted=counted,
         cut_off=ending in _CUT_ENDINGS,
         flaw=flaw,
     )
