@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -44,7 +45,8 @@ class FakeServer(ThreadingHTTPServer):
         self.server_close()
 
     def handle_error(self, request, client_address):
-        pass  # a client that gave up on a hang
+        if not isinstance(sys.exception(), OSError):  # such as from a client that gave up on a hang
+            super().handle_error(request, client_address)
 
 
 class _Handler(BaseHTTPRequestHandler):

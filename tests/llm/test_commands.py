@@ -13,12 +13,13 @@ from guesszoo.errors import InputError
 from guesszoo_baselines.games import SUITES
 from guesszoo_baselines.llm.budget import BudgetError
 from guesszoo_baselines.llm.client import ServerError
+from guesszoo_baselines.llm.runs import UNFINISHED
 from guesszoo_evaluation import against_humans, evaluate, run_tournament
 from guesszoo_evaluation.scenarios import run_scenarios
 from guesszoo_evaluation.tournaments import agent_proxy
 from guesszoo_evaluation.tournaments.decisions import write_decisions
 from guesszoo_evaluation.tournaments.game_records import game_record
-from llm.conftest import STORED
+from llm.conftest import STORED, read_lines
 from llm.fake_server import sensible
 
 pytestmark = pytest.mark.filterwarnings("ignore:In game .* forfeited")
@@ -29,10 +30,6 @@ HOSTILE = "<script>alert(1)</script><img src=x onerror=alert(2)>{{ 7 * 7 }}\x1b[
 def config(agent, game="records", **more):
     rival, env = ("median", {"finish": 6, "num_players": 2}) if game == "records" else ("counter", {"hand_size": 5})
     return {"game": game, "entrants": {"model": agent, "bot": rival}, "deals": 3, "env": env, **more}
-
-
-def read_lines(path):
-    return [json.loads(line) for line in path.read_text("ascii").splitlines()]
 
 
 def row_of(result, name="model"):
@@ -109,7 +106,6 @@ def test_a_tournament_counts_replies_and_replays_without_the_model(llm, server, 
     )
 
     server.close()
-    (tmp_path / "cache").rename(tmp_path / "gone")
     assert "model" in game_record(result.folder, 5).players
     write_decisions(result.folder, tmp_path / "decisions.csv")
     with (tmp_path / "decisions.csv").open() as file:
@@ -117,7 +113,7 @@ def test_a_tournament_counts_replies_and_replays_without_the_model(llm, server, 
 
 
 def test_a_tournament_stops_at_its_budget_and_resumes_with_a_larger_one(llm, server, tmp_path):
-    whole = run_tournament(config(llm(cache=tmp_path / "other"), games_per_job=2), tmp_path / "whole")
+    whole = run_tournament(config(llm(), games_per_job=2), tmp_path / "whole")
     paid, budget = server.paid.copy(), server.tokens // 2
     server.paid, server.tokens = [], 0
     with pytest.raises(BudgetError, match="--resume"), pytest.warns(UserWarning, match="plays in this process"):
@@ -128,8 +124,56 @@ def test_a_tournament_stops_at_its_budget_and_resumes_with_a_larger_one(llm, ser
         run_tournament(config(llm(max_tokens=7), games_per_job=2), tmp_path / "out", resume=True)
     run_tournament(config(llm(budget=10**9, concurrency=1), games_per_job=2), tmp_path / "out", resume=True)
     assert sorted(server.paid) == sorted(paid)
+    assert {path.name for path in (tmp_path / "out").iterdir()} == {path.name for path in whole.folder.iterdir()}
+    assert not (tmp_path / "out" / UNFINISHED).exists()
     for name in ("games.csv", "transcripts.jsonl"):
         assert (tmp_path / "out" / name).read_bytes() == (whole.folder / name).read_bytes()
+
+
+def test_a_tournament_goes_by_hunch_with_bots_and_is_short_by_default(llm, server):
+    def play(rival):
+        server.paid.clear()
+        entrants, env = {"model": llm(), "rival": rival}, {"finish": 1, "num_players": 2}
+        games = row_of(run_tournament({"game": "records", "entrants": entrants, "env": env}))["games"]
+        return games, {"Your hunch is" in prompt for prompt in server.paid}
+
+    assert play("median") == (48, {True})
+    assert play(llm(top_k=2)) == (48, {False})
+
+
+def test_a_score_names_its_forfeits_on_the_same_line(llm, server, command):
+    server.reply = lambda prompt: "" if "Card 2, the current" in prompt else sensible(prompt)
+    status, out, _ = command("evaluate", llm(), "--game", "records", "--games", 4, "--set", "finish=9")
+    assert status == 0
+    assert re.search(r"\d%.*8 moves forfeited \(it is empty: 8\)", out)
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["evaluate", "--game", "records", "--games", 4, "--set", "finish=1"],
+        ["evaluate", "--game", "wild_guess", "--games", 2, "--set", "max_turns=4", "--json"],
+        ["scenarios", "--game", "records", "--games", 1, "--only", "people"],
+        ["advice", "--games", 2, "--set", "finish=1"],
+    ],
+    ids=lambda arguments: f"{arguments[0]} {arguments[2]}",
+)
+def test_a_model_with_no_readable_reply_gets_no_score_until_it_is_mended(llm, server, command, arguments):
+    server.reply = lambda prompt: ""
+    status, out, errors = command(arguments[0], llm(), *arguments[1:])
+    assert (status, out) == (2, "")
+    assert re.search("has no score.*it is empty", errors)
+    server.reply = sensible
+    assert command(arguments[0], llm(), *arguments[1:])[0] == 0
+
+
+def test_a_tournament_fails_if_an_entrant_gave_no_readable_reply(llm, server, command, tmp_path):
+    server.reply = lambda prompt: ""
+    (path := tmp_path / "t.toml").write_text(
+        f'game = "records"\ndeals = 2\nentrants = ["{llm()}", "median"]\nenv = {{finish = 1, num_players = 2}}'
+    )
+    status, _, errors = command("tournament", path, "--out", tmp_path / "out")
+    assert (status, "tiny has no score" in errors) == (2, True)
 
 
 def test_a_wrong_model_or_a_key_in_a_name_leaves_no_folder(llm, server, tmp_path):
@@ -147,7 +191,7 @@ def test_a_guarded_agent_can_ask_for_text(llm, monkeypatch, request):
     own = run_tournament(config(f"{WORDY}:show=hunch,fault=raise"))
     row = row_of(own)
     assert [(fault["kind"], fault["moves"]) for fault in row["faults"]] == [("raised", 12)]
-    assert (row["text"]["unreadable"], row["style"]["keep_rate"]) == (0, 1)
+    assert (row["text"]["unreadable"], row["behaviour"]["keep_rate"]["value"]) == (0, 1)
     monkeypatch.setattr(agent_proxy, "MOVE_SECONDS", {"wild_guess": 0.01})
     assert row_of(run_tournament(config(f"{WORDY}:fault=slow", "wild_guess")))["forfeits"] == 0
 
@@ -184,14 +228,18 @@ def advice(command, *arguments):
     return json.loads(out)
 
 
+def own_and_other(by_seat):
+    parts = sorted(by_seat.split("; "), key=lambda part: "(you)" not in part)
+    return [float(part.rpartition(" ")[2].replace(",", "")) for part in parts]
+
+
 def test_advice_finds_the_weights_that_a_model_is_built_with(llm, server, command, tmp_path):
     def revise(prompt):
         """Goes 0.8 of the way to an adviser with a better record and 0.2 to any other, and is lost on card 2."""
-        own, other = (
-            float(n.replace(",", "")) for n in re.findall(r"\(you\): (\S+); player_1: (\S+)\.\nWrite", prompt)[0]
-        )
-        errors = re.search(r"factors: player_0 \(you\): (\S+); player_1: (\S+)\.", prompt)
-        weight = 0.8 if errors and float(errors[2]) < float(errors[1]) else 0.2
+        own, other = own_and_other(re.search(r"First estimates: (.*)\.\nWrite", prompt)[1])
+        errors = re.search(r"factors: (player_0[^;]*; player_1[^:]*: \S+)\.", prompt)
+        own_error, other_error = own_and_other(errors[1]) if errors else (1, 1)
+        weight = 0.8 if other_error < own_error else 0.2
         return "?" if "Card 2, the current" in prompt else f"Answer: {own * (other / own) ** weight:.6e}"
 
     server.reply, name = revise, llm()
