@@ -15,8 +15,8 @@ from guesszoo_baselines.llm.budget import BudgetError
 from guesszoo_baselines.llm.client import ServerError
 from guesszoo_baselines.llm.runs import UNFINISHED
 from guesszoo_evaluation import against_humans, evaluate, run_tournament
+from guesszoo_evaluation.games import BEHAVIOURS
 from guesszoo_evaluation.scenarios import run_scenarios
-from guesszoo_evaluation.tournaments import agent_proxy
 from guesszoo_evaluation.tournaments.decisions import write_decisions
 from guesszoo_evaluation.tournaments.game_records import game_record
 from llm.conftest import STORED, read_lines
@@ -58,9 +58,7 @@ def test_every_running_game_waits_for_the_model_whatever_its_seat():
 
 def test_evaluate_writes_every_prompt_and_reply(llm, server, tmp_path):
     server.reply = lambda prompt: "Hm." if "Card 2, the current" in prompt else sensible(prompt)
-    result = evaluate(
-        llm(cache="false", temperature=1), "records", 3, games=3, finish=9, transcripts=tmp_path / "t.jsonl"
-    )
+    result = evaluate(llm(show="question"), "records", 3, games=3, finish=9, transcripts=tmp_path / "t.jsonl")
     lines = read_lines(tmp_path / "t.jsonl")
     assert sorted(line["prompt"] for line in lines) == sorted(server.paid)
     assert result.text["prompt_tokens"] + result.text["completion_tokens"] == server.tokens
@@ -192,7 +190,7 @@ def test_a_guarded_agent_can_ask_for_text(llm, monkeypatch, request):
     row = row_of(own)
     assert [(fault["kind"], fault["moves"]) for fault in row["faults"]] == [("raised", 12)]
     assert (row["text"]["unreadable"], row["behaviour"]["keep_rate"]["value"]) == (0, 1)
-    monkeypatch.setattr(agent_proxy, "MOVE_SECONDS", {"wild_guess": 0.01})
+    monkeypatch.setattr(BEHAVIOURS["wild_guess"], "move_seconds", 0.01)
     assert row_of(run_tournament(config(f"{WORDY}:fault=slow", "wild_guess")))["forfeits"] == 0
 
 
