@@ -33,7 +33,7 @@ def read_number(cell: str) -> Numeral:
     numeral = read_numeral(digits, POWERS.get(rest.lower(), 0))
     if numeral == (None, None) or (rest and rest.lower() not in POWERS):
         raise ValueError("is not a number; write one plain number, with no unit, range, fraction, date or percent sign")
-    value = numeral.point or numeral.comma or 0.0
+    value = value_under("point", numeral)
     if math.isinf(value) or (value == 0 and re.match(r"[^1-9eEx*]*[1-9]", digits)):
         raise ValueError("is too large, or too close to zero")
     return Numeral(float(cell), float(cell)) if isinstance(cell, Exact) else numeral
@@ -46,6 +46,12 @@ def marks_shown(cells: Iterable[tuple[str, Numeral]]) -> dict[str, str]:
         for cell, (point, comma) in cells
         if (point is None) != (comma is None)
     }
+
+
+def value_under(mark: str, numeral: Numeral) -> float:
+    """Its reading with that decimal mark, if it has one, and otherwise its only reading."""
+    point, comma = numeral
+    return (comma or point or 0.0) if mark == "comma" else (point or comma or 0.0)
 
 
 def usual_with_point(cell: str, delimiter: str, among_whole_numbers: bool) -> bool:

@@ -14,7 +14,14 @@ from guesszoo.files.mistakes import refuse_mistakes
 from guesszoo.files.numerals import Numeral, read_numeral, tidy
 from guesszoo.files.tabular.formats import MAX_CELL, MAX_COLUMNS, MAX_ROWS, Unreadable, too_many_rows
 from guesszoo.files.tabular.header import Header
-from guesszoo.files.tabular.numbers import ambiguous, marks_shown, read_number, split_by_comma, usual_with_point
+from guesszoo.files.tabular.numbers import (
+    ambiguous,
+    marks_shown,
+    read_number,
+    split_by_comma,
+    usual_with_point,
+    value_under,
+)
 from guesszoo.messages import name_key, plain, quoted
 
 _SUMMARIES = ("total", "totals", "grand total", "subtotal", "sum", "average", "mean")
@@ -108,7 +115,7 @@ class Table:
 
     def blame_blanks(self, column: str) -> None:
         for row, value in enumerate(self._numbers.get(column) or self.text(column)):
-            if value == "" or value != value:  # NaN alone differs from itself
+            if not value if isinstance(value, str) else math.isnan(value):
                 self.blame(row, f"the {column} is blank or missing; fill it in or delete the row")
 
     def refuse(self) -> None:
@@ -122,7 +129,8 @@ class Table:
     def _read_rows(self, headings: list[str]) -> list[list[str]]:
         """Sort the cells into their columns, and return the first rows whole."""
         width = max(place for place, heading in enumerate(headings) if heading.strip()) + 1
-        first_rows, skipped, fitting, shifted = [], Counter[str](), False, []
+        first_rows: list[list[str]] = []
+        skipped, fitting, shifted = Counter[str](), False, []
         for line, cells in self._header.rows:
             if len(cells) > MAX_COLUMNS and any(cells[MAX_COLUMNS:]):
                 raise self._header.error(line, f"too many columns; the limit is {MAX_COLUMNS:,}")
@@ -186,7 +194,7 @@ class Table:
         examples = " and ".join(map(quoted, marks.values()))
         mark, values = "comma" if list(marks) == ["comma"] else "point", {}
         for column, each in numerals.items():
-            values[column] = [comma if point is None or (comma and mark == "comma") else point for point, comma in each]
+            values[column] = [value_under(mark, numeral) for numeral in each]
             texts = self._column(column)
             whole = any(text.strip().isdigit() for text in texts)
             doubts = [row for row, (point, comma) in enumerate(each) if point and comma and abs(point - comma) > 0]
