@@ -213,7 +213,7 @@ def paired_difference(first: Any, second: Any) -> Difference:
 
 def as_reference(other: Evaluation, own: Evaluation) -> Reference:
     lead = paired_difference(own, other)
-    return Reference(other.agent, other.win_rate, other.ci95, lead.mean, lead.ci95, other.marks)
+    return Reference(other.agent, other.win_rate, other.ci95, lead.mean, lead.ci95, other.truncated)
 
 
 def _match_for_reference(table: "_Table") -> tuple[Match | None, str]:

@@ -66,7 +66,7 @@ def show_result(result: Mapping[str, Any]) -> str:
         line += f", {result['played']}"
     line += f"; even is {1 / result['num_players']:.1%}"
     if other := result.get("reference"):
-        theirs = f"{other['win_rate']:.1%} {show_marks(other['marks'])}".rstrip()
+        theirs = f"{other['win_rate']:.1%} {show_marks(list_marks(truncated=other['truncated']))}".rstrip()
         line += f"; {plain(other['agent'])} wins {theirs}, lead {show_lead(other['lead'], other['lead_ci95'])}"
     return line
 

@@ -35,4 +35,4 @@ class Reference(Result):
     ci95: Interval
     lead: float
     lead_ci95: Interval
-    marks: list[str]
+    truncated: int  # games, which is the only mark that a plain agent can earn

@@ -246,5 +246,5 @@ def _mean_reference(references: Sequence[Reference]) -> Reference:
         agents.pop() if len(agents) == 1 else None,
         *pooled([(each.win_rate, each.ci95) for each in references]),
         *pooled([(each.lead, each.lead_ci95) for each in references]),
-        marks=[],
+        truncated=sum(each.truncated for each in references),
     )

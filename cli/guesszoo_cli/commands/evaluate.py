@@ -91,7 +91,7 @@ def _read_list(text: str) -> list[str]:
 
 def _print_figures(result: "Evaluation") -> None:
     from guesszoo.messages import plain
-    from guesszoo_evaluation.marks import show_lead, show_player, show_rate
+    from guesszoo_evaluation.marks import list_marks, show_lead, show_player, show_rate
     from guesszoo_evaluation.transcripts import describe_usage
 
     seats, deals, against = result.num_players, len(result.scores), result.against
@@ -100,7 +100,8 @@ def _print_figures(result: "Evaluation") -> None:
     print(f"{show_player(result.agent, result.played)} against {plain(others)} in {result.game}")
     print(f"  win rate   {show_rate(result.win_rate, result.ci95, result.marks)}; even is {result.even_share:.1%}")
     if other := result.reference:
-        print(f"  reference  {show_rate(other.win_rate, other.ci95, other.marks)} for {other.agent} on the same deals")
+        rate = show_rate(other.win_rate, other.ci95, list_marks(truncated=other.truncated))
+        print(f"  reference  {rate} for {other.agent} on the same deals")
         print(f"  lead       {show_lead(other.lead, other.lead_ci95)}, paired by deal")
     print(f"  by seat    {'  '.join(f'{rate:.1%}' for rate in result.win_rate_by_seat)}")
     print(f"  games      {result.games:,}: {design}, seed {result.seed}")

@@ -33,7 +33,7 @@ def scenarios(
 
 def _show(result: "SuiteResult") -> None:
     from guesszoo.messages import plain
-    from guesszoo_evaluation.marks import show_marks, show_player
+    from guesszoo_evaluation.marks import list_marks, show_marks, show_player
     from guesszoo_evaluation.transcripts import describe_usage, total_usage
 
     labels = list(dict.fromkeys(label for score in result.scenarios for label in score.references))
@@ -56,7 +56,10 @@ def _show(result: "SuiteResult") -> None:
     print(f"{player} in version {result.version} of the {result.game} suite, seed {result.seed}")
     print_row("scenario", titles)
     for name, seats, score in rows:
-        print_row(name, [seats, *_cells(score, labels)], show_marks(score.marks))
+        marks = list(score.marks)
+        for label, other in score.references.items():
+            marks += [f"{label}: {mark}" for mark in list_marks(truncated=other.truncated)]
+        print_row(name, [seats, *_cells(score, labels)], show_marks(marks))
     print(f"Per cent of {result.scenarios[0].games:,} games each, +/- half the 95% interval. * marks a test scenario.")
     if texts := [score.text for score in result.scenarios if score.text]:
         print(f"Replies: {describe_usage(total_usage(texts))}.")

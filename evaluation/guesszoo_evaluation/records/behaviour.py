@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from typing import Any, cast
+from typing import Any, ClassVar, cast
 
 import numpy as np
 
@@ -16,9 +16,14 @@ from guesszoo.records.state import FIRST, HUNCH, LARGEST, MAX_PLAYERS, SECOND, S
 from guesszoo_baselines.records.bots import median
 from guesszoo_baselines.seating import SeatedGames, Turn
 from guesszoo_evaluation.behaviour import Behaviour, Measure
+from guesszoo_evaluation.intervals import SLOPE_TERMS, slope
 from guesszoo_evaluation.records.terms import RecordsTerms
 
-_WEIGHT, _KEEPS, _TOWARD, _BLUFF_SIZE, _BLUFF_LEAN, _LARGE_BLUFFS, _BLUFFS, _BEFORE, _AFTER = range(9)
+# Where each measure's tallies start.
+_WEIGHT, _TOWARD = 0, len(SLOPE_TERMS)
+_CLIPPED, _KEEPS, _BLUFF_SIZE, _BLUFF_LEAN, _LARGE_BLUFFS, _BLUFFS, _BEFORE, _AFTER = range(
+    2 * _TOWARD, 2 * _TOWARD + 8
+)
 _BLUFF = 0.0043  # log10 of one per cent, which is more than rounding a hunch can do
 _LARGE_BLUFF = math.log10(2.02)  # twice or half the hunch, with the same room for rounding
 _SAME = 1e-9  # relative
@@ -42,6 +47,15 @@ def _add(tallies: Array, measure: int, value: float) -> None:
     tallies[measure, 1] += 1
 
 
+@inline
+def _add_to_slope(tallies: Array, first: int, instrument: float, gap: float, move: float) -> None:
+    _add(tallies, first, instrument)
+    _add(tallies, first + 1, gap)
+    _add(tallies, first + 2, move)
+    _add(tallies, first + 3, instrument * gap)
+    _add(tallies, first + 4, instrument * move)
+
+
 @kernel
 def _note_estimates(games: Array, rows: Array, seats: Array, has_hunch: bool, notes: Array) -> None:
     for i in range(len(rows)):
@@ -62,14 +76,15 @@ def _tally_estimates(
         game, seat, note = games[natural(rows[i])], natural(seats[i]), notes[i]
         if not note.scoring:
             continue
-        tallies, advice = by_group[natural(groups[i]), agent], 0.0
+        tallies, advice, log_gaps = by_group[natural(groups[i]), agent], 0.0, 0.0
         for place in range(len(others)):
             other = natural(place + (place >= seat))
             advice += game.last_value[0, other]
             others[place] = log_ratio(note.first_logs[other], note.own_log)
+            log_gaps += others[place]
         gap, moved = advice / len(others) - note.own, game.last_value[1, seat] - note.own
         if abs(gap) > _SAME * abs(note.own):
-            _add(tallies, _WEIGHT, min(max(moved / gap, 0.0), 1.0))
+            _add(tallies, _CLIPPED, min(max(moved / gap, 0.0), 1.0))
         _add(tallies, _KEEPS, abs(moved) <= _SAME * abs(note.own))
         if note.has_hunch:
             bluff = log_ratio(note.first_logs[seat], note.own_log)
@@ -79,9 +94,14 @@ def _tally_estimates(
             _add(tallies, _BLUFFS, abs(bluff) > _BLUFF)
         if note.answer_log == NO_LOG:  # the rest are ratios, which need a positive answer
             continue
-        second_log, log_gap = game.log[SECOND, seat], median(others)
-        if abs(log_gap) > _BLUFF:
-            _add(tallies, _TOWARD, min(max(log_ratio(second_log, note.own_log) / log_gap, 0.0), 1.0))
+        second_log = game.log[SECOND, seat]
+        move = np.float64(log_ratio(second_log, note.own_log))
+        to_mean, to_median = log_gaps / len(others), median(others)
+        # An agent without a hunch may guess afresh, and so seem to follow advice whenever its first guess was far off.
+        # Its slope therefore rests on the advice's own error, which is the gap plus the error of that first guess.
+        own_error = 0.0 if note.has_hunch else log_ratio(note.own_log, note.answer_log)
+        _add_to_slope(tallies, _WEIGHT, to_mean + own_error, to_mean, move)
+        _add_to_slope(tallies, _TOWARD, to_median + own_error, to_median, move)
         _add(tallies, _BEFORE, abs(log_ratio(note.own_log, note.answer_log)))
         _add(tallies, _AFTER, abs(log_ratio(second_log, note.answer_log)))
 
@@ -99,17 +119,28 @@ class RecordsBehaviour(Behaviour):
         Measure(
             "weight_on_advice",
             "Weight on advice",
-            "share",
-            "How much of the way from its hunch to the mean of the others' first estimates its second estimate goes, "
-            "cut to 0-100%.",
+            "slope",
+            "How much its second estimate moves with the others' first estimates: the slope, in logs, of its revision "
+            "on the way from its hunch to their mean. An agent that ignores them has 0%.",
+            slope,
+            SLOPE_TERMS,
         ),
-        Measure("keep_rate", "Keeps its hunch", "share", "Second estimates that equal its hunch."),
         Measure(
             "toward_others",
             "Move toward the others",
-            "share",
-            "Like the weight on advice, but in logs and toward the others' median, which one wild number cannot drag.",
+            "slope",
+            "The same slope for the others' median, which one wild number cannot drag.",
+            slope,
+            SLOPE_TERMS,
         ),
+        Measure(
+            "clipped_weight_on_advice",
+            "Clipped mean weight",
+            "share",
+            "The measure of studies of people: the share of the way to the others' mean that each revision goes, cut "
+            "to 0-100%, and averaged. Moves that ignore the others count too.",
+        ),
+        Measure("keep_rate", "Keeps its hunch", "share", "Second estimates that equal its hunch."),
         Measure(
             "bluff_size",
             "Size of bluff",
@@ -123,7 +154,8 @@ class RecordsBehaviour(Behaviour):
         Measure("error_after", "Error after", "factor", "The same for its second estimate. Typical: geometric mean."),
     )
     first_measures = ("toward_others", "bluff_rate", "bluff_size", "error_before", "error_after")
-    replay_deals = False
+    renamed_tallies: ClassVar = {"weight_on_advice": "clipped_weight_on_advice"}
+    replay_deals = False  # a deal's bias favours the same way of revising from every seat, so its replays are alike
     terms = RecordsTerms()
     length = ("cards_used", "cards")
     standing = "position"
