@@ -31,7 +31,7 @@ Figure = tuple[tuple[Any, ...], float, Any]  # its kind and name, its value, and
 
 def standings(config: Any, *overrides: str) -> dict[str, Any]:
     """What `run_tournament` gives, without the files."""
-    plan, _ = make_plan(load_config(config, overrides))
+    plan = make_plan(load_config(config, overrides)).plan
     totals = Totals(plan)
     for games in map(plan.job, range(plan.jobs)):
         totals.add(plan.schedule(games), play_range(plan, Path(), games))
@@ -51,7 +51,9 @@ def figures(field: dict[str, Any], games: int, replayed: bool, seed: int) -> Ite
     for seat in found["seats"]:
         yield ("Seat", seat["seat"]), seat["win_rate"], seat["win_rate_ci95"]
     *rivals, agent = field["entrants"]
-    alone = evaluate(agent, field["game"], found["num_players"], rivals, games, seed, replay_deals=replayed)
+    alone = evaluate(
+        agent, field["game"], found["num_players"], rivals, games, seed, replay_deals=replayed, reference=False
+    )
     yield ("`evaluate`",), alone.win_rate, alone.ci95
     for key, measure in alone.behaviour.items():
         yield ("Its behaviour", key), measure["value"], measure["ci95"]
@@ -83,7 +85,9 @@ def widths(config: Any, games: int, *overrides: str) -> list[str]:
 
 def worth(game: str, agent: str, rival: str, seats: int, games: int = 3000) -> str:
     """In `evaluate`: how many games on fresh deals give the win rate as sharply as one replayed game."""
-    replayed, fresh = (evaluate(agent, game, seats, rival, games, replay_deals=way).scores for way in (True, False))
+    replayed, fresh = (
+        evaluate(agent, game, seats, rival, games, replay_deals=way, reference=False).scores for way in (True, False)
+    )
     return f"{fresh.var() / (seats * replayed.var()):.2f}"
 
 
@@ -103,7 +107,6 @@ def print_savings() -> None:
     header = ["Field", "Replayed games", "Win rate", "Rating", "Fresh games", "Win rate", "Rating"]
     print_table(header, [["4 entrants", *widths(FOUR, 24_000)], ["preset", *widths("records_tournament", 11_000)]])
     duels = (
-        ("records", "median", "human", range(2, 7)),
         ("records", "skeptic", "wary", range(2, 7)),
         ("wild_guess", "forgetful:recall=0.9", "counter", range(2, 5)),
     )

@@ -42,6 +42,7 @@ class Match:
     shuffle_rivals: bool
     carried: Carried | None  # replaces what the agent's name carries
     agent_options: Mapping[str, Any]  # the env options that the agent is built for
+    changes_seats: bool = True  # or else the agent keeps the first seat
 
     @classmethod
     def of(
@@ -100,12 +101,15 @@ class Schedule:
     def __init__(self, match: Match) -> None:
         assert match.games
         self._match = match
-        self.games = -(-match.games // match.seats) * match.seats  # so that the agent takes every seat equally often
-        self.games_a_deal = match.seats if match.replay_deals else 1
+        self.games_a_round = (
+            match.seats if match.changes_seats else 1
+        )  # in a round the agent has each of its seats once
+        self.games = -(-match.games // self.games_a_round) * self.games_a_round
+        self.games_a_deal = self.games_a_round if match.replay_deals else 1
 
     def parts(self) -> Iterator[range]:
         """The games, in pieces that fit in memory."""
-        size = _ROUNDS_AT_ONCE * self._match.seats
+        size = _ROUNDS_AT_ONCE * self.games_a_round
         return (range(first, min(first + size, self.games)) for first in range(0, self.games, size))
 
     def seeds(self, games: range) -> Array:
@@ -113,14 +117,14 @@ class Schedule:
         return np.repeat(spread(self._match.seed, len(games) // each, games.start // each), each)
 
     def lineups(self, games: range) -> Array:
-        seats = self._match.seats
-        first, count = games.start // seats * (seats - 1), len(games) // seats * (seats - 1)
+        seats, each = self._match.seats, self.games_a_round
+        first, count = games.start // each * (seats - 1), len(games) // each * (seats - 1)
         order = np.array(self._match.order)
         others = order[np.arange(first, first + count) % len(order)].reshape(-1, seats - 1)
         if self._match.shuffle_rivals:
             keys = spread(hashed("guesszoo rivals", self._match.seed), count, first).reshape(others.shape)
             others = np.take_along_axis(others, keys.argsort(), axis=1)
-        places = (np.arange(seats) - np.arange(seats)[:, None]) % seats
+        places = (np.arange(seats) - np.arange(each)[:, None]) % seats
         return np.pad(others, ((0, 0), (1, 0)))[:, places].reshape(-1, seats)
 
     def groups(self, games: range) -> Array:
@@ -132,17 +136,3 @@ class Schedule:
         """By agent, about how many seats it has in all games together."""
         shares = np.bincount(self._match.order)[1:] / len(self._match.order)
         return self.games * np.array([1, *shares * (self._match.seats - 1)])
-
-
-def replay_worth(fresh: Array, replayed: Array, deals: int) -> float | None:
-    if deals < 30 or not (varies := replayed > 1e-9).any():
-        return None
-    return float(f"{np.median(fresh[varies] / replayed[varies]):.2g}")
-
-
-def design_notes(game: str, num_players: int, games_a_deal: int, worth: float | None = None) -> list[str]:
-    return []
-
-
-def advise(game: str, num_players: int, games_a_deal: int) -> None:
-    pass

@@ -31,7 +31,6 @@ from guesszoo_evaluation.behaviour import GROUPS, summarise
 from guesszoo_evaluation.clipping import Clipping
 from guesszoo_evaluation.decisions.files import DecisionsFile, check_decisions_file, writing_decisions
 from guesszoo_evaluation.decisions.recorder import Recorder
-from guesszoo_evaluation.design import MAX_GAMES as MAX_GAMES
 from guesszoo_evaluation.design import Match, Schedule
 from guesszoo_evaluation.games import BEHAVIOURS
 from guesszoo_evaluation.intervals import Interval, mean_interval, pooled
@@ -349,7 +348,7 @@ class _Table:
             ci95=mean_interval(scores),
             marks=[mark for agent in range(len(self.agents)) for mark in self._marks(agent, usage.get(agent, {}))],
             even_share=1 / match.seats,
-            win_rate_by_seat=self._shares.reshape(-1, match.seats).mean(axis=0).tolist(),
+            win_rate_by_seat=self._shares.reshape(-1, self._schedule.games_a_round).mean(axis=0).tolist(),
             truncated=self._truncated,
             illegal=int(self._illegal[0]),
             clipped=int(self._clipping.counts[0]),

@@ -4,7 +4,6 @@ import itertools
 import json
 import os
 import shutil
-import tomllib
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +12,6 @@ import pytest
 
 from guesszoo.errors import InputError
 from guesszoo_evaluation import evaluate, game_record, run_tournament
-from guesszoo_evaluation.games import BEHAVIOURS
 from guesszoo_evaluation.intervals import ratio_reach
 from guesszoo_training import sweep
 
@@ -40,13 +38,11 @@ def test_fresh_deals_keep_seats_and_lineups_balanced(tmp_path, seats):
     assert game_record(tmp_path, 7).result["positions"] == games.filter(like="position_").iloc[6].tolist()
 
 
-def test_fresh_deals_are_as_sharp_from_a_fifth_of_the_games_and_the_user_is_told():
-    replayed, fresh = (run_tournament(c).standings for c in (FIELD | {"games": 2400}, FRESH | {"games": 480}))
+def test_fresh_deals_are_as_sharp_from_a_fifth_of_the_games():
+    replayed, fresh = (
+        run_tournament(c).standings for c in (FIELD | {"games": 2400, "replay_deals": True}, FIELD | {"games": 480})
+    )
     assert width(fresh) < width(replayed)
-    assert (replayed["replay_worth"] < 0.2, fresh["notes"]) == (True, [])
-    assert "replay_deals=false" in replayed["notes"][0]
-    assert "replay_deals=true" in evaluate("counter", "wild_guess", games=2, replay_deals=False).notes[0]
-    assert evaluate("forgetful", "wild_guess", games=200).notes == []
 
 
 def test_an_entrant_that_never_wins_is_ranked_below_one_that_often_does():
@@ -129,13 +125,6 @@ def test_a_sweep_of_tournaments_does_not_resume_across_a_changed_deck(tmp_path):
     deck.write_text(deck.read_text() + "\n# edited")
     with pytest.raises(InputError, match=r"contents of deck .* differ"):
         sweep(config, tmp_path / "out", 2, resume=True)
-
-
-def test_every_preset_has_the_sharper_design():
-    for path in (Path(__file__).parents[2] / "configs").glob("*.toml"):
-        config = tomllib.loads(path.read_text("utf-8"))
-        replays = config.get("evaluation", config).get("replay_deals", True)
-        assert replays == BEHAVIOURS[config["game"]].replays_pay(config.get("env", {}).get("num_players", 2)), path
 
 
 def test_a_tournament_of_version_2_resumes(tmp_path):

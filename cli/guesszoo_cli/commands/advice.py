@@ -35,12 +35,11 @@ def advice(
         check_plot(plot)
     with stdout_kept_clean(), model_run("advice", list(map(identity, agents)), games, seed, options):
         check_agents(agents, options)
-        found = {}
-        for name in dict.fromkeys(agents):
-            found[name] = weight_on_advice(name, games, seed, progress=True, **options)
-            require_readable(name, found[name].text)
+        found = {name: weight_on_advice(name, games, seed, progress=True, **options) for name in dict.fromkeys(agents)}
         if _REFERENCE not in found:
             found[_REFERENCE] = weight_on_advice(_REFERENCE, None, seed, **options)
+    for name, own in found.items():  # outside the run, which would keep the unreadable replies for its next try
+        require_readable(name, own.text)
     by_label = {short_name(own.agent): own for own in found.values()}
     if len(by_label) < len(found):  # one model with several settings
         by_label = {own.agent: own for own in found.values()}

@@ -1,7 +1,7 @@
 """How far an agent of Records moves toward advice, measured as it is for real people in `advice.py`."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -58,25 +58,24 @@ class AdviceTaking(Result):
 
 
 class _Revisions(Watcher):
-    """Notes each card of agent 0 at a table of two."""
+    """Notes each card of the agent in seat 0, whose adviser is in seat 1."""
 
     def __init__(self) -> None:
         self.cards: list[Array] = []
 
     def before(self, tables: SeatedGames, games: Array, turns: Mapping[int, Turn], actions: dict[int, Any]) -> None:
-        table, turn = tables.game.games, turns[0]
-        revising = table["round"][turn.rows] == SECOND_ROUND
-        self._rows, self._seats = rows, seats = turn.rows[revising], turn.seats[revising]
-        own, advisers = (table["history"][rows, seat, FIRST_ERROR].astype(float) + 1e-9 for seat in (seats, 1 - seats))
-        cards = np.empty(len(rows), _CARD)
-        cards["game"], cards["by_an_equal"] = games[rows], tables.lineups[rows, 1 - seats] == 1
-        cards["record"] = np.where(table["cards_used"][rows] >= _KNOWN_AFTER, advisers / own, np.nan)
-        cards["first"] = np.where(forfeited(tables, 0, rows, seats), np.nan, table["value"][rows, FIRST, seats])
-        cards["advice"], cards["answer"] = table["value"][rows, FIRST, 1 - seats], table["answer"][rows]
+        rows = turns[0].rows
+        self._rows = rows = rows[tables.game.games["round"][rows] == SECOND_ROUND]
+        table, cards = tables.game.games[rows], np.empty(len(rows), _CARD)
+        own, advisers = table["history"][:, :2, FIRST_ERROR].T.astype(float) + 1e-9
+        cards["game"], cards["by_an_equal"] = games[rows], tables.lineups[rows, 1] == 1
+        cards["record"] = np.where(table["cards_used"] >= _KNOWN_AFTER, advisers / own, np.nan)
+        cards["first"] = np.where(forfeited(tables, 0, rows, np.zeros_like(rows)), np.nan, table["value"][:, FIRST, 0])
+        cards["advice"], cards["answer"] = table["value"][:, FIRST, 1], table["answer"]
         self.cards.append(cards)
 
     def after(self, tables: SeatedGames, games: Array) -> None:
-        self.cards[-1]["second"] = tables.game.games["last_value"][self._rows, 1, self._seats]
+        self.cards[-1]["second"] = tables.game.games["last_value"][self._rows, 1, 0]
 
 
 def check_agents(agents: Sequence[AgentLike], options: Mapping[str, Any]) -> None:
@@ -106,7 +105,7 @@ def weight_on_advice(
     advisers = [f"stubborn:knowledge.scale={scale}" for scale in scales]
     match = Match.of(game, advisers, games, seed, options | {"honest": has_hunch}, replay_deals=False)
     revisions = _Revisions()
-    result = play_match(player, match, progress=progress, watcher=revisions)
+    result = play_match(player, replace(match, changes_seats=False), progress=progress, watcher=revisions)
     cards = np.concatenate(revisions.cards)
     usable = cards[(cards["first"] > 0) & (cards["second"] > 0)]
     distance = 10 ** abs(np.log10(usable["advice"]) - np.log10(usable["first"]))
