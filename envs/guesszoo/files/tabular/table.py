@@ -114,9 +114,9 @@ class Table:
         self._mistakes.append((self.lines[row], mistake))
 
     def blame_blanks(self, column: str) -> None:
-        for row, value in enumerate(self._numbers.get(column) or self.text(column)):
-            if not value if isinstance(value, str) else math.isnan(value):
-                self.blame(row, f"the {column} is blank or missing; fill it in or delete the row")
+        blank = np.isnan(self._numbers[column]) if column in self._numbers else [not cell for cell in self.text(column)]
+        for row in np.flatnonzero(blank).tolist():
+            self.blame(row, f"the {column} is blank or missing; fill it in or delete the row")
 
     def refuse(self) -> None:
         """Raise an error if any mistakes were counted."""
