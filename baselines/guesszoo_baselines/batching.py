@@ -96,10 +96,6 @@ def make_batch_agent(
     return Pool(first, build, seats, games_at_once)
 
 
-def make_pooled_agent(given: Any, game: str, seed: int, options: Mapping[str, Any], games_at_once: int = 1) -> Any:
-    return make_batch_agent(given, game, seed, games_at_once=games_at_once, **options)
-
-
 def copy_of(agent: Any, seed: int | None = None) -> Any:
     """A built agent for another seat. It stands in for a factory, but has no use for the seed."""
     try:

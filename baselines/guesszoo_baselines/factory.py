@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 from guesszoo.errors import InputError
 from guesszoo.game import Carried, Game
 from guesszoo.options import suggest, with_defaults
-from guesszoo.registry import ByGame, game_class
+from guesszoo.registry import game_class
 from guesszoo_baselines.agent import Agent, BatchAgent
 from guesszoo_baselines.facts import facts_of, with_facts
 from guesszoo_baselines.games import ROSTERS
@@ -21,8 +21,6 @@ from guesszoo_baselines.outside import build_outside, check_agent, find_factory,
 # A name, a path, a class or function that makes agents, or an agent itself.
 AgentLike = str | os.PathLike[str] | Callable[..., Any] | Agent | BatchAgent
 
-BOTS = ByGame(lambda game: ROSTERS[game].bots)
-DEFAULT_OPPONENT = ByGame(lambda game: ROSTERS[game].default_opponent)
 PRETRAINED = Path(__file__).with_name("pretrained")
 _A = TypeVar("_A")
 _ARGUMENTS = re.compile(r":(?=[A-Za-z_]\w*(?:\.\w+)?=)")
