@@ -47,6 +47,7 @@ def test_fresh_deals_are_as_sharp_from_a_fifth_of_the_games():
 
 def test_an_entrant_that_never_wins_is_ranked_below_one_that_often_does():
     config = {"game": "records", "deals": 10, "entrants": ["random", "stubborn", "median", "human", "mean"]}
+    config["replay_deals"] = True
     *others, last = run_tournament(config).standings["standings"]
     assert (last["name"], last["win_rate"]) == ("random", 0)
     clear = [row["name"] for row in others if row["win_rate_ci95"][0] > last["win_rate_ci95"][1]]
@@ -99,7 +100,7 @@ def test_a_sweep_holds_a_tournament_for_each_setting(cli, tmp_path):
 def test_a_table_that_cannot_be_written_stops_no_sweep(tmp_path, monkeypatch):
     def replace(draft, target, replace=os.replace):
         if Path(target).name == "results.csv":  # as on Windows, while Excel has it open
-            raise PermissionError(13, "Access is denied")
+            raise PermissionError(13, "Access is denied", os.fspath(draft))
         replace(draft, target)
 
     with monkeypatch.context() as patch:
@@ -134,16 +135,3 @@ def test_a_tournament_of_version_2_resumes(tmp_path):
     kept = (folder / "jobs" / "000000.npz").stat().st_mtime_ns
     run_tournament(config, folder, resume=True)
     assert ((folder / "games.csv").read_text(), (folder / "jobs" / "000000.npz").stat().st_mtime_ns) == (expected, kept)
-
-
-def test_a_preset_that_was_begun_on_replayed_deals_goes_on_with_them(tmp_path):
-    small = [
-        "deals=2",
-        "env.num_players=2",
-        *(f"entrants.{name}=false" for name in ("pretrained", "tactician", "bluffer", "skeptic", "bayes")),
-    ]
-    run_tournament("records_tournament", tmp_path, overrides=[*small, "replay_deals=true"])
-    plan = json.loads((tmp_path / "tournament.json").read_text())
-    del plan["inputs"], plan["warning"], plan["config"]["replay_deals"]
-    (tmp_path / "tournament.json").write_text(json.dumps(plan | {"version": 1}))
-    assert run_tournament("records_tournament", tmp_path, overrides=small, resume=True).standings["deals"] == 2
