@@ -133,7 +133,7 @@ def test_ctrl_c_or_a_kill_leaves_a_checkpoint_to_go_on_from(config, tmp_path, st
     ("arguments", "message"),
     [
         (["--seed", 3], "already holds a run"),
-        (["--resume"], 'seed was "3" and is now "0"'),
+        (["--resume", "--seed", 0], 'seed was "3" and is now "0"'),
         (["--resume", "--seed", 3, "--set", "sb3.gamma=0.5"], "sb3.gamma was"),
     ],
 )
@@ -146,7 +146,7 @@ def test_a_run_is_never_overwritten(config, finished, capsys, arguments, message
 
 def test_resuming_a_finished_run_changes_nothing(config, finished):
     before = contents(finished.folder)
-    assert train(config, finished.folder, seed=3, resume=True) == finished
+    assert train(config, finished.folder, resume=True) == finished
     assert contents(finished.folder) == before
 
 

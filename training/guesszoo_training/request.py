@@ -46,8 +46,9 @@ class Request:
         said = read_config(self.said, overrides)
         if seed is not None:
             said["seed"] = seed
-        if "scenarios" in said.keys() - self.said.keys() and said.get("opponents") == self.said.get("opponents"):
-            said.pop("opponents", None)  # the scenarios take their place
+        keys = [re.split("[.=]", override)[0].strip() for override in overrides]
+        if [key for key in keys if key in ("opponents", "scenarios")][-1:] == ["scenarios"]:
+            said.pop("opponents", None)  # as with any key, the later word replaces the earlier
         return replace(self, said=_with_full_paths(migrated(said), Path()))
 
     def resuming(self, stored: Mapping[str, Any]) -> Data:

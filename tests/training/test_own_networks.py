@@ -20,6 +20,7 @@ from training.tiny import RECORDS, stop_after, tiny_config
 
 OWN = Path(__file__).with_name("own")
 GATED, ATTENDING = "network=python:own_networks:Gated", "network=python:own_networks:Attending"
+OWN_MEMORY = (ATTENDING, "selfplay.net_arch=[64, 64]")  # the default, since the network leaves it no use
 STILL = 1e-12  # a learning rate
 
 
@@ -47,7 +48,7 @@ def assert_alike(first, second):
 
 @pytest.mark.slow
 def test_a_transformer_with_a_memory_resumes_and_plays_with_neither_torch_nor_its_module(tmp_path):
-    config = small_config("wild_guess", ATTENDING, "steps=500", "checkpoint_every=250", "selfplay.bptt_steps=4")
+    config = small_config("wild_guess", *OWN_MEMORY, "steps=500", "checkpoint_every=250", "selfplay.bptt_steps=4")
     whole = train(config, tmp_path / "whole").folder
     with pytest.raises(KeyboardInterrupt):
         train(config, tmp_path / "cut", progress=stop_after(400))
@@ -64,7 +65,7 @@ assert folder == graph and not folder.illegal
 
 
 def test_the_graph_gives_what_torch_gave_along_whole_games(tmp_path):
-    trainer = small_trainer(tmp_path, "wild_guess", ATTENDING)
+    trainer = small_trainer(tmp_path, "wild_guess", *OWN_MEMORY)
     torch.nn.init.normal_(trainer.network.actor.weight)
     trainer.play(9)
     observations, memory = (trainer.buffer.columns[name][: trainer.buffer.size] for name in ("observation", "memory"))
@@ -109,6 +110,7 @@ def test_a_users_network_trains_in_sb3(tmp_path, algorithm):
         (["evaluation.games=1000000000"], "evaluation.games"),
     ],
 )
+@pytest.mark.filterwarnings("ignore:.*is frozen")
 def test_a_mistake_is_named_before_a_folder_is_made(tmp_path, overrides, message):
     with pytest.raises(InputError, match=message):
         train(tiny_config(tmp_path), tmp_path / "run", overrides=overrides)
@@ -119,15 +121,17 @@ def test_a_mistake_is_named_before_a_folder_is_made(tmp_path, overrides, message
     ("kind", "source", "overrides"),
     [
         ("wild_guess", "pretrained:v0", []),
+        ("wild_guess", "pretrained", []),
         ("masked_gru", "pretrained:memory", ["selfplay.memory_size=0"]),
         ("peak", "pretrained", []),
         ("peak", "pretrained:people", []),
         ("peak_gru", ["peak_gru"], []),
         ("continuous", ["continuous"], []),
-        ("wild_guess", ["wild_guess", ATTENDING], [ATTENDING]),
+        ("wild_guess", ["wild_guess", *OWN_MEMORY], [ATTENDING]),
     ],
 )
 @pytest.mark.slow
+@pytest.mark.filterwarnings("ignore:.*is frozen")
 def test_self_play_starts_from_any_network(tmp_path, kind, source, overrides):
     if isinstance(source, list):
         source = train(small_config(*source, "steps=1", "selfplay.learning_rate=0.1"), tmp_path / "source").folder
