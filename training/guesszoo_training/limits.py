@@ -2,7 +2,6 @@
 
 import itertools
 import os
-from collections.abc import Sequence
 from typing import Annotated
 
 from pydantic import AfterValidator, Field
@@ -21,13 +20,9 @@ def check_rollout(keys: str, decisions: int) -> None:
         raise ValueError(f"{keys} keep {decisions:,} decisions at a time; the limit is {MAX_ROLLOUT:,}")
 
 
-def check_layers(key: str, widths: Sequence[int]) -> None:
-    if len(widths) > MAX_LAYERS or sum(a * b for a, b in itertools.pairwise(widths)) > MAX_WEIGHTS:
-        raise ValueError(f"{key} is too large; the limits are {MAX_LAYERS} layers and {MAX_WEIGHTS:,} weights")
-
-
 def _few_enough(widths: tuple[int, ...]) -> tuple[int, ...]:
-    check_layers("the network", widths)
+    if len(widths) > MAX_LAYERS or sum(a * b for a, b in itertools.pairwise(widths)) > MAX_WEIGHTS:
+        raise ValueError(f"the network is too large; the limits are {MAX_LAYERS} layers and {MAX_WEIGHTS:,} weights")
     return widths
 
 

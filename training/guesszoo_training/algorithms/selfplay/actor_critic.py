@@ -26,8 +26,8 @@ class Choice:
     """
 
     def __init__(self, logits: Tensor, masks: Tensor) -> None:
-        by_action = logits.add(masks.float() - 1, alpha=_BARRED).T.contiguous()
-        self.log_probs, self.probs = by_action.log_softmax(0), by_action.softmax(0)
+        self.log_probs = logits.T.contiguous().add((masks - 1).T, alpha=_BARRED).log_softmax(0)
+        self.probs = self.log_probs.exp()
 
     def sample(self) -> Tensor:
         running = self.probs.T.contiguous().cumsum(1)

@@ -151,7 +151,7 @@ class Trainer:
                 loss = settings.vf_coef * value_loss - gain - ent_coef * entropy
                 descend(self.optimizer, loss, rate, settings.max_grad_norm)
                 figures.append([value_loss.item(), entropy.item(), clipping.item()])
-        if not all(parameter.isfinite().all() for parameter in self.network.parameters()):
+        if not nn.utils.parameters_to_vector(self.network.parameters()).isfinite().all():
             raise diverged(self.steps)
         self.network.eval()
         self.buffer.keep_pending()

@@ -27,7 +27,8 @@ class Peak(FirstModule):
         order = firsts[:, 1:].argsort(dim=1, stable=True)
         rivals = observations.gather(1, self.places.index_select(0, order.flatten()).view(rows, -1))
         outputs = rest(observations.scatter(1, self.places.view(1, -1).expand(rows, -1), rivals))
-        own, by_rank, centre, log_sharpness = outputs.split([len(self.grid) + 1, len(self.places), 1, 1], dim=1)
-        logits = torch.cat([own, by_rank.scatter(1, order, by_rank)], dim=1)
-        distances = (torch.cat([self.grid.expand(rows, -1), firsts], dim=1) - centre).abs()
-        return logits - log_sharpness.clamp(max=SHARPEST).exp() * distances, memory
+        # From here on each decision is a column, since torch is slow along short rows.
+        own, by_rank, centre, log_sharpness = outputs.T.contiguous().split([len(self.grid) + 1, len(self.places), 1, 1])
+        logits = torch.cat([own, by_rank.scatter(0, order.T, by_rank)])
+        distances = (torch.cat([self.grid[:, None].expand(-1, rows), firsts.T]) - centre).abs()
+        return logits.addcmul(distances, -log_sharpness.clamp(max=SHARPEST).exp()).T, memory

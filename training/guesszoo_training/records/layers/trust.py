@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from guesszoo.records.modes import GRID, REPEAT
 from guesszoo_baselines.records.layers.trust import DISTRUST_GAIN, LEAN_GAIN, SHARPEST, describe_seats
@@ -19,14 +19,15 @@ class Trust(FirstModule):
         features, cues = (
             torch.from_numpy(part).to(memory.device) for part in describe_seats(observations.numpy(force=True))
         )
-        numbers, leans, records, repeats, table = cues.unbind(1)
-        per_unit, usual_sharpness, seats = table[:, :1], table[:, 1:2], cues.shape[2]
-        sizes = [REPEAT + seats, seats, seats, 1, 1, 1]
-        logits, log_weights, unleaning, distrust, shift, log_sharpness = rest(features).split(sizes, dim=1)
+        # From here on each decision is a column, since torch is slow along short rows.
+        numbers, leans, records, repeats, table = cues.permute(1, 2, 0).contiguous()
+        per_unit, usual_sharpness, seats = table[0], table[1], len(numbers)
+        outputs = rest(features).T.contiguous().split([REPEAT + seats, seats, seats, 1, 1, 1])
+        logits, log_weights, unleaning, distrust, shift, log_sharpness = outputs
 
-        weights = (log_weights - DISTRUST_GAIN * distrust * records).softmax(1)
-        centre = (weights * (numbers - LEAN_GAIN * unleaning * leans)).sum(1, keepdim=True) + shift
-        distances = (torch.cat([cues.new_tensor(GRID) * per_unit, repeats], dim=1) - centre).abs()
-        nearest = distances.detach().amin(1, keepdim=True)
+        weights = (log_weights - DISTRUST_GAIN * distrust * records).softmax(0)
+        centre = (weights * (numbers - LEAN_GAIN * unleaning * leans)).sum(0) + shift
+        distances = (torch.cat([cues.new_tensor(GRID).outer(per_unit), repeats]) - centre).abs()
         sharpness = (log_sharpness + usual_sharpness).clamp(max=SHARPEST).exp()
-        return logits - (sharpness * (distances - nearest)).clamp(max=_DEEPEST), memory
+        falls = sharpness * (distances - distances.detach().amin(0))
+        return (logits - nn.functional.hardtanh(falls, -_DEEPEST, _DEEPEST)).T, memory
