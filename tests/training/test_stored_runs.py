@@ -18,8 +18,6 @@ ROOT = Path(__file__).parents[2]
 STORED = ROOT / "tests" / "stored" / "release_0.2.0"
 QUICK = ("run_plain_records", "run_selfplay_records", "run_own", "preset_wild_guess_a2c")
 RUNS = [path.parent.name for kind in ("run", "preset") for path in sorted(STORED.glob(f"{kind}_*/run.json"))]
-# These trainers' arithmetic has changed since, so they meet the same games but end at other weights.
-REWRITTEN = ("run_selfplay", "run_selfplay_records", "run_branching")
 
 
 def as_started(name):
@@ -41,19 +39,17 @@ def test_a_half_finished_run_ends_as_that_release_ended_it(copy, name):
     (config, overrides), finished = as_started(name), STORED / "finished" / name
     run = train(config, copy(name), overrides=overrides, resume=True)
     then = json.loads((finished / "evaluation.json").read_text())
-    assert run.steps >= 1024
+    assert run.steps == then["steps"]
     assert list(run.evaluation) == [rival.replace("pretrained", "pretrained:v0") for rival in then["against"]]
     for rival, result in then["against"].items():
-        same = ("games", "seed", "replay_deals", "num_players", *(() if name in REWRITTEN else ("win_rate",)))
+        same = ("games", "seed", "replay_deals", "num_players", "win_rate")
         assert {key: run.evaluation[rival][key] for key in same} == {key: result[key] for key in same}
         assert run.evaluation[rival]["played"] == ("greedy" if name in ("run_dqn", "run_sac") else "sampled")
-    if name not in REWRITTEN:
-        assert run.steps == then["steps"]
-        now, weights = load_checkpoint(run.folder).weights, load_checkpoint(finished).weights
-        if name == "run_people":
-            del weights["3.bias"]  # it is added to every logit, so it changes no move and only rounding drives it
-        for key, array in weights.items():
-            np.testing.assert_allclose(now[key], array, rtol=1e-3, atol=1e-3)
+    now, weights = load_checkpoint(run.folder).weights, load_checkpoint(finished).weights
+    if name == "run_people":
+        del weights["3.bias"]  # it is added to every logit, so it changes no move and only rounding drives it
+    for key, array in weights.items():
+        np.testing.assert_allclose(now[key], array, rtol=1e-3, atol=1e-3)
     assert train(config, run.folder, overrides=overrides, resume=True) == run
 
 

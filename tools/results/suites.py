@@ -7,7 +7,8 @@ from tools.results.runs import TEST_SEED, percent, print_row
 
 from guesszoo_baselines.factory import shipped_networks
 from guesszoo_baselines.games import ROSTERS, SUITES
-from guesszoo_evaluation.scenarios import Reference, Score, run_scenarios
+from guesszoo_evaluation.results import Reference
+from guesszoo_evaluation.scenarios import Score, run_scenarios
 
 _GAMES = {"records": 4000, "wild_guess": 1200}  # in each scenario
 _SUPERSEDED = ("pretrained:v0", "pretrained:people")

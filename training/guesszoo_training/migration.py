@@ -43,6 +43,11 @@ def is_written_out(data: Mapping[str, Any]) -> bool:
     return {"version", "algorithm", "seed", "steps", "checkpoint_every", "threads", "env", "evaluation"} <= data.keys()
 
 
+def as_hashed(purpose: str | int) -> str | int:
+    """An opponent's seed is a hash of its name, which must not change because the migration spells the name out."""
+    return purpose.replace("pretrained:v0", "pretrained") if isinstance(purpose, str) else purpose
+
+
 def _without_unused_keys(data: Data) -> Data:
     """Those releases wrote every game's keys into a section, switched off where the game had no use for them."""
     for name, algorithm in algorithms_of(data["game"]).items():

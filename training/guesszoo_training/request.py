@@ -54,7 +54,7 @@ class Request:
     def resuming(self, stored: Mapping[str, Any]) -> Data:
         """The whole config with which a stored run goes on: what is unsaid stays as that run began."""
         stored, said = migrated(stored), self.said
-        method = {key: said[key] for key in ("game", "algorithm") if key in said}
+        method: Data = {key: said[key] for key in ("game", "algorithm") if key in said}
         if difference(method, stored):
             return said  # another run altogether, which is refused when the two are compared
         if "began_with" in stored:

@@ -26,6 +26,7 @@ from guesszoo_baselines.networks.onnx_file import labelled_graph
 from guesszoo_baselines.networks.policy import Policy
 from guesszoo_training.config import TrainConfig
 from guesszoo_training.inputs import run_fingerprints, updated_fingerprints
+from guesszoo_training.migration import as_hashed
 from guesszoo_training.starting_point import StartingPoint
 from guesszoo_training.unused import Unused
 
@@ -78,7 +79,7 @@ class Run:
 
     def stream(self, *purpose: str | int) -> int:
         """A 64-bit seed for one purpose. It is hashed, so no seed given to `evaluate` deals a training game."""
-        return hashed("guesszoo training", self.config.seed, *purpose)
+        return hashed("guesszoo training", self.config.seed, *map(as_hashed, purpose))
 
     def begin(self, before: TrainConfig | None = None) -> None:
         """Write the config and versions. With the folder's config from `before`, check that it is the same run."""
