@@ -135,4 +135,4 @@ class Schedule:
     def seats_taken(self) -> Array:
         """By agent, about how many seats it has in all games together."""
         shares = np.bincount(self._match.order)[1:] / len(self._match.order)
-        return self.games * np.array([1, *shares * (self._match.seats - 1)])
+        return np.array([self.games, *self.games * shares * (self._match.seats - 1)])

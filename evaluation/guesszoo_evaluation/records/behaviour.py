@@ -9,7 +9,7 @@ import numpy as np
 from guesszoo.compiled.hints import natural
 from guesszoo.compiled.jit import Array, inline, kernel
 from guesszoo.records.history import log_ratio
-from guesszoo.records.modes import KEEP, REPEAT
+from guesszoo.records.modes import KEEP, REACH, REPEAT
 from guesszoo.records.numbers import NO_LOG
 from guesszoo.records.prompts import RecordsPrompts
 from guesszoo.records.state import FIRST, HUNCH, LARGEST, MAX_PLAYERS, SECOND, SECOND_ROUND
@@ -178,14 +178,17 @@ class RecordsBehaviour(Behaviour):
         return positions
 
     def forfeit(self, tables: SeatedGames, agent: int, seat: int) -> float:
-        """The hunch in the first round, which misleads nobody; in the second, the largest number that it can write."""
+        """The hunch in the first round, which misleads nobody; in the second, the worst number that it can write."""
         game, view = tables.game.games[0], tables.views[agent]
-        second = game["round"] == SECOND_ROUND
-        if tables.game.mask_size(view):
-            return REPEAT - 1 if second else KEEP
+        hunch, chooses = float(game["value"][HUNCH, seat]), tables.game.mask_size(view)
         if view == "number":
-            return LARGEST if second else min(float(game["value"][HUNCH, seat]), LARGEST)
-        return 1.0 if second else 0.0
+            return LARGEST if game["round"] == SECOND_ROUND else min(hunch, LARGEST)
+        if game["round"] != SECOND_ROUND:
+            return KEEP if chooses else 0.0
+        # The largest is the worst, unless the hunch is so low that this would come near the answer.
+        if abs(hunch * 10**REACH - game["answer"]) >= abs(hunch / 10**REACH - game["answer"]):
+            return REPEAT - 1 if chooses else 1.0
+        return 0 if chooses else -1.0
 
 
 BEHAVIOUR = RecordsBehaviour
