@@ -6,7 +6,7 @@ import sqlite3
 from collections.abc import Iterator, Sequence
 from datetime import date
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import platformdirs
 from rich.table import Table
@@ -48,6 +48,22 @@ def scores_path() -> Path:
 def name_bank(bank: Bank) -> str:
     """Own banks differ in difficulty, so each has a list of its own. Other answers make it another bank."""
     return f"{Path(bank.name).name} ({hashlib.sha256(repr(sorted(bank.answers.tolist())).encode()).hexdigest()[:6]})"
+
+
+def sections(game: Any) -> dict[int, list[Score]]:
+    """By number of players, the entries for the questions that this game is played with."""
+    bank = _bank_of(game)
+    scores = [score for score in read_scores() if score.bank == bank]
+    return {players: [score for score in scores if score.players == players] for players in PLAYER_COUNTS}
+
+
+def enter(game: Any, names: Sequence[str]) -> None:
+    """Enter the people who have won this game."""
+    add_scores(names, game.num_players, game.snapshot(0)["cards_used"], _bank_of(game))
+
+
+def _bank_of(game: Any) -> str:
+    return name_bank(game.bank) if game.options["questions"] else ""
 
 
 def read_scores() -> list[Score]:

@@ -16,18 +16,32 @@ class Asked(Settings):
     category: str
 
 
+class Note(Settings):
+    """What is known about one move, beside its action."""
+
+    step: int = Field(ge=0)  # its place among the record's actions
+    seconds: float | None = None  # how long a person took
+    forfeited: bool = False
+    stand_in: str | None = None  # the agent that moved in place of the seat's own player
+    chances: dict[str, float] = Field(default_factory=dict)  # a network's likeliest moves, in words
+    replies: list[str] = Field(default_factory=list)  # a language model's, one for each try
+
+
 class GameRecord(Settings):
     game: str
     seed: int
     options: dict[str, Any]
     reset_options: dict[str, Any] = Field(default_factory=dict)
     players: list[str] | None = None  # names by seat
+    people: list[str | None] | None = None  # by seat: a person's id, or None for an agent
+    conditions: dict[str, Any] = Field(default_factory=dict)  # under which people played, such as the clock
     deck: str | None = None  # the text of a deck file
     bank_size: int = Field(0, ge=0, le=1_000_000)
     questions: list[Asked] = Field(default_factory=list)
     files: dict[str, str] = Field(default_factory=dict)  # by option: the text of any other file
     actions: list[int | float]  # in the order of the AEC env's turns
     result: dict[str, Any]  # what the actions must lead to
+    notes: list[Note] = Field(default_factory=list)
 
 
 class Recorder:

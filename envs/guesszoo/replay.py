@@ -3,6 +3,7 @@
 A record needs no other file: the game's `Recorder` puts into it what the game took from files.
 """
 
+import contextlib
 import hashlib
 import json
 import tempfile
@@ -21,7 +22,7 @@ from guesszoo.recording import GameRecord, Recorder
 from guesszoo.registry import game_class
 from guesszoo.seeds import read_seed
 
-VERSION = 1
+VERSION = 2  # version 1 is the same, but has no people, conditions or notes
 _NOT_KEPT = ("render_mode", "spectator", "illegal_action")
 
 
@@ -44,13 +45,18 @@ def make_record(
         if step < len(actions):
             checked.append(setting.read_action(env.possible_agents.index(env.agent_selection), actions[step]))
         recorder.note()
-    kept = {key: value for key, value in given.items() if key not in setting.file_options}
-    kept |= {"num_players": setting.num_players, **recorder.options()}
+    # Defaults are spelled out, so that a later change of them cannot alter the game.
+    kept = {key: value for key, value in setting.options.items() if key not in (*_NOT_KEPT, *setting.file_options)}
     return GameRecord(
-        game=game, seed=seed, options=_as_json(kept), reset_options=_as_json(dict(reset_options or {})),
-        players=None if players is None else list(players), actions=checked, result=_result(env),
+        game=game,
+        seed=seed,
+        options=_as_json(kept | recorder.options()),
+        reset_options=_as_json(dict(reset_options or {})),
+        players=None if players is None else list(players),
+        actions=checked,
+        result=_result(env),
         **recorder.contents(),
-    )  # fmt: skip
+    )
 
 
 def save_record(path: str | Path, record: GameRecord) -> None:
@@ -75,13 +81,11 @@ def load_record(path: str | Path) -> GameRecord:
 
 def replay(record: GameRecord, render_mode: str | None = None, spectator: bool = False) -> Iterator[Any]:
     """Yield the game's AEC env, always the same object, after the deal and after every action."""
-    if stray := [key for key in record.options if key in (*_NOT_KEPT, *game_class(record.game).file_options)]:
-        raise InputError(f"a record's options cannot hold {stray[0]!r}")
-    with tempfile.TemporaryDirectory() as folder:
-        files = _write_files(record, Path(folder))
-        env = game_module(record.game).env(render_mode=render_mode, spectator=spectator, **record.options, **files)
-    if record.players is not None and len(record.players) != env.game.num_players:
-        raise InputError(f"it names {len(record.players)} players for {env.game.num_players} seats")
+    with env_options(record) as options:
+        env = game_module(record.game).env(render_mode=render_mode, spectator=spectator, **options)
+    for names in (record.players, record.people):
+        if names is not None and len(names) != env.game.num_players:
+            raise InputError(f"it names {len(names)} players for {env.game.num_players} seats")
     yield from _play(env, record.seed, record.reset_options, record.actions)
     if _result(env) != record.result:
         raise InputError(f"its actions lead to {_result(env)}, not to the recorded {plain(record.result)}")
@@ -90,6 +94,19 @@ def replay(record: GameRecord, render_mode: str | None = None, spectator: bool =
 def snapshots(record: GameRecord) -> Iterator[dict[str, Any]]:
     """The whole table after the deal and after every action."""
     return (env.snapshot() for env in replay(record))
+
+
+@contextlib.contextmanager
+def env_options(record: GameRecord) -> Iterator[dict[str, Any]]:
+    """The options that deal the recorded game. The files that they name last as long as the block."""
+    file_options, files = game_class(record.game).file_options, {}
+    if stray := [key for key in record.options if key in (*_NOT_KEPT, *file_options)]:
+        raise InputError(f"a record's options cannot hold {stray[0]!r}")
+    with tempfile.TemporaryDirectory() as folder:
+        for key, (ending, text) in (RECORDERS[record.game] or Recorder).files(record).items():
+            files[key] = Path(folder, choice("a record's file", key, file_options) + ending)
+            files[key].write_text(text, "utf-8", "replace")
+        yield record.options | files
 
 
 def _play(env: Any, seed: int, options: Mapping[str, Any] | None, actions: Sequence[Any]) -> Iterator[Any]:
@@ -104,15 +121,6 @@ def _play(env: Any, seed: int, options: Mapping[str, Any] | None, actions: Seque
 def _result(env: Any) -> dict[str, Any]:
     snapshot = env.snapshot()
     return {key: snapshot[key] for key in (RECORDERS[env.game.name] or Recorder).result or snapshot}
-
-
-def _write_files(record: GameRecord, folder: Path) -> dict[str, Path]:
-    """The env options that name files."""
-    paths = {}
-    for key, (ending, text) in (RECORDERS[record.game] or Recorder).files(record).items():
-        paths[key] = folder / (choice("a record's file", key, game_class(record.game).file_options) + ending)
-        paths[key].write_text(text, "utf-8", "replace")
-    return paths
 
 
 def _as_json(value: Any) -> Any:

@@ -28,11 +28,11 @@ def play(
 ) -> None:
     """Play in the terminal, one or more people against agents."""
     from guesszoo.errors import InputError
-    from guesszoo.files.config import parse_value
     from guesszoo.options import number
     from guesszoo.registry import known_game
-    from guesszoo_cli.games import SCREENS
-    from guesszoo_cli.play.seating import screen_of, seat_players
+    from guesszoo_cli.games import SCREENS, screen_of
+    from guesszoo_cli.play.seating import seat_players
+    from guesszoo_cli.play.session import read_clock
     from guesszoo_cli.play.terminal import Terminal
 
     game = known_game(game.lower().replace("-", "_"))
@@ -43,13 +43,12 @@ def play(
         if key not in screen.flags:
             others = " and ".join(other for other, its in SCREENS.items() if its and key in its.flags)
             raise InputError(f"--{key.replace('_', '-')} is for {others}, not {game}")
-    limit = str(options.pop("seconds", 2)).lower()
-    clock = 0 if limit == "off" else number('--seconds, unless it is "off",', parse_value(limit), 0, 3600)
-    terminal = Terminal(number("--pause", pause, 0, 60))
+    clock, pause = read_clock(str(options.pop("seconds", 2))), number("--pause", pause, 0, 60)
     try:
-        seating = seat_players(game, name or [], people, against or [], players, seed, options)
+        session, notes = seat_players(game, name or [], people, against or [], players, seed, options)
+        terminal = Terminal(pause, notes)
         with terminal.held():
-            screen.play(terminal, seating, clock)
+            screen.play_at_terminal(terminal, session, clock)
     except KeyboardInterrupt:
         print("You left the game.", file=sys.stderr)
         raise typer.Exit(130) from None

@@ -13,15 +13,18 @@ def replay(
     game: Annotated[int | None, Option("--game", "--row", help="The number in games.csv's first column.")] = None,
     save: Annotated[Path | None, Option(metavar="OUT", help="Write the game's record.")] = None,
     gif: Annotated[Path | None, Option(metavar="OUT", help="Write the game as an animated GIF.")] = None,
+    html: Annotated[Path | None, Option(metavar="OUT", help="Write the game as one web page.")] = None,
     spectator: Annotated[bool, Option("--spectator", help="Show what is hidden from the players too.")] = False,
     as_json: Annotated[bool, Option("--json", help="Print the last snapshot as one JSON document.")] = False,
 ) -> None:
     """Play a recorded game again, move by move. Where the endgame can be solved, the losing move is marked."""
     from guesszoo import replay as records
     from guesszoo.errors import InputError, require
+    from guesszoo.files.atomic import write_atomic
     from guesszoo.files.outputs import check_output_file
     from guesszoo.messages import plain
     from guesszoo_evaluation.grading import losing_move
+    from guesszoo_evaluation.pages.replay import PAGE_MARK, replay_page
 
     if file.is_dir() or file.suffix.lower() == ".csv":
         if game is None:
@@ -33,13 +36,21 @@ def replay(
         raise InputError(f"--game picks a row of a tournament's games.csv, which {plain(file)} is not")
     else:
         record = records.load_record(file)
-    for out in (save, gif):
-        if out and out.resolve() == file.resolve():
+    outputs = [out for out in (save, gif, html) if out]
+    for out in outputs:
+        if out.resolve() == file.resolve():
             raise InputError(f"{plain(out)} is the file being replayed; write to another")
+    if len({out.resolve() for out in outputs}) < len(outputs):
+        raise InputError("--save, --gif and --html each need a file of their own")
     if save:
         check_output_file(save, "a game's record", b"guesszoo-replay")
+        if save.is_file() and b'"people"' in save.read_bytes():
+            raise InputError(f"{plain(save)} is a game that people played, so it is left alone; choose another name")
     if gif:
         check_output_file(gif, "a GIF", b"GIF8")
+    if html:
+        check_output_file(html, "a replay's page", PAGE_MARK)
+        write_atomic(html, replay_page(record))
     if save:
         records.save_record(save, record)
     if gif:
@@ -48,8 +59,8 @@ def replay(
     if as_json:
         lost = losing_move(record)
         print_json({**list(records.snapshots(record))[-1], "losing_move": lost and vars(lost)})
-    elif save or gif:
-        print("Wrote", " and ".join(plain(out) for out in (save, gif) if out))
+    elif outputs:
+        print("Wrote", " and ".join(map(plain, outputs)))
     else:
         for seat, name in enumerate(record.players or ()):
             print(f"player_{seat} is {plain(name)}")

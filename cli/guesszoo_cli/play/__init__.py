@@ -1,1 +1,1 @@
-"""Both games at the terminal, for people against agents."""
+"""People against agents, at the terminal and in the browser. One `Session` stands behind both."""

@@ -5,7 +5,7 @@ import io
 import math
 import sys
 import time
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 
 from rich.cells import cell_len
 from rich.console import RenderableType
@@ -13,16 +13,28 @@ from rich.text import Text
 
 from guesszoo.messages import plain
 from guesszoo_cli.play.keyboard import find_keyboard
+from guesszoo_cli.play.session import Seat, Session
 from guesszoo_cli.printing import plain_console
 
+STYLES = ("bold cyan", "bold yellow", "bold green", "bold magenta", "bold blue", "bold red")  # by seat
 _TICK = 0.1
 _BAR = 20
 _WIPE = "\x1b[H\x1b[J"  # not "clear screen", which some terminals copy to their history
 _BACKSPACES, _CTRL_U = "\x7f\x08", "\x15"
 
 
+def label(seat: Seat) -> Text:
+    return Text(seat.name, STYLES[seat.number])
+
+
+def is_shared(session: Session) -> bool:
+    """Whether several people are at the keyboard."""
+    return sum(seat.agent is None for seat in session.seats) > 1
+
+
 class Terminal:
-    def __init__(self, pause: float) -> None:
+    def __init__(self, pause: float, notes: Sequence[str]) -> None:
+        self.notes = notes  # for a game to show with its rules
         self.console = console = plain_console()
         self.keyboard = find_keyboard()
         self.can_erase = console.is_terminal and not console.is_dumb_terminal and not console.legacy_windows

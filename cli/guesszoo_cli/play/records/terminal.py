@@ -8,13 +8,11 @@ from rich.text import Text
 
 from guesszoo.errors import InputError
 from guesszoo.messages import plain
-from guesszoo.records.bank import load_bank
 from guesszoo.records.state import FINISH
 from guesszoo.records.text import show_amount, show_estimate
-from guesszoo.records.typed import parse_estimate
 from guesszoo_cli import highscores
-from guesszoo_cli.play.seating import STYLES, Screen, Seat, Seating, read_name
-from guesszoo_cli.play.terminal import Terminal
+from guesszoo_cli.play.session import Move, Seat, Session, read_name
+from guesszoo_cli.play.terminal import STYLES, Terminal, is_shared, label
 
 _RULES = (
     f"Records: the first to space {FINISH} wins. Ctrl-C leaves the game.\n"
@@ -26,58 +24,57 @@ _RULES = (
 _UNCLEAR = "That is not one clear number (a range, the wrong kind of unit, or a form with two readings); try digits."
 
 
-def play_records(terminal: Terminal, seating: Seating) -> None:
-    env, seats = seating.env, seating.seats
-    terminal.say(*seating.notes, _RULES + (" or 2 km." if find_spec("pint") else "."))
-    if seating.shared:
+def play_records(terminal: Terminal, session: Session) -> None:
+    seats = session.seats
+    terminal.say(*terminal.notes, _RULES + (" or 2 km." if find_spec("pint") else "."))
+    if is_shared(session):
         terminal.say("What you type stays invisible until everyone has written.")
     try:
         highscores.read_scores()
     except InputError as error:  # now, while there is time to mend it
         terminal.say(Text(f"A win cannot be entered in the high score list: {error}", "yellow"))
-    while not (table := env.snapshot())["winners"]:
-        reader = seats[table["reader"]].label
+    while not (table := session.snapshot)["winners"]:
+        reader = label(seats[table["reader"]])
         terminal.say("", Text.assemble((f"Card {table['cards_used'] + 1}", "bold"), ", read by ", reader))
         terminal.say(Text(plain(table["question"]), "bold"))
-        _round(terminal, seating, None)
-        first = env.snapshot()["first"]
+        _round(terminal, session)
+        first = session.snapshot["first"]
         order = seats[table["reader"] :] + seats[: table["reader"]]
         terminal.say("First estimates:", _read_out(order, first))
-        _round(terminal, seating, first)
-        table = env.snapshot()
+        _round(terminal, session)
+        table = session.snapshot
         answer = show_amount(table["last"]["answer"], table["last"]["unit"])
         terminal.say(Text.assemble("The answer: ", (answer, "bold reverse")), _result(terminal, order, table))
         terminal.pause()
     winners = [seats[seat] for seat in table["winners"]]
     won = f"{'wins' if len(winners) == 1 else 'share the win'} after {table['cards_used']} cards."
-    terminal.say("", Text.assemble(Text(" and ").join(seat.label for seat in winners), f" {won}"))
+    terminal.say("", Text.assemble(Text(" and ").join(label(seat) for seat in winners), f" {won}"))
     for seat in sorted(seats, key=lambda seat: -table["positions"][seat.number]):
         standing = f", space {table['positions'][seat.number]}: {table['titles'][seat.number]}"
-        terminal.say(Text.assemble("  ", seat.label, standing))
+        terminal.say(Text.assemble("  ", label(seat), standing))
     if people := [seat for seat in winners if seat.agent is None]:
-        _enter(terminal, seating, people, table["cards_used"])
+        _enter(terminal, session, people)
 
 
-def _round(terminal: Terminal, seating: Seating, first: list[float] | None) -> None:
-    for seat in seating.seats:
-        if seat.agent is None:
-            seating.env.step([_ask(terminal, seating, seat, None if first is None else first[seat.number])])
-        elif seating.let_move(seat):
-            terminal.say(Text.assemble(seat.label, " gave no readable estimate, so a stand-in is written for it."))
+def _round(terminal: Terminal, session: Session) -> None:
+    moves = {seat.number: _ask(terminal, session, seat) for seat in session.seats if seat.agent is None}
+    moves |= session.think()
+    for seat in session.seats:
+        if moves[seat.number].note.get("forfeited"):
+            terminal.say(Text.assemble(label(seat), " gave no readable estimate, so a stand-in is written for it."))
+    session.play(moves)
 
 
-def _ask(terminal: Terminal, seating: Seating, seat: Seat, first: float | None) -> float:
-    unit = seating.env.question.unit
+def _ask(terminal: Terminal, session: Session, seat: Seat) -> Move:
+    unit, first, shared = session.snapshot["unit"], session.snapshot["first"], is_shared(session)
     task = f"{'first' if first is None else 'second'} estimate{f' in {plain(unit)}' if unit else ''}"
-    keeps = "" if first is None else f" (Enter keeps {show_estimate(first)})"
+    keeps = "" if first is None else f" (Enter keeps {show_estimate(first[seat.number])})"
     while True:
-        typed = terminal.line(Text.assemble(seat.label, f", your {task}{keeps}: "), seating.shared).strip()
-        if not typed and first is not None:
-            return first
+        typed = terminal.line(Text.assemble(label(seat), f", your {task}{keeps}: "), shared)
         try:
-            return parse_estimate(typed, unit)
+            return session.read(seat.number, typed)
         except InputError as error:
-            terminal.say(Text(f"  {_UNCLEAR if seating.shared else plain(error)}", "yellow"))
+            terminal.say(Text(f"  {_UNCLEAR if shared else plain(error)}", "yellow"))
 
 
 def _read_out(order: list[Seat], numbers: list[float]) -> Table:
@@ -85,7 +82,7 @@ def _read_out(order: list[Seat], numbers: list[float]) -> Table:
     said.add_column()
     said.add_column(justify="right")
     for seat in order:
-        said.add_row(seat.label, show_estimate(numbers[seat.number]))
+        said.add_row(label(seat), show_estimate(numbers[seat.number]))
     return said
 
 
@@ -95,7 +92,7 @@ def _result(terminal: Terminal, order: list[Seat], table: dict[str, Any]) -> Tab
     for heading in ("first", "second", "moves", "space"):
         result.add_column(heading, justify="right", no_wrap=True, min_width=7 if heading in ("first", "second") else 5)
     trail, piece, ahead = "\u2501\u25cf\u00b7" if terminal.unicode else "=o."
-    taken = max(seat.label.cell_len for seat in order) + 32
+    taken = max(label(seat).cell_len for seat in order) + 32
     taken += sum(max(*(len(show_estimate(value)) - 7 for value in last[key]), 0) for key in ("first", "second"))
     spaces = min(FINISH, terminal.console.width - taken)  # fewer on a narrow screen
     for seat in order:
@@ -103,21 +100,20 @@ def _result(terminal: Terminal, order: list[Seat], table: dict[str, Any]) -> Tab
         done = min(table["positions"][n], FINISH) * spaces // FINISH
         track = Text.assemble((trail * done + piece, STYLES[n]), (ahead * (spaces - done), "dim"))
         numbers = (show_estimate(last["first"][n]), show_estimate(last["second"][n]), f"+{last['points'][n]}")
-        result.add_row(seat.label, *numbers, str(table["positions"][n]), track if spaces >= 10 else "")
+        result.add_row(label(seat), *numbers, str(table["positions"][n]), track if spaces >= 10 else "")
     return result
 
 
-def _enter(terminal: Terminal, seating: Seating, people: list[Seat], cards: int) -> None:
-    game, names = seating.env.game, [seat.name for seat in people]
+def _enter(terminal: Terminal, session: Session, people: list[Seat]) -> None:
+    game, names = session.game, [seat.name for seat in people]
     try:
         for place, seat in enumerate(people):
-            if not seat.named:
+            if seat.person is None:
                 names[place] = _ask_name(terminal, seat)
     except (EOFError, KeyboardInterrupt):
         pass  # the win stands, under the seat's name
-    bank = highscores.name_bank(game.bank) if game.options["questions"] else ""
-    highscores.add_scores(names, game.num_players, cards, bank)
-    section = [s for s in highscores.read_scores() if (s.bank, s.players) == (bank, game.num_players)]
+    highscores.enter(game, names)
+    section, cards = highscores.sections(game)[game.num_players], session.snapshot["cards_used"]
     place = 1 + sum(score.cards < cards for score in section)
     terminal.say("", f"{' and '.join(names)}: place {place} in the eternal high score list.")
     terminal.say(*highscores.show_section(game.num_players, section, 10))
@@ -126,31 +122,7 @@ def _enter(terminal: Terminal, seating: Seating, people: list[Seat], cards: int)
 def _ask_name(terminal: Terminal, seat: Seat) -> str:
     while True:
         try:
-            typed = terminal.line(Text.assemble(seat.label, ", your name for the high score list: "))
+            typed = terminal.line(Text.assemble(label(seat), ", your name for the high score list: "))
             return read_name(typed.strip() or seat.name)
         except InputError as error:
             terminal.say(Text(f"  {error}", "yellow"))
-
-
-def _adapt(options: dict[str, Any], notes: list[str]) -> str:
-    bank = load_bank(options.get("questions"))
-    notes += bank.notes if "questions" in options else ()
-    try:
-        bank.require_positive()
-    except InputError as error:
-        options["action_mode"] = "number"
-        return (
-            str(error).rpartition(", but ")[0] + ", but the agent {agent} needs positive answers. Take out the zero "
-            "and negative ones, or play without agents, as in --people 2 --players 2"
-        )
-    return ""
-
-
-SCREEN = Screen(
-    "number",
-    ("questions",),
-    _adapt,
-    lambda terminal, seating, _: play_records(terminal, seating),
-    stand_in="median",
-    opponent="pretrained:people_v1",  # it announces its hunch, where `pretrained` announces wild bluffs
-)

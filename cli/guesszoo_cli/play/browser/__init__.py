@@ -1,0 +1,1 @@
+"""The table in the browser, which `guesszoo serve` opens."""
