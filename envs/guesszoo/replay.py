@@ -14,6 +14,7 @@ from typing import Any
 from guesszoo.errors import InputError
 from guesszoo.files.atomic import read_versioned, write_versioned
 from guesszoo.files.config import validate
+from guesszoo.files.outputs import output_file
 from guesszoo.games import RECORDERS
 from guesszoo.messages import plain
 from guesszoo.modules import game_module
@@ -60,6 +61,12 @@ def make_record(
 
 
 def save_record(path: str | Path, record: GameRecord) -> None:
+    with output_file(path, "record"):
+        write_record(path, record)
+
+
+def write_record(path: str | Path, record: GameRecord) -> None:
+    """For a name of our own making. No later output replaces the file."""
     content = record.model_dump(exclude_defaults=True)
     write_versioned(path, "replay", VERSION, {**content, "checksum": _checksum(content)})
 

@@ -21,10 +21,10 @@ def replay(
     from guesszoo import replay as records
     from guesszoo.errors import InputError, require
     from guesszoo.files.atomic import write_atomic
-    from guesszoo.files.outputs import check_output_file
+    from guesszoo.files.outputs import check_outputs, output_file
     from guesszoo.messages import plain
     from guesszoo_evaluation.grading import losing_move
-    from guesszoo_evaluation.pages.replay import PAGE_MARK, replay_page
+    from guesszoo_evaluation.pages.replay import replay_page
 
     if file.is_dir() or file.suffix.lower() == ".csv":
         if game is None:
@@ -36,21 +36,11 @@ def replay(
         raise InputError(f"--game picks a row of a tournament's games.csv, which {plain(file)} is not")
     else:
         record = records.load_record(file)
+    check_outputs({"record": save, "GIF": gif, "page": html}, others=[file] if file.is_file() else [])
     outputs = [out for out in (save, gif, html) if out]
-    for out in outputs:
-        if out.resolve() == file.resolve():
-            raise InputError(f"{plain(out)} is the file being replayed; write to another")
-    if len({out.resolve() for out in outputs}) < len(outputs):
-        raise InputError("--save, --gif and --html each need a file of their own")
-    if save:
-        check_output_file(save, "a game's record", b"guesszoo-replay")
-        if save.is_file() and b'"people"' in save.read_bytes():
-            raise InputError(f"{plain(save)} is a game that people played, so it is left alone; choose another name")
-    if gif:
-        check_output_file(gif, "a GIF", b"GIF8")
     if html:
-        check_output_file(html, "a replay's page", PAGE_MARK)
-        write_atomic(html, replay_page(record))
+        with output_file(html, "page"):
+            write_atomic(html, replay_page(record))
     if save:
         records.save_record(save, record)
     if gif:

@@ -15,7 +15,8 @@ from guesszoo.registry import game_class
 from guesszoo.replay import make_record
 from guesszoo.seeds import read_seed
 from guesszoo_baselines.agent import BatchAgent
-from guesszoo_baselines.factory import carried_by, versioned_name
+from guesszoo_baselines.factory import carried_by
+from guesszoo_baselines.facts import facts_of
 from guesszoo_baselines.seating import Learner, SeatedGames, Turn
 from guesszoo_cli.play.screen import Screen
 from guesszoo_evaluation.pages.replay import page_of
@@ -70,7 +71,7 @@ class Session:
         options: Mapping[str, Any],
         seed: int | None = None,
     ) -> None:
-        self.screen, self.seats = screen, list(seats)
+        self.screen, self.seats, self._agents = screen, list(seats), agents
         self._options, self._seed = {**options, "num_players": len(seats)}, read_seed(seed)
         self._indices = {name: index for index, name in enumerate([None, *agents])}
         people = Learner({game_class(game).view_option: screen.view})
@@ -118,7 +119,7 @@ class Session:
         name = self.game.name
         options = self._options | {self.game.view_option: self.views}
         options |= game_class(name)(**options).with_carried([carried_by(seat.agent) for seat in self.seats])
-        players = [seat.name if seat.agent is None else versioned_name(seat.agent, name) for seat in self.seats]
+        players = [seat.name if seat.agent is None else facts_of(self._agents[seat.agent]).name for seat in self.seats]
         record = make_record(name, self._seed, [move.action for move in self._moves], options, players=players)
         notes = [Note(step=step, **move.note) for step, move in enumerate(self._moves) if any(move.note.values())]
         people = [seat.person for seat in self.seats]

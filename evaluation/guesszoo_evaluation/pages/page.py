@@ -79,7 +79,7 @@ def assemble(title: str, files: Sequence[Path], data: Any, *, connects: bool = F
     inert = json.dumps(data, separators=(",", ":"), allow_nan=False).replace("<", "\\u003c")
     return "\n".join(
         [
-            '<!doctype html><html lang="en"><head><meta charset="utf-8"><meta name="generator" content="guesszoo page">',
+            '<!doctype html><html lang="en"><head><meta charset="utf-8">',
             f'<meta http-equiv="Content-Security-Policy" content="{policy}">',
             '<meta name="viewport" content="width=device-width, initial-scale=1">',
             f'<title>{html.escape(title)}</title><link rel="icon" href="{html.escape(_ICON)}">',

@@ -20,7 +20,6 @@ from guesszoo_evaluation.games import PAGES
 from guesszoo_evaluation.grading import losing_move
 from guesszoo_evaluation.pages.page import ASSETS, SHARED_FILES, Page, assemble, observed
 
-PAGE_MARK = b'content="guesszoo page"'  # near the start of every page
 _SHIPPED_NETWORK = re.compile(r"pretrained:\w+(:deterministic=\w+)?")
 _LONGEST_REPLY = 20_000
 _OWN_FILES = (ASSETS / "replay.css", ASSETS / "replay.js")
