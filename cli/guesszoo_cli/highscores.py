@@ -63,7 +63,7 @@ def enter(game: Any, names: Sequence[str]) -> None:
 
 
 def _bank_of(game: Any) -> str:
-    return name_bank(game.bank) if game.options["questions"] else ""
+    return name_bank(game.bank) if game.named_files(game.options) else ""
 
 
 def read_scores() -> list[Score]:

@@ -61,8 +61,7 @@ class Recorder:
 
     def contents(self) -> dict[str, Any]:
         """The fields of the record that stand in for files."""
-        paths = {key: self.game.options[key] for key in self.game.file_options}
-        return {"files": {key: read_text(path) for key, path in paths.items() if path}}
+        return {"files": {key: read_text(path) for key, path in self.game.named_files(self.game.options).items()}}
 
     @staticmethod
     def files(record: GameRecord) -> dict[str, tuple[str, str]]:

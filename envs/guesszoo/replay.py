@@ -23,7 +23,7 @@ from guesszoo.recording import GameRecord, Recorder
 from guesszoo.registry import game_class
 from guesszoo.seeds import read_seed
 
-VERSION = 2  # version 1 is the same, but has no people, conditions or notes
+VERSION = 2
 _NOT_KEPT = ("render_mode", "spectator", "illegal_action")
 
 
@@ -79,6 +79,7 @@ def load_record(path: str | Path) -> GameRecord:
     if document.get("checksum") != _checksum(content):
         raise InputError(f"{plain(path)}: damaged: its contents do not match its checksum")
     try:
+        record = _from_version_1(record) if document["version"] == 1 else record
         for _ in replay(record):
             pass
     except InputError as error:
@@ -114,6 +115,14 @@ def env_options(record: GameRecord) -> Iterator[dict[str, Any]]:
             files[key] = Path(folder, choice("a record's file", key, file_options) + ending)
             files[key].write_text(text, "utf-8", "replace")
         yield record.options | files
+
+
+def _from_version_1(record: GameRecord) -> GameRecord:
+    """It has no people or notes, and leaves out the options that had their defaults."""
+    kind = game_class(record.game)
+    defaults = {key: value for key, value in kind.defaults_of(0).items() if key not in kind.file_options}
+    given = {key: value for key, value in record.options.items() if value is not None}
+    return record.model_copy(update={"options": _as_json(defaults) | given})
 
 
 def _play(env: Any, seed: int, options: Mapping[str, Any] | None, actions: Sequence[Any]) -> Iterator[Any]:

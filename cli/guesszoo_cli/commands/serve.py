@@ -33,7 +33,6 @@ def serve(
     from guesszoo.messages import plain
     from guesszoo.options import number
     from guesszoo.registry import game_title
-    from guesszoo_baselines.llm.runs import model_run
     from guesszoo_cli.play.browser.house import House
     from guesszoo_cli.play.session import read_clock
     from guesszoo_evaluation.pages.replay import agent_label
@@ -42,8 +41,7 @@ def serve(
     given = {"questions": questions, "deck": deck, "hand_size": hand_size}
     options = {key: value for key, value in given.items() if value is not None}
     link, clock, pause = link and web.read_link(link), read_clock(seconds), number("--pause", pause, 0, 60)
-    # One run, so that a model's budget holds for all tables together.
-    with web.listen_on(host, port) as listener, model_run(), contextlib.suppress(KeyboardInterrupt):
+    with web.listen_on(host, port) as listener, contextlib.suppress(KeyboardInterrupt):
         print("Getting the agents ready; the first time, this takes a minute.", flush=True)
         house = House(save.expanduser(), against or [], options, blind=blind, seconds=clock, pause=pause)
         house.warm_up()

@@ -148,7 +148,9 @@ class House:
     def _find_opponents(self, game: str, against: Sequence[str]) -> dict[int, list[str]]:
         """Those of the host's agents that fit each table size. A game that none of them plays has its default."""
         screen, sizes = screen_of(game), game_class(game).player_counts
-        if named := {size: fit for size in sizes if (fit := [name for name in against if self._fits(name, game, size)])}:
+        if named := {
+            size: fit for size in sizes if (fit := [name for name in against if self._fits(name, game, size)])
+        }:
             return named
         defaults = (screen.opponent, screen.stand_in)
         found = {size: next((name for name in defaults if self._fits(name, game, size)), None) for size in sizes}
@@ -167,6 +169,8 @@ class House:
     def _read_scores(self, game: str) -> dict[int, list[dict[str, Any]]]:
         setting = game_class(game)(**self._options_for(game, min(self.opponents[game])))
         return {
-            players: [{"name": plain(score.name), "cards": score.cards, "day": score.day} for score in its[:_TOP_SCORES]]
+            players: [
+                {"name": plain(score.name), "cards": score.cards, "day": score.day} for score in its[:_TOP_SCORES]
+            ]
             for players, its in highscores.sections(setting).items()
         }

@@ -205,8 +205,8 @@ class Table:
         if asked:
             self._thinking = asyncio.create_task(asyncio.to_thread(session.think))
         assert self._thinking
-        for self._scene in self._scenes():
-            await self._linger()
+        for scene in self._scenes():
+            await self._linger(scene)
         clock = 0 if self.order.practice else session.screen.clock(session.snapshot, house.seconds, self._blind)
         in_step = self._blind and clock > 0  # every browser runs the clock to its end, whoever moves
         stage = await self._hold(
@@ -222,8 +222,8 @@ class Table:
             moves[seat] = session.read(seat, None) if person and not person.away else session.stand_in(seat)
         session.play(moves)
 
-    async def _linger(self) -> None:
-        scene, number = self._scene, self._stage.number + 1
+    async def _linger(self, scene: Scene) -> None:
+        self._scene, number = scene, self._stage.number + 1
         if scene.linger == math.inf or (scene.skippable and self.order.practice):
             await self._hold(Stage(number, [], all_answer=True), self._disguise(), math.inf)
         elif scene.linger:
