@@ -20,8 +20,8 @@ _REASONS = {
 
 def humans(
     agent: Annotated[str, Argument(help="A bot, pretrained, a run folder or checkpoint, or python:module:factory.")],
-    tables: Annotated[Path, Argument(help="A table with the columns group, question, truth, first and second.")],
-    players: Annotated[int, Option(help="Seats at each table.")] = 5,
+    tables: Annotated[Path, Argument(help="A table with the columns group, question, truth, first and second; or saved games.")],
+    players: Annotated[int | None, Option(help="Seats at each table.  [default: 5, or those of saved games]")] = None,
     seed: Annotated[int, Option(help="For the agent's random choices.")] = 0,
     as_json: Annotated[bool, Option("--json", help="Print one JSON document.")] = False,
 ) -> None:
@@ -44,7 +44,7 @@ def humans(
     print(f"{show_player(result.agent, result.played)} in the seats of {plain(tables)}")
     margin = f"{result.margin:+.3f} points a question (95% interval {low:+.3f} to {high:+.3f})"
     print(f"  margin     {f'{margin} {show_marks(result.marks)}'.rstrip()}; people get 0")
-    print(f"  seats      {result.seats:,}: {result.tables:,} tables of {players} on {result.questions:,} questions")
+    print(f"  seats      {result.seats:,}: {result.tables:,} tables of {result.players} on {result.questions:,} questions")
     print(
         f"  error      {result.error_before:.3f} before, {result.error_after:.3f} after; "
         f"people {result.people_error_after:.3f} after (median |log10(estimate / truth)|)"

@@ -16,13 +16,16 @@ from guesszoo_baselines.facts import facts_of
 from guesszoo_baselines.llm.names import identity
 from guesszoo_baselines.llm.runs import model_run
 from guesszoo_baselines.llm.seating import with_style
-from guesszoo_evaluation.humans.real_tables import seat_people
+from guesszoo_evaluation.humans.real_tables import Seating, seat_people
 from guesszoo_evaluation.humans.revising import Conduct, revise, seat_margins
+from guesszoo_evaluation.humans.saved_games import seat_saved_games
 from guesszoo_evaluation.intervals import Interval, student_factor
 from guesszoo_evaluation.marks import list_marks
 from guesszoo_evaluation.results import Result
+from guesszoo_evaluation.saved_games import record_files
 from guesszoo_evaluation.transcripts import describe_usage, total_usage
 
+_USUAL_PLAYERS = 5
 _WIDEST = 4.0  # an exact estimate's 5 points less anybody's 1
 
 
@@ -56,29 +59,40 @@ def t_interval(values: Array) -> Interval:
     return float(values.mean() - reach), float(values.mean() + reach)
 
 
-def _error(estimates: Array, truth: Array) -> float:
+def _error(estimates: Array, seating: Seating) -> float:
     logs = np.log10(estimates, out=np.full(estimates.shape, NO_LOG * LOG_UNIT), where=estimates > 0)
-    return float(np.median(abs(logs - np.log10(truth)[:, None])))
+    return float(np.median(abs(logs - np.log10(seating.truth)[:, None])[seating.people]))
 
 
-def against_humans(agent: AgentLike, path: str | os.PathLike[str], players: int = 5, seed: int = 0) -> HumansResult:
+def against_humans(
+    agent: AgentLike, path: str | os.PathLike[str], players: int | None = None, seed: int = 0
+) -> HumansResult:
     """Put `agent` in every seat of the real tables in the file, one seat at a time.
 
     It revises that person's first estimate after hearing the others', and is scored against their second estimates.
+    `path` may also hold games that `guesszoo serve` saved. `players` is by default their size, and otherwise 5.
     """
     if carried_by(agent):
         raise InputError(
             "an agent in real people's seats is given their first estimates as its hunches, so it cannot carry "
             "knowledge of its own; take knowledge.scale and knowledge.bias out of its name"
         )
-    seed, seating = read_seed(seed), seat_people(path, players)
+    seed = read_seed(seed)
+    if record_files(path):
+        seating = seat_saved_games(path, players)
+    else:
+        seating = seat_people(path, _USUAL_PLAYERS if players is None else players)
+    players, people = seating.first.shape[1], seating.people
     player, conduct = make_agent(agent, "records", players, seed), Conduct()
     facts, questions = facts_of(player), [seating.questions[place][1] for place in seating.question]
     name = with_style(facts.name, "records", against_bots=True)
     with model_run("humans", identity(name), os.fspath(path), players, seed):
         revised = revise(player, seating.first, questions, seed, conduct)
-    tables = np.bincount(seating.question)
-    margins = np.bincount(seating.question, seat_margins(revised, seating.second, seating.truth).mean(axis=1)) / tables
+    # The people's own margins add up to 0 where they fill a table, but not where agents sat beside them.
+    gains = seat_margins(revised, seating.second, seating.truth)
+    gains -= seat_margins(seating.second, seating.second, seating.truth) * ~people.all(axis=1, keepdims=True)
+    seats = np.bincount(seating.question, people.sum(axis=1)).astype(int)
+    margins = np.bincount(seating.question, (gains * people).sum(axis=1)) / seats
     notes, usage = list(seating.notes), total_usage([conduct.text])
     if conduct.text:
         notes.append(f"it played by hunch. Its replies: {describe_usage(usage)}")
@@ -96,19 +110,19 @@ def against_humans(agent: AgentLike, path: str | os.PathLike[str], players: int 
             unfinished=facts.unfinished,
         ),
         players=revised.shape[1],
-        seats=revised.size,
+        seats=int(seats.sum()),
         tables=len(revised),
         questions=len(margins),
-        error_before=_error(seating.first, seating.truth),
-        error_after=_error(revised, seating.truth),
-        people_error_after=_error(seating.second, seating.truth),
+        error_before=_error(seating.first, seating),
+        error_after=_error(revised, seating),
+        people_error_after=_error(seating.second, seating),
         left_out=seating.left_out,
         text=conduct.text,
         notes=notes,
         by_question=[
-            {"study": study, "question": question, "seats": count * revised.shape[1], "margin": margin}
+            {"study": study, "question": question, "seats": count, "margin": margin}
             for (study, question), count, margin in zip(
-                seating.questions, tables.tolist(), margins.tolist(), strict=True
+                seating.questions, seats.tolist(), margins.tolist(), strict=True
             )
         ],
     )

@@ -28,6 +28,7 @@ class Seating:
     questions: list[tuple[str, str]]  # study and question, as the file names them
     left_out: dict[str, int]  # rows, each under the first reason that applies
     notes: list[str]  # what the reader skipped or assumed
+    people: Array  # (tables, players) the seats that are scored; in a saved game, agents sat in the others
 
 
 def seat_people(path: str | os.PathLike[str], players: int) -> Seating:
@@ -35,7 +36,7 @@ def seat_people(path: str | os.PathLike[str], players: int) -> Seating:
     players = whole("players", players, 2, MAX_PLAYERS)
     rows = read_table(Path(path), ("group", "question", *_NUMBERS), ("social", "study"), numbers=(*_NUMBERS, "social"))
     numbers = np.stack([rows.numbers(column, blank=True) for column in _NUMBERS])
-    usable, left_out = _sift(numbers, rows.numbers("social", blank=True))
+    usable, left_out = sift(numbers, rows.numbers("social", blank=True))
     labels = list(zip(rows.names("study"), rows.names("question", blank=False), strict=True))
     groups = rows.names("group", blank=False)
     gathered: dict[tuple[str, tuple[str, str]], list[int]] = {}
@@ -56,7 +57,7 @@ def seat_people(path: str | os.PathLike[str], players: int) -> Seating:
     question = np.array([places.setdefault(labels[row], len(places)) for row in seated[::players]])
     truth, first, second = numbers.take(seated, axis=1).reshape(3, -1, players)
     notes = rows.notes + _notes_on_order([people for people in gathered.values() if len(people) > players], numbers)
-    return Seating(first, second, truth[:, 0].copy(), question, list(places), left_out, notes)
+    return Seating(first, second, truth[:, 0].copy(), question, list(places), left_out, notes, np.ones(first.shape, bool))
 
 
 def _notes_on_order(large_groups: Sequence[Sequence[int]], numbers: Array) -> list[str]:
@@ -69,7 +70,8 @@ def _notes_on_order(large_groups: Sequence[Sequence[int]], numbers: Array) -> li
     return notes
 
 
-def _sift(numbers: Array, social: Array) -> tuple[Array, dict[str, int]]:
+def sift(numbers: Array, social: Array) -> tuple[Array, dict[str, int]]:
+    """Which people's truth, first and second estimate can be used, and how many cannot, by reason."""
     faults = {
         "control": social == 0,
         "blank": np.isnan(numbers).any(axis=0),

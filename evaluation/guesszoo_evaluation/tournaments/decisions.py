@@ -16,10 +16,12 @@ from guesszoo_baselines.factory import carried_by
 from guesszoo_baselines.seating import Learner, SeatedGames, Turn
 from guesszoo_evaluation.decisions.files import check_decisions_file, writing_decisions
 from guesszoo_evaluation.decisions.recorder import Recorder
+from guesszoo_evaluation.decisions.saved_games import write_saved_decisions
 from guesszoo_evaluation.match import Watcher, Watchers, play_games
 from guesszoo_evaluation.progress import progress_bar
+from guesszoo_evaluation.saved_games import record_files
 from guesszoo_evaluation.tournaments.agent_proxy import FAULTS
-from guesszoo_evaluation.tournaments.folder import INPUTS, find_folder, read_plan, read_results
+from guesszoo_evaluation.tournaments.folder import INPUTS, PLAN, find_folder, read_plan, read_results
 from guesszoo_evaluation.tournaments.game_records import differs_now, end_alike
 from guesszoo_evaluation.tournaments.plan import Plan
 from guesszoo_evaluation.tournaments.playing import WHOLE_WIN, Results, play_range
@@ -38,8 +40,12 @@ def write_decisions(
     """Write each decision of a finished tournament to a .parquet or .csv `file`, with `observations` if asked.
 
     Games whose actions were not saved are played again. No outside agent's code is run.
+    In place of a tournament it takes a record, or a folder of them such as `guesszoo serve` saves.
     """
     check_decisions_file(file, flag("observations", observations))
+    if not Path(tournament, PLAN).expanduser().exists() and record_files(tournament):
+        write_saved_decisions(tournament, file, observations, progress)
+        return
     plan = read_plan(folder := find_folder(tournament))
     game, options = plan.config.game, locate(plan.options, folder / INPUTS)
     setting = game_class(game)(**options)

@@ -141,7 +141,7 @@ function lobby({ id, game, players, joined, blind }, start, leave) {
     el("h1", {}, `${data.games[game].title} for ${players}`),
     blind ? el("p", {}, "You have a seat. Who else has joined is not shown, so agree with your friends when to start.") : el("ul.joined", { "aria-live": "polite" }, Array.from({ length: players }, seat)),
     el(".joining", {}, field("Friends join by this link", link), copy),
-    local && el("p.soft", {}, "It works on this computer only. For other devices, the host starts guesszoo serve with --host 0.0.0.0."),
+    local && el("p.soft", {}, "It works on this computer only. For other devices, the host runs ", el("code", {}, "guesszoo serve --host 0.0.0.0")),
     el("button.main", { onclick: start, "data-focus": true }, "Start the game"),
     el(".row", {}, rulesButton(game), practiceLink(game), el("button", { onclick: leave }, "Leave")),
     blindNote(),
