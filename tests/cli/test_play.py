@@ -9,7 +9,6 @@ import pytest
 from guesszoo.registry import game_class
 from guesszoo_baselines import factory
 from guesszoo_baselines.networks.checkpoint import Checkpoint, describe_fit, save_checkpoint
-from guesszoo_baselines.networks.policy import Policy
 from guesszoo_cli import highscores
 from guesszoo_cli.play.keyboard import WindowsKeyboard
 from guesszoo_cli.play.seating import seat_players
@@ -44,10 +43,10 @@ def deck(tmp_path):
     ("game", "name", "agents"), [("records", "pretrained:people_v1", 3), ("wild_guess", "pretrained", 1)]
 )
 def test_one_person_meets_pretrained_agents_by_default(game, name, agents):
-    seating = seat_players(game, [], None, [], None, 0, {})
-    assert [type(seat.agent) for seat in seating.seats] == [type(None)] + [Policy] * agents
-    assert seating.seats[1].name.split()[0] == name
-    assert seating.notes == []
+    session, notes = seat_players(game, [], None, [], None, 0, {})
+    assert [seat.agent for seat in session.seats] == [None] + [name] * agents
+    assert session.seats[1].name.split()[0] == name
+    assert notes == []
 
 
 def test_an_agent_that_does_not_fit_a_deck_is_replaced_only_if_nobody_asked_for_it(command, shipped, deck):
@@ -62,8 +61,8 @@ def test_an_agent_that_does_not_fit_a_deck_is_replaced_only_if_nobody_asked_for_
 
 
 def test_agents_repeat_to_fill_the_table():
-    seating = seat_players("records", ["Ann"], 2, ["mean", "median:factor=1.3"], 5, 0, {})
-    assert [seat.name for seat in seating.seats] == ["Ann", "Player 2", "mean A", "median:factor=1.3", "mean B"]
+    session, _ = seat_players("records", ["Ann"], 2, ["mean", "median:factor=1.3"], 5, 0, {})
+    assert [seat.name for seat in session.seats] == ["Ann", "Player 2", "mean A", "median:factor=1.3", "mean B"]
 
 
 def test_a_call_of_the_wrong_kind_is_a_miss(command, deck):
@@ -71,6 +70,19 @@ def test_a_call_of_the_wrong_kind_is_a_miss(command, deck):
     assert "Player 1 makes no valid call and turns up \u2665 hearts 1 (color): a miss" in out
     assert "Player 1 calls red and turns up \u2665 hearts 1 (color): right" in out
     assert (status, error) == (1, "The input ended before the game did.\n")
+
+
+def test_a_late_call_never_hits():
+    """Not even where a suit is asked, and the card is of the suit that is last among the actions."""
+    chances = 0
+    for seed in range(20):
+        session, _ = seat_players("wild_guess", [], 2, [], 2, seed, {"max_turns": 20})
+        while session.to_move:
+            (seat,), table = session.to_move, session.snapshot
+            chances += table["ask"] == "suit" and table["guess"][seat][0].startswith("clubs")
+            session.play({seat: session.read(seat, None)})
+            assert (session.snapshot["last_turn"]["call"], session.snapshot["last_turn"]["hit"]) == (None, False)
+    assert chances > 5
 
 
 def test_a_transcript_of_several_people_holds_no_secret(command, bank):

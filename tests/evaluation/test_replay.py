@@ -61,7 +61,7 @@ def test_a_record_outlives_its_question_file(tmp_path):
     [
         (lambda text: text[: len(text) // 2], "damaged"),
         (lambda text: "", "damaged"),
-        (lambda text: text.replace('"version": 1', '"version": 2'), "newer guesszoo"),
+        (lambda text: text.replace('"version": 1', '"version": 3'), "newer guesszoo"),
         (lambda text: text.replace("guesszoo-replay", "guesszoo-standings"), "not a guesszoo replay"),
         (lambda text: text.replace('"seed": ', '"seed": 1'), "checksum"),
         (lambda text: text.replace('"actions"', '"moves"'), "actions is missing"),

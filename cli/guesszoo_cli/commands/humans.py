@@ -20,7 +20,9 @@ _REASONS = {
 
 def humans(
     agent: Annotated[str, Argument(help="A bot, pretrained, a run folder or checkpoint, or python:module:factory.")],
-    tables: Annotated[Path, Argument(help="A table with the columns group, question, truth, first and second; or saved games.")],
+    tables: Annotated[
+        Path, Argument(help="A table with the columns group, question, truth, first and second; or saved games.")
+    ],
     players: Annotated[int | None, Option(help="Seats at each table.  [default: 5, or those of saved games]")] = None,
     seed: Annotated[int, Option(help="For the agent's random choices.")] = 0,
     as_json: Annotated[bool, Option("--json", help="Print one JSON document.")] = False,
@@ -44,7 +46,9 @@ def humans(
     print(f"{show_player(result.agent, result.played)} in the seats of {plain(tables)}")
     margin = f"{result.margin:+.3f} points a question (95% interval {low:+.3f} to {high:+.3f})"
     print(f"  margin     {f'{margin} {show_marks(result.marks)}'.rstrip()}; people get 0")
-    print(f"  seats      {result.seats:,}: {result.tables:,} tables of {result.players} on {result.questions:,} questions")
+    print(
+        f"  seats      {result.seats:,}: {result.tables:,} tables of {result.players} on {result.questions:,} questions"
+    )
     print(
         f"  error      {result.error_before:.3f} before, {result.error_after:.3f} after; "
         f"people {result.people_error_after:.3f} after (median |log10(estimate / truth)|)"

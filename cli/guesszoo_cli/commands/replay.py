@@ -29,9 +29,9 @@ def replay(
     if file.is_dir() or file.suffix.lower() == ".csv":
         if game is None:
             raise InputError("say which game with --game N, the number in the first column of games.csv")
-        from guesszoo_evaluation import game_record
+        from guesszoo_evaluation.pages.tournament import annotated_record
 
-        record = game_record(file, game)
+        record = annotated_record(file, game)
     elif game is not None:
         raise InputError(f"--game picks a row of a tournament's games.csv, which {plain(file)} is not")
     else:

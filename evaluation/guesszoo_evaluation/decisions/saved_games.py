@@ -50,7 +50,9 @@ def write_saved_decisions(
             seats = [Learner({kind.view_option: view}) for view in script.views]
             seeds, lineups = np.array([record.seed], np.uint64), np.arange(len(seats))[None]
             with env_options(record) as options:
-                play_games(kind.name, seats, seeds, lineups, options, watcher=Watchers(script, recorder), advance=advance)
+                play_games(
+                    kind.name, seats, seeds, lineups, options, watcher=Watchers(script, recorder), advance=advance
+                )
             recorder.flush()
 
 

@@ -57,7 +57,9 @@ def seat_people(path: str | os.PathLike[str], players: int) -> Seating:
     question = np.array([places.setdefault(labels[row], len(places)) for row in seated[::players]])
     truth, first, second = numbers.take(seated, axis=1).reshape(3, -1, players)
     notes = rows.notes + _notes_on_order([people for people in gathered.values() if len(people) > players], numbers)
-    return Seating(first, second, truth[:, 0].copy(), question, list(places), left_out, notes, np.ones(first.shape, bool))
+    return Seating(
+        first, second, truth[:, 0].copy(), question, list(places), left_out, notes, np.ones(first.shape, bool)
+    )
 
 
 def _notes_on_order(large_groups: Sequence[Sequence[int]], numbers: Array) -> list[str]:

@@ -2,7 +2,7 @@
 
 import contextlib
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import PurePath
 from typing import Any
 
@@ -44,7 +44,7 @@ def replay_page(record: GameRecord, *, names: Sequence[str] | None = None, blind
         if remark:
             remarks.append({"seat": snapshot["to_move"], **remark})
     title = game_title(record.game)
-    names = names or _names(record, env.game.num_players)
+    names = list(map(plain, names)) if names else _names(record, env.game.num_players)
     data = {"game": record.game, "title": title, "names": names, "frames": frames}
     return assemble(f"{title}: a replay", (*SHARED_FILES, *page.files, *_OWN_FILES), data)
 
@@ -71,7 +71,9 @@ def with_chances(record: GameRecord, networks: Mapping[int, str]) -> GameRecord:
         return record
     page, found = page_of(record.game), {}
     with env_options(record) as options:
-        agents = {seat: make_agent(name, record.game, seed=0, **options) for seat, name in networks.items()}
+        built = {seat: make_agent(name, record.game, seed=0, **options) for seat, name in networks.items()}
+    if not (agents := {seat: agent for seat, agent in built.items() if hasattr(agent, "chances")}):
+        return record
     for seat, agent in agents.items():
         agent.reset_batch(np.array([seat]), np.zeros(1, np.uint64))
     for step, env in zip(range(len(record.actions)), replay(record), strict=False):
@@ -84,8 +86,10 @@ def with_chances(record: GameRecord, networks: Mapping[int, str]) -> GameRecord:
     return _with_notes(record, found)
 
 
-def with_replies(record: GameRecord, transcript: Iterable[Mapping[str, Any]]) -> GameRecord:
+def with_replies(record: GameRecord, transcript: Sequence[Mapping[str, Any]]) -> GameRecord:
     """The record with what its text agents replied. `transcript` holds the lines of this one game."""
+    if not transcript:
+        return record
     steps: dict[int, list[int]] = {}  # by seat
     for step, env in zip(range(len(record.actions)), replay(record), strict=False):
         steps.setdefault(env.possible_agents.index(env.agent_selection), []).append(step)

@@ -8,7 +8,6 @@ import contextlib
 import logging
 import math
 import secrets
-import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
@@ -30,13 +29,17 @@ _THINKING_PAUSES = 4.5  # the median of the least time that an untimed stage las
 _log = logging.getLogger("guesszoo.serve")
 
 
+def now() -> float:
+    return asyncio.get_running_loop().time()
+
+
 @dataclass
 class Stage:
     number: int
     movers: list[int]  # the seats that have to move; none while all only look
     seconds: float = 0  # on the browsers' clocks; 0 for no clock
     all_answer: bool = False  # whether it waits for each person's "ready", and not just for the moves
-    began: float = field(default_factory=time.monotonic)
+    began: float = field(default_factory=now)
     moves: dict[int, Move] = field(default_factory=dict)
     ready: set[int] = field(default_factory=set)
 
@@ -50,7 +53,7 @@ class Table:
         self.id, self.order, self._house = secrets.token_urlsafe(12), order, house
         self.phase = "lobby"  # then "dealing", "playing", and "over" or "broken"
         self.people: list[Person] = []
-        self.last_seen = time.monotonic()  # when somebody last left
+        self.last_seen = now()  # when somebody last left
         self.next_table: str | None = None  # where those who want another game meet
         self._blind = house.blind and not order.practice
         self._stage = Stage(0, [])
@@ -83,7 +86,7 @@ class Table:
         self._tell()
 
     def disconnect(self, person: Person) -> None:
-        person.send, self.last_seen = None, time.monotonic()
+        person.send, self.last_seen = None, now()
         person.giving_up = asyncio.get_running_loop().call_later(RECONNECT_SECONDS, self.set_away, person, True)
 
     def set_away(self, person: Person, away: bool) -> None:
@@ -105,7 +108,7 @@ class Table:
         if typed is None and not stage.seconds:
             raise InputError("This move has no clock, so it cannot be late.")
         late = typed is None or 0 < stage.seconds < seconds
-        seconds = round(min(seconds, time.monotonic() - stage.began), 3)
+        seconds = round(min(seconds, now() - stage.began), 3)
         stage.moves[seat] = self._session.read(seat, None if late else typed, seconds)
         person.late_in_a_row = person.late_in_a_row + 1 if late else 0
         self.set_away(person, person.late_in_a_row >= LATE_CALLS)

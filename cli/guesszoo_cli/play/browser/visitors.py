@@ -1,14 +1,13 @@
 """The open tables, and what the messages of one connected browser do to them."""
 
 import hashlib
-import time
 from collections import deque
 
 from guesszoo.errors import InputError
 from guesszoo_cli.play.browser.house import House, Order
 from guesszoo_cli.play.browser.messages import Join, Message, Open, Play, Ready, Signal, Visit, read_message
 from guesszoo_cli.play.browser.person import Person, Send
-from guesszoo_cli.play.browser.table import RECONNECT_SECONDS, Table
+from guesszoo_cli.play.browser.table import RECONNECT_SECONDS, Table, now
 from guesszoo_cli.play.session import read_name
 
 MAX_TABLES = 200
@@ -39,7 +38,7 @@ class Tables:
         deserted = [table for table in self.by_id.values() if not any(person.send for person in table.people)]
         for table in sorted(deserted, key=lambda table: (table.phase == "playing", table.last_seen)):
             grace = 0 if table.phase in ("over", "broken") else RECONNECT_SECONDS
-            if time.monotonic() - table.last_seen >= (grace if len(self.by_id) >= MAX_TABLES else KEPT_SECONDS):
+            if now() - table.last_seen >= (grace if len(self.by_id) >= MAX_TABLES else KEPT_SECONDS):
                 self.by_id.pop(table.id).close()
 
 
@@ -53,9 +52,9 @@ class Visitor:
 
     async def hear(self, text: str | None) -> None:
         try:
-            if len(self._times) == MAX_MESSAGES_A_SECOND and time.monotonic() - self._times[0] < 1:
+            if len(self._times) == MAX_MESSAGES_A_SECOND and now() - self._times[0] < 1:
                 raise InputError(f"Too fast: at most {MAX_MESSAGES_A_SECOND} messages a second are read.")
-            self._times.append(time.monotonic())
+            self._times.append(now())
             await self._obey(read_message(text))
         except InputError as error:
             self._send({"type": "error", "message": str(error)})
