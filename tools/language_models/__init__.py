@@ -1,1 +1,1 @@
-"""Makes the figures in docs/language_models.md and docs/questions.md."""
+"""Serves and scores small language models, and measures what the questions' wording gives away."""

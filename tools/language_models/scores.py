@@ -11,8 +11,6 @@ from typing import Any
 
 from guesszoo_evaluation import evaluate
 
-__all__: list[str] = []
-
 MAX_TOKENS = 64
 _BOT_GAMES = 20_000
 _RECORDS = {"game": "records", "against": "human", "finish": 1}

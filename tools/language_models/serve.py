@@ -21,8 +21,6 @@ from typing import Any
 import torch
 from transformers import AttentionInterface, AutoModelForCausalLM, AutoTokenizer
 
-__all__: list[str] = []
-
 _OPENING = "Answer:"
 _GATHER_SECONDS = 1.5
 _KEPT = 20  # sequences whose keys and values are kept

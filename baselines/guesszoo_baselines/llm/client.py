@@ -28,6 +28,7 @@ _LONGEST_REPLY = 1_000_000  # characters; of a longer one the end is kept, where
 _TEMPLATE_TOKENS = 100  # that a server may put around a prompt
 _LONG_REPLY = 32_768  # the tokens that the budget allows for a reply with no limit
 _SHORTEST_SECRET = 8  # a shorter key is a placeholder such as "EMPTY", which may be a word of a reply
+_CONNECT_SECONDS = 10.0
 _TIMED_OUT = (408, 504, 524)  # statuses of a gateway that gave up, while the model may have gone on
 _RETRY_HEADERS = ("retry-after", "retry-after-ms", "x-should-retry")
 # All that other hosts are sent. The `openai` client adds an account's ids and headers from the environment.
@@ -123,6 +124,7 @@ class _Request:
         self._budget, self._reached, self._stop = budget, reached, stop
         self._limit: int | None = min((fields[name] for name in LENGTH_LIMITS if name in fields), default=None)
         self._most = len(prompt.encode(errors="replace")) + _TEMPLATE_TOKENS + (self._limit or _LONG_REPLY)
+        self._no_reply_in_time = f"it gave no reply within timeout={client.timeout:g} seconds"
         self._completion: Completion | None = None
         self._error: Exception | None = None
         self._outage_began: float | None = None
@@ -173,7 +175,7 @@ class _Request:
         status = response.status_code
         if body is None:
             self._budget.pay_for_lost_reply(self._most)
-            self._wait_out(f"it gave no reply within timeout={self._client.timeout:g} seconds")
+            self._wait_out(self._no_reply_in_time)
         elif response.is_success:
             self._read(body, time.monotonic() - began)
         elif status == 400 and "max_tokens" in self._fields and _asks_for_newer_name(body):
@@ -192,7 +194,7 @@ class _Request:
             self._budget.pay_for_lost_reply(self._most)
         elif client.base_url not in self._reached:
             raise client.failure(f"{what}; check base_url")
-        self._wait_out(f"it gave no reply within timeout={client.timeout:g} seconds" if "Timeout" in kind else what)
+        self._wait_out(self._no_reply_in_time if kind == "ReadTimeout" else what)
 
     def _refuse(self, status: int, body: str, names_a_pause: bool) -> None:
         client = self._client
@@ -294,5 +296,6 @@ def _connect(base_url: str, timeout: float) -> Any:
         def send(self, request: Any, **options: Any) -> Any:
             return _SENDING.get().attempt(request, partial(super().send, request, **options | {"stream": True}))
 
+    waits = openai.Timeout(timeout, connect=min(timeout, _CONNECT_SECONDS))
     # `patience` ends the tries, and `attempt` puts in the key.
-    return openai.OpenAI(base_url=base_url, api_key="none", timeout=timeout, max_retries=10**6, http_client=Watched())
+    return openai.OpenAI(base_url=base_url, api_key="none", timeout=waits, max_retries=10**6, http_client=Watched())
