@@ -248,7 +248,9 @@ def test_advice_finds_the_weights_that_a_model_is_built_with(llm, server, comman
     assert [by_record[low] for low in (0.5, 1.2, 2)] == pytest.approx([0.8, 0.2, 0.2], abs=1e-3)
     assert {band["weight"] for cut in ("distance", "record") for band in found["agents"]["stubborn"][cut]} == {0}
     for cuts in (model, found["agents"]["bayes"], found["people"]):
-        assert all(0 <= band["ci95"][0] <= band["weight"] <= band["ci95"][1] <= 1 for band in cuts["distance"])
+        for band in cuts["distance"]:
+            assert band["ci95"][0] <= band["weight"] <= band["ci95"][1]
+            assert 0 <= band["clipped_ci95"][0] <= band["clipped_weight"] <= band["clipped_ci95"][1] <= 1
     assert all(math.isclose(band["weight"], 0.5, abs_tol=0.2) for band in found["agents"]["bayes"]["distance"][:2])
     assert b"guesszoo advice" in (tmp_path / "a.png").read_bytes()[:256]
 
