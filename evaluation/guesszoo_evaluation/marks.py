@@ -50,7 +50,7 @@ def show_rate(rate: float, ci95: Sequence[float], marks: Sequence[str]) -> str:
 
 
 def show_lead(lead: float, ci95: Sequence[float]) -> str:
-    return f"{100 * lead:+.1f} points (95% interval {100 * ci95[0]:+.1f} to {100 * ci95[1]:+.1f})"
+    return f"{100 * lead:+z.1f} points (95% interval {100 * ci95[0]:+z.1f} to {100 * ci95[1]:+z.1f})"
 
 
 def show_player(agent: str, played: str | None) -> str:
