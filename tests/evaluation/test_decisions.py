@@ -97,9 +97,10 @@ def test_behaviour_is_what_the_rows_say(tmp_path):
     found = evaluate("random", "records", games=40, decisions=tmp_path / "d.csv").behaviour
     rows = pd.read_csv(tmp_path / "d.csv").query("tested")
     first, second = rows[rows["round"] == 1], rows[rows["round"] == 2]
+    weights = (second.estimate - second.hunch) / (second.advice - second.hunch)
     bluffs = np.log10(first.estimate / first.hunch)
     expected = {
-        "weight_on_advice": ((second.estimate - second.hunch) / (second.advice - second.hunch)).clip(0, 1).mean(),
+        "clipped_weight_on_advice": weights.clip(0, 1).mean(),
         "keep_rate": (second.estimate == second.hunch).mean(),
         "bluff_size": 10 ** bluffs.abs().mean(),
         "bluff_lean": 10 ** bluffs.mean(),

@@ -11,7 +11,7 @@ import itertools
 import os
 import sys
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 import platformdirs
@@ -163,27 +163,6 @@ def remove_drafts(folder: Path) -> None:
     for draft in list(folder.rglob(f".*{DRAFT_ENDING}")):
         if not any((folder / above / LOCK).exists() for above in draft.relative_to(folder).parents[:-1]):
             draft.unlink(missing_ok=True)
-
-
-def check_output_file(path: str | os.PathLike[str], what: str, same_kind: bytes | Callable[[Path], bool]) -> None:
-    """Refuse, before the work, a file that cannot be written or that exists and is not `what`, such as "a GIF".
-
-    `same_kind` tells an earlier output, which may be replaced: it is a test, or bytes from the start of such a file.
-    """
-    name = plain(os.fspath(path))
-    try:
-        target = destination(os.fspath(path))
-        _check_writable(target.parent, name)
-        if not target.exists():
-            return
-        if not os.access(target, os.W_OK):
-            raise InputError(f"{name}: cannot be written: it is read-only")
-        with target.open("rb") as file:
-            head = file.read(256)
-        if head and not (same_kind in head if isinstance(same_kind, bytes) else same_kind(target)):
-            raise InputError(f"{name} exists and is not {what}, so it is left alone; choose another name")
-    except OSError as error:
-        raise InputError(f"{name}: cannot be written: {error.strerror or error}") from None
 
 
 def _leaves_empty(path: Path) -> bool:
