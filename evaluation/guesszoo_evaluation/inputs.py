@@ -80,7 +80,7 @@ def checkpoint_of(name: str, game: str) -> Path | None:
 
 def data_fingerprints(game: str, options: Mapping[str, Any], agents: Iterable[str]) -> dict[str, str]:
     """Of the files that guesszoo itself reads: the deck or bank in the env's `options`, and checkpoints."""
-    files = {f"{key} {options[key]}": options[key] for key in game_class(game).file_options if options.get(key)}
+    files = {f"{key} {path}": path for key, path in game_class(game).named_files(options).items()}
     files |= {file.as_posix(): file for agent in agents if (file := checkpoint_of(agent, game))}
     return {label: fingerprint(file) for label, file in files.items()}
 

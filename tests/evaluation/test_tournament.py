@@ -90,6 +90,7 @@ def test_an_unfinished_run_is_marked_wherever_its_figure_is_shown(cli, tmp_path,
     _, out, _ = cli("tournament", tmp_path / "t.toml", "--out", tmp_path / "out")
     assert [line for line in out.splitlines() if re.search("ppo.*%.*unfinished run", line)]
     bot, ppo = json.loads((tmp_path / "out" / "standings.json").read_text())["standings"]
+    assert (bot["played"], ppo["played"]) == (None, "sampled")
     assert (bot["marks"], ppo["marks"]) == ([], ["unfinished run"])
     assert [seed["unfinished"] for seed in ppo["training_seeds"]] == [False, True]
     assert "unfinished run" in (tmp_path / "out" / "report.html").read_text("utf-8")
@@ -166,7 +167,7 @@ def test_presets_are_sound(game):
         ({"entrants": ["counter", "counter"]}, "enters twice"),
         ({"entrants": {"a": "counter", "b": 3}}, "must name an agent"),
         ({"entrants": ["counter", "randon"]}, "did you mean 'random'"),
-        ({"entrants": ["counter", "python:nowhere:make"]}, "no module 'nowhere'"),
+        ({"entrants": ["counter", "python:nowhere:make"]}, "No module named 'nowhere'"),
         ({"entrants": [f"human:keep={n}" for n in range(20_000)]}, "2 to 200 entrants"),
         ({"deals": 10**8, "games_per_job": 1}, "limit of 100,000 jobs"),
         ({"env": {"max_turns": 2 * 10**9}}, "max_turns"),

@@ -52,8 +52,8 @@ def packed_config(
     config: TrainConfig, rivals: Sequence[str], bundle: FileBundle
 ) -> tuple[dict[str, Any], dict[str, str]]:
     """The config as data, with its files in the bundle; and for each name in the bundle, the path that it replaces."""
-    options = (table.options.get(key) for table in config.tables for key in game_class(config.game).file_options)
-    files = {path: Path(path) for path in options if path}
+    named = (game_class(config.game).named_files(table.options) for table in config.tables)
+    files = {path: Path(path) for each in named for path in each.values()}
     for agent in (*_agents(config), *rivals):
         if checkpoint := checkpoint_of(agent, config.game):
             files[split_name(agent)[0]] = checkpoint

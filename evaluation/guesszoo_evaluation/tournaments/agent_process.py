@@ -1,7 +1,6 @@
 """The process that an outside agent lives in. It is told the game, its options and its observations, and no more."""
 
 import contextlib
-import importlib.util
 import pickle
 import random
 import re
@@ -22,8 +21,8 @@ from guesszoo.registry import game_class
 from guesszoo.replies import Reply
 from guesszoo.seeds import spread
 from guesszoo_baselines.factory import make_agent, split_name
-from guesszoo_baselines.facts import AgentFacts, facts_of
-from guesszoo_baselines.outside import plays_batches
+from guesszoo_baselines.facts import facts_of, with_facts
+from guesszoo_baselines.outside import find_factory, plays_batches
 from guesszoo_baselines.seating import view_of
 from guesszoo_baselines.text_seats import text_style
 from guesszoo_evaluation.inputs import FilesUsed, files_used
@@ -73,7 +72,6 @@ class AgentProcess:
 
     def __init__(self) -> None:
         self._agents: list[Any] = []  # one for each seat that the entrant has at a table
-        self._facts = AgentFacts("")
 
     def __call__(self, message: tuple[Any, ...]) -> Answer:
         method, *arguments = message
@@ -87,53 +85,37 @@ class AgentProcess:
 
     def find(self, name: str) -> tuple[str, str]:
         """A mistake in the name, if there is one, and a hash of the module's source."""
-        parts = split_name(name)[0].split(":")
-        if len(parts) != 3 or not all(parts) or parts[1].startswith("."):
-            return f"name your own agent as python:module:factory; got {name!r}", ""
-        _, module, factory = parts
+        head = split_name(name)[0]
         try:
-            spec = importlib.util.find_spec(module)
-        except ModuleNotFoundError as error:
-            if not f"{module}.".startswith(f"{error.name}."):
-                raise
-            spec = None
-        if spec is None:
-            return f"there is no module {module!r}; is its folder on PYTHONPATH?", ""
-        if not callable(getattr(importlib.import_module(module), factory, None)):
-            return f"the module {module} has no function or class {factory!r}", ""
-        return "", fingerprint(source)[:16] if (source := module_file(module)) else ""
+            find_factory(head)
+        except InputError as error:
+            return str(error), ""
+        return "", fingerprint(source)[:16] if (source := module_file(head.split(":")[1])) else ""
 
     def build(self, name: Any, game: str, seed: int, options: Mapping[str, Any]) -> str:
         """Add an agent from a name or a `ScriptAgent`, and say which view it needs."""
         random.seed(seed)  # so that an agent that uses the global generators repeats its games too
         np.random.seed(seed)
         agent = make_agent(name, game, seed=seed, **options)
-        self._facts = facts_of(agent)
         # Copies of one object would all draw alike, unless each game gets a seed.
         if not hasattr(agent, "act") or (getattr(name, "is_object", False) and plays_batches(agent)):
-            agent = _BatchOfOne(agent, seed)
+            agent = with_facts(_BatchOfOne(agent, seed), facts_of(agent))
         view = view_of(agent, game_class(game))
         if "torch" in sys.modules:
             sys.modules["torch"].manual_seed(seed)
         self._agents.append(agent)
         return view
 
-    def text_needs(self, game: str) -> dict[str, Any] | None:
-        """The needs of the last agent built, if it plays in text."""
+    def describe(self, game: str) -> dict[str, Any]:
+        """The fields of a `Trial` that only the last agent built can tell."""
         style = text_style(self._agents[-1].needs, game)
-        return None if style is None else {"text": True, prompts_of(game).option: str(style)}
-
-    def unfinished(self) -> bool:
-        """Whether the last agent built is a network from a run that stopped early."""
-        return self._facts.unfinished
-
-    def modules(self) -> list[str]:
-        return loaded_modules()
+        text = None if style is None else {"text": True, prompts_of(game).option: str(style)}
+        return {"text": text, "unfinished": facts_of(self._agents[-1]).unfinished, "modules": loaded_modules()}
 
     def files(self, name: str) -> FilesUsed:
         """What the agent of this name has used so far."""
         head, arguments = split_name(name)
-        named = head.split(":")[1:2] if head.startswith("python:") else []
+        named = head.split(":")[1:2] if head.startswith("python:") else []  # it counts even if pip installed it
         return files_used([*named, *loaded_modules()], arguments)
 
     def reset(self, which: int) -> None:

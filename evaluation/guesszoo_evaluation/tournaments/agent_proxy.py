@@ -128,13 +128,8 @@ def try_out(name: str, guard: Guard, sent: ScriptAgent | None = None) -> tuple[T
         mistake, source = ("", sent.fingerprint) if sent else ask("find", name)
         if mistake:
             raise InputError(mistake)
-        trial = Trial(
-            view=ask("build", sent or name, guard.game, 0, guard.options),
-            source=source,
-            modules=ask("modules"),
-            text=ask("text_needs", guard.game),
-            unfinished=ask("unfinished"),
-        )
+        view = ask("build", sent or name, guard.game, 0, guard.options)
+        trial = Trial(view=view, source=source, **ask("describe", guard.game))
         return trial, process.call(_PYTHON_SECONDS, "files", name)
     except _FaultError as error:
         if guard.strict:

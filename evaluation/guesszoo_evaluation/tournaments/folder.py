@@ -54,7 +54,8 @@ def _resumed(folder: Path, prepared: Prepared) -> Plan:
     members, given = [], [agent for agents in fresh.config.entrants.values() for agent in agents]
     for old, new, name in zip(saved.members, fresh.members, given, strict=True):
         agent = as_begun(name, old.agent) if is_llm(name) else old.agent  # a model's budget and the like may change
-        members.append(old.model_copy(update={"agent": agent, "unfinished": old.unfinished or new.unfinished}))
+        facts = {"unfinished": old.unfinished or new.unfinished, "played": new.played}  # older plans lack them
+        members.append(old.model_copy(update={"agent": agent, **facts}))
     return saved.model_copy(update={"members": members})
 
 
@@ -100,7 +101,7 @@ def _settings(plan: Plan) -> dict[str, Any]:
 
 def _contents(plan: Plan) -> dict[str, Any]:
     """Something for each file that changes with it. Packed files are named by their contents."""
-    contents = {key: plan.options[key] for key in game_class(plan.config.game).file_options if plan.options.get(key)}
+    contents = game_class(plan.config.game).named_files(plan.options)
     for name, member in zip(plan.member_names, plan.members, strict=True):
         own = member.trial.source if member.trial else split_name(member.agent)[0]
         contents.setdefault(f"entrant {identity(name)}", []).append(own)

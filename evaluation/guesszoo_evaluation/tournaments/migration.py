@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from guesszoo.registry import game_class
 from guesszoo_baselines.factory import as_first_released
 from guesszoo_baselines.llm.names import is_llm, with_first_defaults
 from guesszoo_evaluation.tournaments.config import default_options, last_arguments_win
@@ -15,17 +16,24 @@ _OLD_MARK = "<luggage>/"
 def migrate_config(stored: Mapping[str, Any]) -> dict[str, Any]:
     """A config from release 0.2.0 or earlier, with the defaults of that time spelled out."""
     entrants = {name: [_agent(agent) for agent in agents] for name, agents in stored["entrants"].items()}
-    env = default_options(stored["game"]) | stored["env"]  # none of these defaults has changed since
+    env = _with_first_options(stored["game"], stored["env"])
     return {"replay_deals": True, **stored, "entrants": entrants, "env": env}
 
 
 def migrate_plan(stored: Mapping[str, Any]) -> dict[str, Any]:
     """Version 1 or 2 of tournament.json."""
-    plan = map_texts(stored, lambda text: text.replace(_OLD_MARK, IN_BUNDLE, text.startswith(_OLD_MARK)))
+    plan: dict[str, Any] = map_texts(
+        stored, lambda text: text.replace(_OLD_MARK, IN_BUNDLE, text.startswith(_OLD_MARK))
+    )
     config, warning = migrate_config(plan["config"]), plan.pop("warning", "")
     for member in plan["members"]:
         member["agent"] = with_first_defaults(_agent(member["agent"]), config["game"])
-    return {**plan, "config": config, "notes": [warning] if warning else [], "inputs": plan.get("inputs") or {}}
+    return plan | {
+        "config": config,
+        "options": _with_first_options(config["game"], plan["options"]),
+        "inputs": plan.get("inputs") or {},
+        "notes": [warning] if warning else [],
+    }
 
 
 def with_old_model_defaults(prepared: Prepared) -> Prepared:
@@ -37,6 +45,12 @@ def with_old_model_defaults(prepared: Prepared) -> Prepared:
         for member, name in zip(plan.members, names, strict=True)
     ]
     return Prepared(plan.model_copy(update={"members": members}), prepared.bundle, prepared.code, prepared.sent)
+
+
+def _with_first_options(game: str, options: Mapping[str, Any]) -> dict[str, Any]:
+    first = game_class(game).defaults_of(0)
+    defaults = {key: first.get(key, today) for key, today in default_options(game).items()}
+    return defaults | {key: value for key, value in options.items() if value is not None}
 
 
 def _agent(name: str) -> str:

@@ -41,6 +41,7 @@ class Member(Settings):
     agent: str  # a checkpoint goes by its name in the bundle
     trial: Trial | None = None  # of an outside agent
     unfinished: bool = False  # it is a network from a run that stopped early
+    played: str | None = None  # how a network picks its actions: "sampled" or "greedy"
 
     @property
     def plays_in_text(self) -> bool:
@@ -222,7 +223,7 @@ def make_plan(
     setting.admit([carried_by(member.agent) for member in members])
 
     names = [agent for agents in config.entrants.values() for agent in agents if agent not in sent]
-    packed = {key: bundle.add_file(config.env[key]) for key in setting.file_options if config.env[key] is not None}
+    packed = {key: bundle.add_file(path) for key, path in setting.named_files(config.env).items()}
     plan = Plan(
         guesszoo=importlib.metadata.version("guesszoo"),
         config=config,
@@ -238,10 +239,10 @@ def make_plan(
 
 
 def _built_in_member(entrant: int, agent: str, config: TournamentConfig, bundle: FileBundle) -> Member:
-    unfinished = facts_of(make_agent(agent, config.game, seed=0, **config.env)).unfinished
+    facts = facts_of(make_agent(agent, config.game, seed=0, **config.env))
     if checkpoint := checkpoint_of(agent, config.game):
         agent = bundle.add_file(checkpoint) + agent.removeprefix(split_name(agent)[0])
-    return Member(entrant=entrant, agent=agent, unfinished=unfinished)
+    return Member(entrant=entrant, agent=agent, unfinished=facts.unfinished, played=facts.plays)
 
 
 def _with_styles(members: list[Member], game: str) -> list[Member]:

@@ -78,6 +78,7 @@ class Totals:
                 "name": names[entrant],
                 "agent": ", ".join(plan.config.entrants[names[entrant]]),
                 "agents": plan.config.entrants[names[entrant]],
+                "played": self._played(entrant),
                 **_with_interval("win_rate", found["win_rate"], entrant),
                 **_with_interval("rating", found["rating"], entrant, 2),
                 "rank_ci95": [1 + int(ahead[:, entrant].sum()), len(names) - int(ahead[entrant].sum())],
@@ -109,6 +110,10 @@ class Totals:
             "head_to_head": _head_to_head(wins, found["head_to_head"], names, order),
             "seats": [{"seat": s, **_with_interval("win_rate", found["seat_win_rate"], s)} for s in range(plan.seats)],
         }
+
+    def _played(self, entrant: int) -> str | None:
+        ways = {member.played for member in self._plan.members if member.entrant == entrant and member.played}
+        return " or ".join(sorted(ways)) or None
 
     def _mishaps(self, entrant: int) -> dict[str, Any]:
         """Its count of games, and all that a reader of its win rate must know."""

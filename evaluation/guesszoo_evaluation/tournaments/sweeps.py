@@ -64,6 +64,7 @@ def sweep_tournaments(config: ConfigSource, sweep: grids.Sweep) -> list[dict[str
 def _figures(game: str, row: Mapping[str, Any]) -> dict[str, Any]:
     return {
         "agent": row["agent"],
+        "played": row["played"],
         "rank": row["rank"],
         **grids.interval_columns("win_rate", row["win_rate"], row["win_rate_ci95"], prefix=""),
         "marks": "; ".join(row["marks"]),

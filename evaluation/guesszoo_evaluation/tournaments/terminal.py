@@ -21,10 +21,12 @@ def show_rank(row: dict[str, Any]) -> str:
 
 
 def show_entrant(row: dict[str, Any]) -> str:
-    """What follows its name: its number of training seeds, or the version of a shipped network."""
+    """What follows its name: the version of a shipped network or the number of training seeds, and how it played."""
     if row["training_seeds"]:
-        return f"{len(row['agents'])} seeds"
-    return str(row["agent"]) if row["agent"].startswith("pretrained") and row["agent"] != row["name"] else ""
+        which = f"{len(row['agents'])} seeds"
+    else:
+        which = row["agent"] if row["agent"].startswith("pretrained") and row["agent"] != row["name"] else ""
+    return ", ".join(filter(None, (which, row["played"])))
 
 
 def standings_table(found: dict[str, Any]) -> RenderableType:
