@@ -1,7 +1,5 @@
 """However the work is split, killed or resumed, the files come out the same."""
 
-import importlib
-import json
 import os
 import shutil
 import socket
@@ -16,7 +14,7 @@ from guesszoo.errors import InputError
 from guesszoo_evaluation import run_tournament
 from guesszoo_evaluation.tournaments import running
 from guesszoo_evaluation.workers.jobs import run_jobs
-from guesszoo_evaluation.workers.loopback import loopback_settings
+from guesszoo_evaluation.workers.loopback import loopback_ray
 
 CONFIG = {"game": "wild_guess", "deals": 20, "games_per_job": 25, "entrants": ["random", "forgetful", "counter"]}
 DYING = """
@@ -100,48 +98,55 @@ def test_results_are_never_overwritten_or_mixed(tmp_path, run_folder):
     assert outputs(out) == before
 
 
-@pytest.mark.slow
-def test_ray_needs_none_of_the_drivers_files_and_survives_a_lost_node(tmp_path, monkeypatch, run_folder):
-    from ray.cluster_utils import Cluster
+@pytest.fixture(scope="module")
+def address():
+    import ray
 
+    with loopback_ray(num_cpus=1):
+        yield ray.get_runtime_context().gcs_address
+
+
+@pytest.mark.slow
+def test_ray_needs_none_of_the_drivers_files(address, tmp_path, monkeypatch, run_folder):
     own = tmp_path / "own"
     shutil.copytree(Path(__file__).with_name("outside_agents"), own)
     shutil.copy(Path(__file__).parents[1] / "stored" / "deck_v1.toml", own)
     (own / "front.py").write_text("from rogues import Rogue\n")
     monkeypatch.syspath_prepend(own)
     run = shutil.move(run_folder(0), own)
-    config = CONFIG | {"env": {"deck": own / "deck_v1.toml", "hand_size": 2}, "games_per_job": 30}
+    config = CONFIG | {"env": {"deck": own / "deck_v1.toml", "hand_size": 2}, "games_per_job": 60}
     config["entrants"] = {"ppo": run, "mine": "python:front:Rogue", "bot": "counter"}
-    run_tournament(config, tmp_path / "here")
+    assert run_tournament(config, tmp_path / "here").standings["forfeits"] == 0
 
-    def with_mishaps(*arguments):
+    def without_the_files(*arguments):
         away = own.rename(tmp_path / "away")
-        for count, result in enumerate(run_jobs(*arguments)):
-            if count == 0:
-                cluster.remove_node(doomed, allow_graceful=False)
-                cluster.add_node(num_cpus=1, object_store_memory=80 * 2**20)
-            if count == len(arguments[1]) - 1:
-                away.rename(own)
-                importlib.invalidate_caches()
-            yield result
+        results = list(run_jobs(*arguments))
+        away.rename(own)
+        yield from results
 
-    monkeypatch.setattr(running, "run_jobs", with_mishaps)
-    monkeypatch.setenv("RAY_health_check_period_ms", "500")
-    monkeypatch.setenv("RAY_health_check_initial_delay_ms", "0")
-    with loopback_settings():
-        cluster = Cluster()
-        try:
-            cluster.add_node(num_cpus=0, include_dashboard=False, object_store_memory=80 * 2**20)
-            doomed = cluster.add_node(num_cpus=1, object_store_memory=80 * 2**20)
-            assert cluster.address.startswith("127.0.0.1:")
-            run_tournament(config, tmp_path / "there", ray=cluster.address)
-        finally:
-            cluster.shutdown()
+    monkeypatch.setattr(running, "run_jobs", without_the_files)
+    run_tournament(config, tmp_path / "there", ray=address)
     assert outputs(tmp_path / "there") == outputs(tmp_path / "here")
-    assert json.loads(outputs(tmp_path / "there")[0])["forfeits"] == 0
 
 
-def test_a_ray_address_that_does_not_answer_is_refused_at_once():
+@pytest.mark.slow
+def test_a_file_that_an_argument_names_and_a_node_lacks_stops_the_tournament(address, tmp_path, monkeypatch, rogues):
+    monkeypatch.chdir(tmp_path)  # the node stays in the folder where it started
+    Path("notes.txt").touch()
+    with pytest.raises(InputError, match=r"on a node of the Ray cluster, notes\.txt is gone"):
+        run_tournament(CONFIG | {"entrants": ["random", f"{rogues}:fault=notes.txt"]}, ray=address)
+
+
+@pytest.mark.slow
+def test_ray_runs_a_lost_workers_job_again_but_not_for_ever(address, tmp_path):
+    exec(DYING, dying := {"__name__": "__main__"})
+    assert dict(run_jobs(dying["share"], [(2, str(tmp_path / "once"))], ray=address)) == {0: 50}
+    with pytest.raises(OSError, match="WorkerCrashedError"):
+        list(run_jobs(dying["share"], [(1, "always")], ray=address))
+
+
+def test_a_ray_address_that_does_not_answer_is_refused_at_once(monkeypatch):
+    monkeypatch.setattr("ray.is_initialized", lambda: False)
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         with pytest.raises(InputError, match="no Ray cluster answers"):

@@ -167,12 +167,53 @@ def test_a_mean_says_that_it_lacks_a_seed(config, tmp_path, monkeypatch):
     assert row["mean_marks"].startswith("1 of 2 seeds failed or unfinished")
 
 
+OWN = """
+from pathlib import Path
+from guesszoo_training import State
+import numpy as np
+
+def learn(run, settings):
+    Path(settings["table"]).read_text()
+    Path(__file__).with_name("beside.txt").read_text()
+    with open(settings["log"], "a") as log:
+        log.write("another run")
+    weights = {"0.weight": np.zeros((7, run.setting.layouts[run.view].size), "f4"), "0.bias": np.zeros(7, "f4")}
+    run.save(State(run.config.steps, {}, {}), ["linear"], weights)
+"""
+
+
+@pytest.mark.parametrize("edited", ["table.txt", "beside.txt"])
+def test_a_file_that_an_algorithm_reads_must_stay_as_it_was_but_not_its_log(tmp_path, monkeypatch, edited):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+    module = f"reads_{Path(edited).stem}"
+    for name, text in {f"{module}.py": OWN, "table.txt": "1", "beside.txt": "1", "log.txt": ""}.items():
+        Path(name).write_text(text)
+    given = {"game": "wild_guess", "algorithm": f"python:{module}:learn", "steps": 1, "evaluation": {"games": 2}}
+    given["settings"] = {"table": "table.txt", "log": "log.txt"}
+    sweep(given, "out", 1)
+    assert [row["error"] for row in sweep(given, "out", 2, resume=True)] == ["", ""]
+    Path(edited).write_text("2")
+    with pytest.raises(InputError, match=f"{edited} differ"):
+        sweep(given, "out", 3, resume=True)
+
+
+def test_a_run_is_marked_if_a_file_changed_after_the_first(config, tmp_path):
+    deck = Path(shutil.copy(Path(package.__file__).parent / "wild_guess" / "data" / "deck.toml", tmp_path))
+    overrides = ["steps=256", "evaluation.games=8", f"env.deck={deck}"]
+    outcomes = train_runs({f"seed{seed}": load_config(config, overrides, seed) for seed in (0, 1)}, tmp_path / "out")
+    mark = f"deck {deck} had changed since the first run"
+    assert mark not in next(outcomes).evaluation["counter"]["marks"]
+    deck.write_text(deck.read_text() + "\n# edited\n")
+    assert mark in next(outcomes).evaluation["counter"]["marks"]
+
+
 def test_named_configs_train_into_a_folder_that_later_takes_more(config, tmp_path):
     first, second = (load_config(config, ["steps=256", "evaluation.games=8"], seed) for seed in (0, 1))
     [alone] = train_runs({"first": first}, tmp_path)
     kept = contents(tmp_path / "first")
     outcomes = list(train_runs({"second": second, "first": first}, tmp_path))
     assert [outcome.name for outcome in outcomes] == ["first", "second"]
-    assert (outcomes[0], contents(tmp_path / "first")) == (alone, kept)
+    assert (outcomes[0], contents(tmp_path / "first")) == (alone._replace(reused=True), kept)
     with pytest.raises(InputError, match='seed was "0" and is now "1"'):
         list(train_runs({"first": second}, tmp_path))

@@ -21,18 +21,23 @@ def _agents(config: TrainConfig) -> list[str]:
 def _code_used(config: TrainConfig, more_agents: Sequence[str] = ()) -> FilesUsed:
     """What the user's algorithm, network, agents and game rest on."""
     settings = [config.settings, config.network_options]
-    own = [(config.algorithm, settings), (config.network or "", settings)]
-    own += [(agent, None) for agent in (*_agents(config), *more_agents)]
-    used = (code_used(name, given) for name, given in own if name.startswith("python:"))
+    own = (config.algorithm, config.network or "")
+    used = [code_used(name, settings) for name in own if name.startswith("python:")]
+    used += [code_used(agent) for agent in (*_agents(config), *more_agents) if agent.startswith("python:")]
     return merged(game_code_used(config.game), *used)
 
 
 def run_fingerprints(config: TrainConfig) -> dict[str, str]:
     """Of all that decides the training. The final evaluation's opponents do not."""
+    return packed_fingerprints(config) | _code_used(config).inputs
+
+
+def packed_fingerprints(config: TrainConfig) -> dict[str, str]:
+    """The part of those that has other paths on another machine: decks, banks and checkpoints."""
     found = data_fingerprints(config.game, {}, _agents(config))
     for table in config.tables:
         found |= data_fingerprints(config.game, table.options, ())
-    return found | _code_used(config).inputs
+    return found
 
 
 def agent_fingerprints(game: str, agents: Sequence[str]) -> dict[str, str]:

@@ -1,5 +1,6 @@
 """What earlier releases stored of a tournament, in today's form."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -10,8 +11,6 @@ from guesszoo_evaluation.tournaments.config import default_options, last_argumen
 from guesszoo_evaluation.tournaments.plan import Prepared
 from guesszoo_evaluation.workers.file_bundle import IN_BUNDLE, map_texts
 
-_OLD_MARK = "<luggage>/"
-
 
 def migrate_config(stored: Mapping[str, Any]) -> dict[str, Any]:
     """A config from release 0.2.0 or earlier, with the defaults of that time spelled out."""
@@ -21,10 +20,8 @@ def migrate_config(stored: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def migrate_plan(stored: Mapping[str, Any]) -> dict[str, Any]:
-    """Version 1 or 2 of tournament.json."""
-    plan: dict[str, Any] = map_texts(
-        stored, lambda text: text.replace(_OLD_MARK, IN_BUNDLE, text.startswith(_OLD_MARK))
-    )
+    """Version 1 or 2 of tournament.json, which had another mark for the names of bundled files."""
+    plan: dict[str, Any] = map_texts(stored, lambda text: re.sub("^<luggage>/", IN_BUNDLE, text))
     config, warning = migrate_config(plan["config"]), plan.pop("warning", "")
     for member in plan["members"]:
         member["agent"] = with_first_defaults(_agent(member["agent"]), config["game"])

@@ -167,7 +167,7 @@ def play_range(
     guard = Guard(plan.config.game, locate(plan.options, folder), plan.config.outside, strict, on_ray)
     job = _Job(plan, folder, games, plan.schedule(games), guard, sent, Results.blank(plan, len(games)))
     outsiders = [index for index, member in enumerate(plan.members) if member.trial]
-    with_outsider, with_model = (np.isin(job.schedule.members, who).any(axis=1) for who in (outsiders, plan.models))
+    with_outsider, with_model = job.games_with(outsiders), job.games_with(plan.models)
     # Apart, so that a guarded agent, which plays one game at a time, does not slow the other games.
     job.play(~with_outsider & ~with_model, keep_moves or replaying)
     if not replaying:
@@ -189,6 +189,9 @@ class _Job:
     results: Results
     moves: list[tuple[Array, Array, Array]] = field(default_factory=list)
     lines: list[Line] = field(default_factory=list)
+
+    def games_with(self, members: list[int]) -> Array:
+        return np.asarray(np.isin(self.schedule.members, members).any(axis=1))
 
     def play(self, chosen: Array, keep_moves: bool) -> None:
         """Play the games that are marked in `chosen`."""

@@ -8,7 +8,8 @@ import os
 import pickle
 import sys
 from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 import cloudpickle
 
@@ -21,7 +22,8 @@ from guesszoo_evaluation.inputs import StablePickler, is_importable
 from guesszoo_evaluation.tournaments.config import OBJECT, TournamentConfig
 
 
-class ScriptAgent(NamedTuple):
+@dataclass(frozen=True)
+class ScriptAgent:
     """A factory for whatever was sent. An object comes out as a fresh copy of itself."""
 
     name: str

@@ -104,4 +104,8 @@ def map_texts(value: Any, change: Callable[[str], str]) -> Any:
 
 def locate(value: Any, folder: Path) -> Any:
     """Plain data with every name from a bundle turned into a path in `folder`."""
-    return map_texts(value, lambda text: text.replace(IN_BUNDLE, f"{folder}{os.sep}", text.startswith(IN_BUNDLE)))
+
+    def as_path(text: str) -> str:
+        return f"{folder}{os.sep}{text.removeprefix(IN_BUNDLE)}" if text.startswith(IN_BUNDLE) else text
+
+    return map_texts(value, as_path)

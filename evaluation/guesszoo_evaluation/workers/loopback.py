@@ -25,8 +25,9 @@ def _home() -> tempfile.TemporaryDirectory[str]:
 
 
 @contextmanager
-def loopback_settings() -> Iterator[None]:
-    """Keep the Ray nodes and subprocesses that start in this block on loopback."""
+def loopback_ray(**options: Any) -> Iterator[None]:
+    """Run a new Ray on this machine for the length of the block. `options` go to `ray.init`."""
+    ray = require("ray", "ray")
     settings = {
         "HOME": _home().name,
         "USERPROFILE": _home().name,
@@ -41,14 +42,6 @@ def loopback_settings() -> Iterator[None]:
     constants: Any = require("ray._private.ray_constants", "ray")
     constants.ENABLE_RAY_CLUSTER = False
     with patch.dict(os.environ, settings):
-        yield
-
-
-@contextmanager
-def loopback_ray(**options: Any) -> Iterator[None]:
-    """Run a new Ray on this machine for the length of the block. `options` go to `ray.init`."""
-    ray = require("ray", "ray")
-    with loopback_settings():
         ray.init(address="local", include_dashboard=False, **options)
     try:
         yield

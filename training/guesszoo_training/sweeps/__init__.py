@@ -4,19 +4,19 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from guesszoo.files.config import ConfigSource
 from guesszoo.files.outputs import check_folder
 from guesszoo.options import whole
 from guesszoo_evaluation import grids
 from guesszoo_evaluation.tournaments.sweeps import is_tournament, sweep_tournaments
 from guesszoo_evaluation.workers.jobs import MAX_WORKERS
+from guesszoo_training.config import ConfigLike
 from guesszoo_training.sweeps.training import sweep_training
 
 _TRAINING_SEEDS = 3
 
 
 def sweep(
-    config: ConfigSource,
+    config: ConfigLike,
     out: str | Path,
     seeds: int | None = None,
     grid: Sequence[str] = (),

@@ -18,7 +18,7 @@ from guesszoo_evaluation.workers.file_bundle import FileBundle, locate, map_text
 from guesszoo_evaluation.workers.jobs import run_jobs
 from guesszoo_training.config import TrainConfig, load_config
 from guesszoo_training.final_evaluation import rivals_of
-from guesszoo_training.inputs import packed_config, run_fingerprints
+from guesszoo_training.inputs import packed_config, packed_fingerprints, run_fingerprints
 from guesszoo_training.run import ABOUT, CONFIG, EVALUATION, STATE, VERSION
 from guesszoo_training.trainer import stored_config, train
 
@@ -30,6 +30,7 @@ class Outcome(NamedTuple):
     steps: int | None
     evaluation: dict[str, dict[str, Any]]  # by opponent, as in evaluation.json
     error: str = ""  # if it failed, by diverging for example
+    reused: bool = False  # it was finished already
 
 
 class _RemoteJob(NamedTuple):
@@ -48,11 +49,12 @@ def train_runs(
     that began with another config or other files is refused. The configs must have passed `check_config`.
     """
     folder, configs = folder.absolute(), {name: config.pinned() for name, config in configs.items()}
+    inputs = {name: run_fingerprints(config) for name, config in configs.items()}
     for name, config in configs.items():
-        _refuse_other_run(config, folder / name)
+        _refuse_other_run(config, inputs[name], folder / name)
     waiting = []
     for name in configs:
-        if outcome := _finished(folder / name):
+        if outcome := _finished(folder / name, inputs[name], reused=True):
             yield outcome
         else:
             waiting.append(name)
@@ -68,17 +70,20 @@ def train_runs(
             name = waiting[index]
             if files:
                 _bring_home(files, configs[name], folder / name)
-            yield (not error and _finished(folder / name)) or Outcome(name, None, {}, error)
+            yield (not error and _finished(folder / name, inputs[name])) or Outcome(name, None, {}, error)
 
 
-def _refuse_other_run(config: TrainConfig, folder: Path) -> None:
+def _refuse_other_run(config: TrainConfig, inputs: Mapping[str, str], folder: Path) -> None:
     if (stored := stored_config(folder)) and (folder / ABOUT).exists():
         settings = (load_config({}, stored=stored).pinned().as_data(), config.as_data())
-        inputs = read_versioned(folder / ABOUT, "run", VERSION).get("inputs")
-        refuse_changes(folder, settings, (inputs, run_fingerprints(config)))
+        refuse_changes(folder, settings, (_stored_inputs(folder), inputs))
 
 
-def _finished(folder: Path) -> Outcome | None:
+def _stored_inputs(folder: Path) -> Any:
+    return read_versioned(folder / ABOUT, "run", VERSION).get("inputs") or {}
+
+
+def _finished(folder: Path, inputs: Mapping[str, str], reused: bool = False) -> Outcome | None:
     """An evaluation by release 0.2.0 or earlier does not count: it is played again, to have today's measures."""
     if not (folder / EVALUATION).exists():
         return None
@@ -86,8 +91,12 @@ def _finished(folder: Path) -> Outcome | None:
     results = document.get("against")
     if not ("steps" in document and isinstance(results, dict) and all(isinstance(r, dict) for r in results.values())):
         raise InputError(f"{plain(folder / EVALUATION)} is damaged; delete it, and the run is evaluated again")
-    current = all("marks" in result for result in results.values())
-    return Outcome(folder.name, document["steps"], results) if current else None
+    if not all("marks" in result for result in results.values()):
+        return None
+    changed = [label for label, digest in _stored_inputs(folder).items() if inputs.get(label, digest) != digest]
+    for result in results.values():
+        result["marks"] += [f"{label} had changed since the first run" for label in changed]
+    return Outcome(folder.name, document["steps"], results, reused=reused)
 
 
 def _needs_gpu(config: TrainConfig) -> bool:
@@ -130,15 +139,18 @@ def _train_elsewhere(bundle: FileBundle, job: _RemoteJob) -> tuple[str, dict[str
         found = (file for file in folder.rglob("*") if file.is_file() and not file.name.startswith("."))
         files = {file.relative_to(folder).as_posix(): file.read_bytes() for file in found}
         files[EVALUATION] = json.dumps(map_texts(json.loads(files[EVALUATION]), as_on_the_driver)).encode()
-        return "", files
+        about = json.loads(files[ABOUT])
+        about["inputs"] = {label: digest for label, digest in about["inputs"].items() if place.name not in label}
+        return "", files | {ABOUT: json.dumps(about).encode()}
 
 
 def _bring_home(files: dict[str, bytes], config: TrainConfig, folder: Path) -> None:
     """In the order of a local run, so that a kill leaves a folder that resumes: the evaluation marks it finished."""
     about, evaluation = json.loads(files.pop(ABOUT)), json.loads(files.pop(EVALUATION))
+    about["inputs"] |= packed_fingerprints(config)
     files[CONFIG] = dump_config(config).encode()
     with claimed(folder, "run", [ABOUT, STATE], resume=True, may_start=True):
-        write_versioned(folder / ABOUT, "run", VERSION, about | {"inputs": run_fingerprints(config)})
+        write_versioned(folder / ABOUT, "run", VERSION, about)
         for name in sorted(files, key=lambda name: name == STATE):
             write_atomic(folder / name, files[name])
         write_versioned(folder / EVALUATION, "run-evaluation", VERSION, evaluation)

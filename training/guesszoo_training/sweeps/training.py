@@ -7,10 +7,9 @@ from typing import Any
 
 from scipy.special import stdtrit
 
-from guesszoo.files.config import ConfigSource
 from guesszoo_evaluation import grids
 from guesszoo_evaluation.progress import progress_bar
-from guesszoo_training.config import load_config
+from guesszoo_training.config import ConfigLike, load_config
 from guesszoo_training.final_evaluation import rivals_of
 from guesszoo_training.inputs import agent_fingerprints, run_fingerprints
 from guesszoo_training.sweeps.many_runs import Outcome, train_runs
@@ -22,7 +21,7 @@ _COUNTS = ("games", "truncated", "illegal", "clipped")
 _OVER_SEEDS = ("seeds", "mean_win_rate", "mean_ci95_low", "mean_ci95_high", "mean_marks")
 
 
-def sweep_training(config: ConfigSource, sweep: grids.Sweep) -> list[Row]:
+def sweep_training(config: ConfigLike, sweep: grids.Sweep) -> list[Row]:
     stored = sweep.stored(of_tournaments=False)
     by_setting = [
         load_config(config, changes, stored=stored.configs[number] if stored else None).pinned()
@@ -50,10 +49,11 @@ def sweep_training(config: ConfigSource, sweep: grids.Sweep) -> list[Row]:
     ):
         for outcome in outcomes:
             done[outcome.name] = _rows(labels[outcome.name], outcome, configs[outcome.name].game)
-            rows = [row for name in configs for row in done.get(name, ())]
-            _add_means(rows, list(sweep.settings[0]), sweep.seeds)
-            grids.write_results(sweep.folder, rows, final=len(done) == len(configs))
             advance(1)
+            if (final := len(done) == len(configs)) or not outcome.reused:
+                rows = [row for name in configs for row in done.get(name, ())]
+                _add_means(rows, list(sweep.settings[0]), sweep.seeds)
+                grids.write_results(sweep.folder, rows, final)
     return rows
 
 
