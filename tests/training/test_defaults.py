@@ -64,6 +64,7 @@ def test_a_stored_config_leaves_nothing_to_later_defaults(tmp_path, monkeypatch)
         2,
     )
     assert list(run.evaluation) == ["pretrained:v1"]
+    assert load_config(tmp_path / "config.toml", ["evaluation={games=8, seed=1}"]).evaluation.play == "best"
     assert run.evaluation["pretrained"]["against"] == run.evaluation["pretrained:v1"]["against"]
 
     monkeypatch.setitem(game_class("wild_guess").defaults, "view", "table")

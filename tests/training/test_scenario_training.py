@@ -44,6 +44,7 @@ def test_a_run_is_evaluated_in_its_scenarios_and_is_honest_only_if_all_are(tmp_p
     with pytest.warns(UserWarning, match="test scenarios.*novice"):
         run = train(config, tmp_path / "run")
     assert list(run.evaluation) == ["people", "novice", "liar"]
+    assert "trained on this scenario" in run.evaluation["novice"]["marks"]
     assert "honest" not in load_checkpoint(run.folder).options
     assert load_config(run.folder / "config.toml") == config
 

@@ -10,6 +10,7 @@ from guesszoo.registry import game_class
 from guesszoo_baselines.networks.checkpoint import FILE_NAME, Checkpoint, load_checkpoint
 from guesszoo_baselines.networks.policy import Policy
 from guesszoo_evaluation import Evaluation, evaluate
+from guesszoo_evaluation.marks import list_marks
 from guesszoo_training.config import TrainConfig
 from guesszoo_training.run import Run
 
@@ -22,6 +23,7 @@ class _Match(NamedTuple):
     learner: Mapping[str, Any] | None
     options: Mapping[str, Any]
     weight: float = 1.0
+    is_scenario: bool = False
 
     def play(self, agent: Policy | Path, config: TrainConfig, games: int, seed: int, reference: bool) -> Evaluation:
         return evaluate(
@@ -42,7 +44,9 @@ def _training_matches(config: TrainConfig) -> Iterator[_Match]:
     """One for each table of rivals, and one for each opponent of the other tables."""
     for table in config.tables:
         if table.rivals:
-            yield _Match(table.name, list(table.rivals), table.learner, table.options, table.weight)
+            yield _Match(
+                table.name, list(table.rivals), table.learner, table.options, table.weight, bool(table.scenario)
+            )
         for opponent, weight in table.opponents.items():
             name = f"{table.name}: {opponent}" if table.name else opponent
             share = weight / sum(table.opponents.values())
@@ -94,5 +98,6 @@ def evaluate_run(config: TrainConfig, folder: Path) -> dict[str, dict[str, Any]]
     for match in _training_matches(config) if asked.against is None else named:
         # By its full path, since the folder may have a bot's name. The result stays true when the folder is moved.
         played = match.play(folder.absolute(), config, asked.games, asked.seed, reference=True)
-        results[match.name] = played.to_dict() | {"agent": FILE_NAME}
+        result = results[match.name] = played.to_dict() | {"agent": FILE_NAME}
+        result["marks"] += list_marks(trained_on=match.is_scenario and config.steps > 0)
     return results

@@ -25,17 +25,24 @@ FORMER_PRESETS = {name: f"{folder}/{name}.toml" for folder, names in _PRESETS_BY
 
 def migrated(config: Mapping[str, Any]) -> Data:
     """A config of any release, as a user wrote it or as a run stored it, in today's form."""
+    data = with_recipes_as_plug_ins(config)
+    if data.get("game") not in game_names():
+        return data  # it is refused when it is checked
+    # Every release writes `games` and `seed` out, and those after 0.2.0 write `play` too.
+    if is_written_out(data) and section(data, "evaluation").keys() & {"games", "seed", "play"} == {"games", "seed"}:
+        data = _with_old_defaults(data)
+    return _without_unused_keys(data) if "began_with" in data else data
+
+
+def with_recipes_as_plug_ins(config: Mapping[str, Any]) -> Data:
+    """Four algorithms once shipped, each with a section of its name."""
     data = dict(config)
     for name, algorithm in _RECIPES.items():
         if data.get("algorithm") in (name, algorithm):
             data["algorithm"] = algorithm
             if isinstance(data.get(name), dict):
                 data["settings"] = merged(section(data, "settings"), data.pop(name))
-    if data.get("game") not in game_names():
-        return data  # it is refused when it is checked
-    if is_written_out(data) and "play" not in section(data, "evaluation"):  # which every later release writes
-        data = _with_old_defaults(data)
-    return _without_unused_keys(data) if "began_with" in data else data
+    return data
 
 
 def is_written_out(data: Mapping[str, Any]) -> bool:

@@ -15,7 +15,7 @@ from guesszoo_baselines.factory import split_name
 from guesszoo_baselines.llm.names import as_begun, is_llm
 from guesszoo_training.catalogue import PLAIN, SECTIONS
 from guesszoo_training.games import STARTERS
-from guesszoo_training.migration import FORMER_PRESETS, is_written_out, migrated
+from guesszoo_training.migration import FORMER_PRESETS, is_written_out, migrated, with_recipes_as_plug_ins
 from guesszoo_training.raw_config import Data, difference, merged, scenario_entries, section, with_agents_renamed
 from guesszoo_training.starting_point import view_of_network
 
@@ -49,7 +49,7 @@ class Request:
         keys = [re.split("[.=]", override)[0].strip() for override in overrides]
         if [key for key in keys if key in ("opponents", "scenarios")][-1:] == ["scenarios"]:
             said.pop("opponents", None)  # as with any key, the later word replaces the earlier
-        return replace(self, said=_with_full_paths(migrated(said), Path()))
+        return replace(self, said=_with_full_paths(with_recipes_as_plug_ins(said), Path()))
 
     def resuming(self, stored: Mapping[str, Any]) -> Data:
         """The whole config with which a stored run goes on: what is unsaid stays as that run began."""
