@@ -8,16 +8,17 @@ ALGORITHMS = {"branching": Algorithm(BranchingSettings, "guesszoo_training.wild_
 # Branching learns more in the same time, but takes no scenarios and not every opponent.
 STARTER = {
     "algorithm": "selfplay",
-    "steps": 6_000_000,
+    "steps": 4_000_000,
     "checkpoint_every": 2_000_000,
     "env": {"view": "recall", "reward": "margin"},
     "selfplay": {
         "current": 0.0,
         "past": 0.0,
         "n_envs": 2048,
-        "n_steps": 12,
+        "n_steps": 8,
+        "batch_size": 1024,
         "learning_rate": 0.003,
-        "gamma": 0.95,
+        "gamma": 0.85,
         "gae_lambda": 0.6,
         "ent_coef": 0.02,
         "final_ent_coef": 0.0,
