@@ -93,9 +93,18 @@ def _revise(
 
 @kernel
 def _simulate(
-    games: Array, all_rules: Array, populations: Array, habits: Array, seed: Any, first_cards: float, outcomes: int,
-    scratch: Array, numbers: Array, observations: Array, margins: Array,
-) -> None:  # fmt: skip
+    games: Array,
+    all_rules: Array,
+    populations: Array,
+    habits: Array,
+    seed: Any,
+    first_cards: float,
+    outcomes: int,
+    scratch: Array,
+    numbers: Array,
+    observations: Array,
+    margins: Array,
+) -> None:
     game = games[0]
     for row in range(len(observations)):
         key = draw(seed, row)
@@ -194,8 +203,16 @@ class SimulatedTables:
         observations = np.empty((count, setting.layouts["discrete"].size), np.float32)
         margins = np.empty((count, actions), np.float32)
         _simulate(
-            self._games, self._rules, self._populations, self._habits, np.uint64(seed), settings.first_cards,
-            settings.outcomes, np.empty((2, max(_STRANGERS, setting.num_players))), np.empty(actions),
-            observations, margins,
-        )  # fmt: skip
+            self._games,
+            self._rules,
+            self._populations,
+            self._habits,
+            np.uint64(seed),
+            settings.first_cards,
+            settings.outcomes,
+            np.empty((2, max(_STRANGERS, setting.num_players))),
+            np.empty(actions),
+            observations,
+            margins,
+        )
         return observations, margins

@@ -139,6 +139,7 @@ def test_a_table_is_named_for_what_is_played():
     ("more", "message"),
     [
         ({"opponents": "mean", "scenarios": ["liar"]}, "opponents has no effect"),
+        ({"init": "pretrained", "env": {"game": 1}}, "unknown option"),
         ({"sb3": {"tau": 0.5}}, r"no use for sb3\.tau"),
         ({"selfplay": {"learning_rat": 0.5}}, "did you mean selfplay.learning_rate"),
         ({"algorithm": "sb3", "scenarios": [{"name": "liar", "past": 0.5}]}, "takes no current or past"),

@@ -1,6 +1,5 @@
 """What a training config may hold. Reading one needs no torch, and runs none of the user's code."""
 
-import contextlib
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -270,11 +269,13 @@ def load_config(
         request = Request.read(name_or_path, resuming=stored is not None).changed(overrides, seed)
     if stored is not None:
         return validate(TrainConfig, request.resuming(stored), request.where).asked_for_by(request)
-    *better, last = request.starting()
-    for data in better:
-        with contextlib.suppress(InputError):
+    refusals = []
+    for data in request.starting():
+        try:
             return _new_config(data, request)
-    return _new_config(last, request)
+        except InputError as error:
+            refusals.append(error)
+    raise refusals[0]
 
 
 def _new_config(data: Data, request: Request) -> TrainConfig:

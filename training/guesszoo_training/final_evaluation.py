@@ -98,6 +98,6 @@ def evaluate_run(config: TrainConfig, folder: Path) -> dict[str, dict[str, Any]]
     for match in _training_matches(config) if asked.against is None else named:
         # By its full path, since the folder may have a bot's name. The result stays true when the folder is moved.
         played = match.play(folder.absolute(), config, asked.games, asked.seed, reference=True)
-        result = results[match.name] = played.to_dict() | {"agent": FILE_NAME}
-        result["marks"] += list_marks(trained_on=match.is_scenario and config.steps > 0)
+        marks = [*played.marks, *list_marks(trained_on=match.is_scenario and config.steps > 0)]
+        results[match.name] = played.to_dict() | {"agent": FILE_NAME, "marks": marks}
     return results

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from guesszoo.errors import InputError
 from guesszoo.files.config import read_config
 from guesszoo.messages import quoted
+from guesszoo.registry import game_class
 from guesszoo_baselines.factory import make_agent, split_name
 from guesszoo_baselines.facts import facts_of
 from guesszoo_baselines.networks.checkpoint import Checkpoint
@@ -33,6 +34,7 @@ def _network(name: str, game: str, options: Mapping[str, Any]) -> Policy:
 def view_of_network(name: Any, game: str, options: Mapping[str, Any]) -> str | None:
     """None if `name` is no network that plays with these env options. `StartingPoint` then says why."""
     try:
+        game_class(game).refuse_unknown(options)
         return _network(name, game, options).view if isinstance(name, str) else None
     except InputError:
         return None

@@ -55,6 +55,7 @@ def halving(run, settings):
 
 
 class Declared(AlgorithmSettings):
+    takes = ("init", "learner")
     rate: float = 0.25
     width: int = 3
 
