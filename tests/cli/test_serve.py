@@ -420,6 +420,37 @@ def test_a_full_house_refuses_until_a_table_is_deserted(host, monkeypatch):
     run(scenario())
 
 
+def test_a_seat_in_the_lobby_outlasts_a_lost_connection_until_it_is_needed(host):
+    async def scenario():
+        tables = host()
+        ann, bo, cy = (Browser(tables, name) for name in ("Ann", "Bo", "Cy"))
+        assert [await ann.open("records"), await bo.join(ann)] == [None] * 2
+        assert "taken" in await cy.join(ann)
+        for each in (ann, bo):  # as when a phone shows another app
+            each.visitor.stand_up()
+        await asyncio.sleep(2 * RECONNECT_SECONDS)
+        await ann.reload()
+        assert (ann.view["joined"], await cy.join(ann), ann.view["joined"]) == (["Ann", "Bo"], None, ["Ann", "Cy"])
+        await cy.say("leave")
+        assert ann.view["joined"] == ["Ann"]
+
+    run(scenario())
+
+
+def test_three_late_calls_in_a_row_make_a_lone_persons_game_rest(host):
+    async def scenario():
+        ann = Browser(host(options={"hand_size": 9}))
+        await ann.open("wild_guess")
+        await ann.say("start")
+        await ann.play(lambda view: None, until=lambda view: view["away"])
+        await asyncio.sleep(600)
+        assert ann.view["scene"]["open"]["turns"] <= 6
+        await ann.say("back")
+        await ann.play()
+
+    run(scenario())
+
+
 def test_an_agent_that_fails_ends_its_game_unscored(host, saved, monkeypatch, caplog):
     def fail(self):
         raise InputError("the model at secret.example is down")

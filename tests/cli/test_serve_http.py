@@ -4,9 +4,11 @@ import http.client
 import json
 import threading
 import time
+from socket import AF_INET
+from types import SimpleNamespace
 
 import pytest
-from websockets.exceptions import InvalidStatus
+from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
 from guesszoo_cli.play.browser import server
@@ -82,6 +84,21 @@ def test_it_listens_on_loopback_unless_told_otherwise(command, monkeypatch, tmp_
     status, out, _ = command("serve", "--port", 0)
     assert (status, listened[0][0]) == (0, "127.0.0.1")
     assert f"Open http://127.0.0.1:{listened[0][1]}\n" in out
+
+
+def test_on_all_interfaces_the_address_for_other_devices_comes_first(monkeypatch):
+    own = [SimpleNamespace(family=AF_INET, address=each) for each in ("127.0.0.1", "169.254.3.4", "192.168.1.7")]
+    monkeypatch.setattr(server.psutil, "net_if_addrs", lambda: {"all": own})
+    listener = SimpleNamespace(family=AF_INET, getsockname=lambda: ("0.0.0.0", 8039))
+    assert server.addresses(listener) == ["http://192.168.1.7:8039", "http://127.0.0.1:8039"]
+
+
+def test_a_huge_message_closes_the_connection_unread(port):
+    with socket_to(port, None) as socket:
+        socket.recv(60)
+        socket.send("x" * 100_000)
+        with pytest.raises(ConnectionClosed, match="1009"):
+            socket.recv(60)
 
 
 def test_mistakes_name_their_cause(command, port, tmp_path):

@@ -45,7 +45,7 @@ def serve(
         print("Getting the agents ready; the first time, this takes a minute.", flush=True)
         house = House(save.expanduser(), against or [], options, blind=blind, seconds=clock, pause=pause)
         house.warm_up()
-        addresses, machine = [link] if link else web.addresses(listener), socket.gethostname()
+        addresses, machine = [*filter(None, [link]), *web.addresses(listener)], socket.gethostname()
         site = web.Site(house, addresses[0], [host, machine, f"{machine}.local"])
         for game, sizes in house.opponents.items():
             names = dict.fromkeys(agent_label(name) for its in sizes.values() for name in its)

@@ -3,7 +3,6 @@
 import contextlib
 import re
 from collections.abc import Mapping, Sequence
-from pathlib import PurePath
 from typing import Any
 
 import numpy as np
@@ -14,7 +13,6 @@ from guesszoo.recording import GameRecord, Note
 from guesszoo.registry import game_title
 from guesszoo.replay import env_options, replay
 from guesszoo_baselines import make_agent
-from guesszoo_baselines.factory import split_name
 from guesszoo_baselines.llm.names import short_name
 from guesszoo_evaluation.games import PAGES
 from guesszoo_evaluation.grading import losing_move
@@ -25,8 +23,11 @@ _LONGEST_REPLY = 20_000
 _OWN_FILES = (ASSETS / "replay.css", ASSETS / "replay.js")
 
 
-def replay_page(record: GameRecord, *, names: Sequence[str] | None = None, blind: bool = False) -> str:
-    """The page's HTML. With `blind`, nothing in it but `names` tells the players apart."""
+def replay_page(record: GameRecord, *, seats: Sequence[Mapping[str, Any]] = (), blind: bool = False) -> str:
+    """The page's HTML. `seats` replace the record's players: each has a `name`, and perhaps the label of its `agent`.
+
+    With `blind`, nothing in the page but those tells the players apart.
+    """
     page = page_of(record.game)
     notes = {} if blind else {note.step: note for note in _with_shipped_chances(record).notes}
     lost = losing_move(record)
@@ -44,8 +45,8 @@ def replay_page(record: GameRecord, *, names: Sequence[str] | None = None, blind
         if remark:
             remarks.append({"seat": snapshot["to_move"], **remark})
     title = game_title(record.game)
-    names = list(map(plain, names)) if names else _names(record, env.game.num_players)
-    data = {"game": record.game, "title": title, "names": names, "frames": frames}
+    seats = seats or [{"name": name} for name in _names(record, env.game.num_players)]
+    data = {"game": record.game, "title": title, "seats": seats, "frames": frames}
     return assemble(f"{title}: a replay", (*SHARED_FILES, *page.files, *_OWN_FILES), data)
 
 
@@ -60,9 +61,9 @@ def agent_label(name: str) -> str:
     """An agent's name as others may see it: with no folder, and no address of a model."""
     if name.startswith("python:"):
         return plain(name.split(":")[1])
-    head = split_name(name)[0]
-    label = short_name(name) if head == "llm" else PurePath(head).name + name.removeprefix(head)
-    return plain(label or name)
+    if name.startswith("llm:"):
+        return plain(short_name(name))
+    return plain(re.split(r"[/\\]", name.rstrip("/\\"))[-1] or name)
 
 
 def with_chances(record: GameRecord, networks: Mapping[int, str]) -> GameRecord:

@@ -12,6 +12,7 @@ import numpy as np
 from guesszoo.errors import InputError
 from guesszoo.files.atomic import write_atomic
 from guesszoo.files.outputs import report_file
+from guesszoo.messages import plain
 from guesszoo.recording import GameRecord
 from guesszoo_evaluation.games import PAGES
 from guesszoo_evaluation.pages.replay import replay_page, with_chances, with_replies
@@ -50,7 +51,9 @@ def write_game_pages(folder: Path, plan: Plan, ranking: Sequence[str]) -> list[d
     links = []
     for game in sorted(map(int, chosen)):
         try:
-            page = replay_page(annotated_record(folder, game), names=names[game - 1].tolist())
+            page = replay_page(
+                annotated_record(folder, game), seats=[{"name": plain(name)} for name in names[game - 1]]
+            )
         except InputError as error:  # the standings are worth more than a page
             warnings.warn(f"game {game} gets no page: {error}", stacklevel=2)
             continue

@@ -126,8 +126,11 @@ function invitation({ game, players, phase }, join) {
   );
 }
 
+const isLocal = (address) => /^https?:\/\/(127\.|\[::1\]|localhost)/.test(address);
+
 function lobby({ id, game, players, joined, blind }, start, leave) {
-  const link = el("input", { type: "text", readonly: true, value: `${data.link}/t/${id}`, onfocus: () => link.select() });
+  const address = isLocal(location.origin) ? data.link : location.origin;
+  const link = el("input", { type: "text", readonly: true, value: `${address}/t/${id}`, onfocus: () => link.select() });
   const copy = el("button", {}, "Copy");
   copy.addEventListener("click", () => {
     link.select();
@@ -135,13 +138,12 @@ function lobby({ id, game, players, joined, blind }, start, leave) {
     copy.textContent = "Copied";
   });
   const seat = (_, place) => el(`li.${joined[place] ? "" : "empty"}`, {}, joined[place] ?? "Empty: an agent will play");
-  const local = /^https?:\/\/(127\.|\[::1\]|localhost)/.test(data.link);
   return card(
     controls[game].emblem(),
     el("h1", {}, `${data.games[game].title} for ${players}`),
     blind ? el("p", {}, "You have a seat. Who else has joined is not shown, so agree with your friends when to start.") : el("ul.joined", { "aria-live": "polite" }, Array.from({ length: players }, seat)),
     el(".joining", {}, field("Friends join by this link", link), copy),
-    local && el("p.soft", {}, "It works on this computer only. For other devices, the host runs ", el("code", {}, "guesszoo serve --host 0.0.0.0")),
+    isLocal(address) && el("p.soft", {}, "It works on this computer only. For other devices, the host runs ", el("code", {}, "guesszoo serve --host 0.0.0.0")),
     el("button.main", { onclick: start, "data-focus": true }, "Start the game"),
     el(".row", {}, rulesButton(game), practiceLink(game), el("button", { onclick: leave }, "Leave")),
     blindNote(),

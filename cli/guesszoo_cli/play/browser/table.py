@@ -70,7 +70,9 @@ class Table:
         if self.phase != "lobby":
             raise InputError("This game has begun without you. Open a table of your own.")
         if len(self.people) == self.order.players:
-            raise InputError("All seats at this table are taken.")
+            if not (absent := [person for person in self.people if person.away]):
+                raise InputError("All seats at this table are taken.")
+            self.people.remove(absent[0])
         self.people.append(person := Person(name, person_id))
         return person
 
@@ -82,8 +84,8 @@ class Table:
             person.send({"type": "replaced"})
         if person.giving_up:
             person.giving_up.cancel()
-        person.send, person.told, person.away = send, None, False
-        self._tell()
+        person.send, person.told = send, None
+        self.come_back(person)
 
     def disconnect(self, person: Person) -> None:
         person.send, self.last_seen = None, now()
@@ -91,9 +93,17 @@ class Table:
 
     def set_away(self, person: Person, away: bool) -> None:
         person.away = away
-        if away and self.phase == "lobby" and person in self.people:
-            self.people.remove(person)
         self._tell()
+
+    def leave(self, person: Person) -> None:
+        """Once the game has begun, the seat stays theirs to come back to."""
+        if self.phase == "lobby":
+            self.people.remove(person)
+        self.set_away(person, True)
+
+    def come_back(self, person: Person) -> None:
+        person.late_in_a_row = 0
+        self.set_away(person, False)
 
     def start(self) -> None:
         if self.phase != "lobby":
@@ -125,7 +135,8 @@ class Table:
     async def replay(self) -> str:
         """The page of the finished game. It is made once, however often it is asked for."""
         assert self._record
-        page = partial(replay_page, self._record, names=self._names, blind=self._blind)
+        seats = [self._name_seat(seat) for seat in range(self.order.players)]
+        page = partial(replay_page, self._record, seats=seats, blind=self._blind)
         self._replay = self._replay or asyncio.create_task(asyncio.to_thread(page))
         return await asyncio.shield(self._replay)
 
@@ -160,16 +171,13 @@ class Table:
             "ending": self._endings.get(seat),
         }
 
+    def _name_seat(self, seat: int) -> dict[str, Any]:
+        agent = None if self._blind else self._session.seats[seat].agent
+        return {"name": self._names[seat]} | ({"agent": agent_label(agent)} if agent else {})
+
     def _describe_seat(self, seat: int) -> dict[str, Any]:
-        if self._blind:
-            return {"name": self._names[seat]}
-        agent, person = self._session.seats[seat].agent, self._person_in(seat)
-        return {
-            "name": self._names[seat],
-            "agent": agent and agent_label(agent),
-            "away": person is not None and person.away,
-            "awaited": person in self._awaited(),
-        }
+        person = None if self._blind else self._person_in(seat)
+        return self._name_seat(seat) | ({"away": person.away, "awaited": person in self._awaited()} if person else {})
 
     def _tell(self) -> None:
         """Only a view that has changed is sent, so not even the number of messages says more than the views do."""

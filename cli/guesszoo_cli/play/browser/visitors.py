@@ -7,7 +7,7 @@ from guesszoo.errors import InputError
 from guesszoo_cli.play.browser.house import House, Order
 from guesszoo_cli.play.browser.messages import Join, Message, Open, Play, Ready, Signal, Visit, read_message
 from guesszoo_cli.play.browser.person import Person, Send
-from guesszoo_cli.play.browser.table import RECONNECT_SECONDS, Table, now
+from guesszoo_cli.play.browser.table import Table, now
 from guesszoo_cli.play.session import read_name
 
 MAX_TABLES = 200
@@ -37,8 +37,8 @@ class Tables:
         """When room is needed, a finished game goes before one that somebody may yet return to."""
         deserted = [table for table in self.by_id.values() if not any(person.send for person in table.people)]
         for table in sorted(deserted, key=lambda table: (table.phase == "playing", table.last_seen)):
-            grace = 0 if table.phase in ("over", "broken") else RECONNECT_SECONDS
-            if now() - table.last_seen >= (grace if len(self.by_id) >= MAX_TABLES else KEPT_SECONDS):
+            spare = table.phase in ("over", "broken") or all(person.away for person in table.people)
+            if (spare and len(self.by_id) >= MAX_TABLES) or now() - table.last_seen >= KEPT_SECONDS:
                 self.by_id.pop(table.id).close()
 
 
@@ -94,11 +94,10 @@ class Visitor:
             case Signal(type="start"):
                 table.start()
             case Signal(type="back"):
-                person.late_in_a_row = 0
-                table.set_away(person, False)
+                table.come_back(person)
             case Signal(type="leave"):
                 self.stand_up()
-                table.set_away(person, True)
+                table.leave(person)
             case Signal(type="compare"):
                 self._send(await table.compare(person))
             case Signal(type="again"):

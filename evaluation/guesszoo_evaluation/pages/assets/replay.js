@@ -1,6 +1,7 @@
 // A recorded game: step, scrub or play it, as one seat saw it or as a spectator.
 const { el, svg, show, piece, board, data } = zoo;
-const { frames, names } = data;
+const { frames, seats } = data;
+const names = seats.map((seat) => seat.name);
 
 const FRAME_MS = 2000;
 const ICONS = {
@@ -30,7 +31,7 @@ const playButton = el("button.main", { onclick: () => (timer ? pause() : play())
 const views = el(
   "select",
   { "aria-label": "View", onchange: () => ((viewer = views.value === "" ? null : Number(views.value)), go(at)) },
-  el("option", { value: "" }, "Spectator: sees all"),
+  el("option", { value: "" }, "Spectator"),
   names.map((name, seat) => el("option", { value: seat, selected: seat === viewer }, `Seat ${seat + 1}: ${name}`)),
 );
 
@@ -59,8 +60,9 @@ function go(to) {
   at = Math.max(0, Math.min(to, last));
   const { open, own, hidden, remarks } = frames[at];
   const scene = viewer === null ? { open, own, hidden } : { open, own: { [viewer]: own[viewer] } };
-  draw(scene, { seats: names.map((name) => ({ name })), viewer, animate: at === from + 1 });
-  show(notes, remarks.map(note));
+  draw(scene, { seats, viewer, animate: at === from + 1 });
+  const about = viewer === null ? "A spectator also sees what is hidden from the players." : `This is what ${names[viewer]} could see.`;
+  show(notes, remarks.map(note), el("p.soft.about", {}, about));
   slider.value = at;
   counter.textContent = `${at} / ${last}`;
   if (at === last) pause();
