@@ -5,6 +5,8 @@ import csv
 import json
 import random
 import re
+import sys
+from types import SimpleNamespace
 
 import pytest
 
@@ -515,3 +517,28 @@ def test_saved_games_of_records_measure_an_agent_against_the_people_in_them(host
     run(play_pair(tables, "records", 2))
     assert "tables of 2 and 4; choose one with --players" in command("humans", "median", tmp_path / "games")[2]
     assert "tables of 4 on" in command("humans", "median", tmp_path / "games", "--players", 4)[1]
+
+
+def test_a_models_replies_reach_the_replay_but_no_seat_during_the_game(host, saved, monkeypatch):
+    class Talker:
+        def __init__(self, **_):
+            self.needs = {"text": True, "show": "question"}
+
+        def reset(self):
+            pass
+
+        def act(self, prompt):
+            return "Between you and me, I am bluffing.\nAnswer: 12"
+
+    async def scenario():
+        ann = Browser(tables)
+        await ann.open("records")
+        await ann.say("start")
+        await ann.play()
+        return json.dumps(ann.heard), await tables.find(ann.view["id"]).replay()
+
+    monkeypatch.setitem(sys.modules, "talking", SimpleNamespace(Talker=Talker))
+    tables = host(["python:talking:Talker"])
+    heard, page = run(scenario())
+    assert ("I am bluffing" in heard, "I am bluffing" in page) == (False, True)
+    assert sum(bool(note.replies) for note in saved()[0].notes) == len(saved()[0].actions) // 2

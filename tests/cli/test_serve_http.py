@@ -79,6 +79,7 @@ def test_a_replay_is_there_only_once_its_game_is_saved(port, tmp_path):
 def test_it_listens_on_loopback_unless_told_otherwise(command, monkeypatch, tmp_path):
     listened = []
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("gc.freeze", lambda: None)
     monkeypatch.setattr(House, "warm_up", lambda self: None)
     monkeypatch.setattr(server.uvicorn.Server, "run", lambda self, sockets: listened.append(sockets[0].getsockname()))
     status, out, _ = command("serve", "--port", 0)

@@ -1,6 +1,7 @@
 """`guesszoo serve`."""
 
 import contextlib
+import gc
 import socket
 from pathlib import Path
 from typing import Annotated
@@ -45,6 +46,7 @@ def serve(
         print("Getting the agents ready; the first time, this takes a minute.", flush=True)
         house = House(save.expanduser(), against or [], options, blind=blind, seconds=clock, pause=pause)
         house.warm_up()
+        gc.freeze()  # or each full collection would search all that is loaded, and hold up the tables meanwhile
         addresses, machine = [*filter(None, [link]), *web.addresses(listener)], socket.gethostname()
         site = web.Site(house, addresses[0], [host, machine, f"{machine}.local"])
         for game, sizes in house.opponents.items():

@@ -15,6 +15,7 @@ from typing import Any
 
 from guesszoo.errors import InputError
 from guesszoo.recording import GameRecord
+from guesszoo_cli.games import screen_of
 from guesszoo_cli.play.browser.house import ALIASES, House, Order
 from guesszoo_cli.play.browser.person import Person, Send
 from guesszoo_cli.play.session import Move, Session
@@ -45,9 +46,8 @@ class Stage:
 
 
 class Table:
-    _session: Session  # from the deal on, like the next two
-    _scene: Scene
-    _names: list[str]
+    _session: Session  # from the deal to the end
+    _scene: Scene  # from the deal on
 
     def __init__(self, house: House, order: Order) -> None:
         self.id, self.order, self._house = secrets.token_urlsafe(12), order, house
@@ -60,6 +60,7 @@ class Table:
         self._changed = asyncio.Event()
         self._task: asyncio.Task[None] | None = None
         self._thinking: asyncio.Task[dict[int, Move]] | None = None
+        self._seats: list[dict[str, str]] = []  # each one's name as it is shown, and perhaps the label of its agent
         self._record: GameRecord | None = None
         self._replay: asyncio.Task[str] | None = None
         self._endings: dict[int | None, dict[str, Any]] = {}  # by seat
@@ -135,8 +136,7 @@ class Table:
     async def replay(self) -> str:
         """The page of the finished game. It is made once, however often it is asked for."""
         assert self._record
-        seats = [self._name_seat(seat) for seat in range(self.order.players)]
-        page = partial(replay_page, self._record, seats=seats, blind=self._blind)
+        page = partial(replay_page, self._record, seats=self._seats, blind=self._blind)
         self._replay = self._replay or asyncio.create_task(asyncio.to_thread(page))
         return await asyncio.shield(self._replay)
 
@@ -144,7 +144,7 @@ class Table:
         if self._record is None or person.seat is None:
             raise InputError("The game is not over yet.")
         if person.comparison is None:
-            person.comparison = await asyncio.to_thread(self._session.screen.compare, self._record, person.seat)
+            person.comparison = await asyncio.to_thread(screen_of(self.order.game).compare, self._record, person.seat)
         return {"type": "comparison", **person.comparison}
 
     # What people see.
@@ -171,13 +171,9 @@ class Table:
             "ending": self._endings.get(seat),
         }
 
-    def _name_seat(self, seat: int) -> dict[str, Any]:
-        agent = None if self._blind else self._session.seats[seat].agent
-        return {"name": self._names[seat]} | ({"agent": agent_label(agent)} if agent else {})
-
     def _describe_seat(self, seat: int) -> dict[str, Any]:
         person = None if self._blind else self._person_in(seat)
-        return self._name_seat(seat) | ({"away": person.away, "awaited": person in self._awaited()} if person else {})
+        return self._seats[seat] | ({"away": person.away, "awaited": person in self._awaited()} if person else {})
 
     def _tell(self) -> None:
         """Only a view that has changed is sent, so not even the number of messages says more than the views do."""
@@ -205,8 +201,11 @@ class Table:
         self._session, places = await asyncio.to_thread(self._house.deal, self.order, people)
         for person, place in zip(self.people, places, strict=True):
             person.seat = place
-        names = [seat.name for seat in self._session.seats]
-        self._names = self._house.chance.sample(ALIASES, len(names)) if self._blind else names
+        if self._blind:
+            self._seats = [{"name": alias} for alias in self._house.chance.sample(ALIASES, self.order.players)]
+        else:
+            for seat in self._session.seats:
+                self._seats.append({"name": seat.name} | ({"agent": agent_label(seat.agent)} if seat.agent else {}))
         self._scene, self.phase = self._scenes()[0], "playing"
 
     async def _play_turn(self) -> None:
@@ -276,6 +275,7 @@ class Table:
             self._endings[person.seat] = ending | {"scores": house.scores.get(record.game)}
         self._record, self._scene, self.phase = record, self._scenes()[-1], "over"
         self._stage = Stage(self._stage.number + 1, [])
+        del self._session  # a finished table stays for its replay, which needs no agents
         self._tell()
 
     def _entrants(self, record: GameRecord) -> list[Person]:
