@@ -52,9 +52,10 @@ zoo.controls.wild_guess = {
   hint,
   readyLabel: "I have seen my bottom card",
   idle(view) {
-    const { open } = view.scene;
-    const next = open.to_move === view.you && !open.choosing && !view.stage.moving;
-    const words = next ? ["Get ready to call the ", el("b", {}, nextAsk(view))] : view.stage.moving && open.to_move !== view.you ? `${view.seats[open.to_move].name} is to move` : "Watch the cards";
+    const { to_move: mover, choosing } = view.scene.open;
+    let words = "Watch the cards";
+    if (view.stage.moving) words = mover === view.you ? "Your move is made" : `${view.seats[mover].name} is to move`;
+    else if (mover === view.you && !choosing) words = ["Get ready to call the ", el("b", {}, nextAsk(view))];
     return [el("p.prompt", {}, words), callButtons(nextAsk(view), null)];
   },
   ask(view, submit) {

@@ -41,7 +41,7 @@ function pile(label, count, top) {
 function narrate(open, names) {
   const turn = open.last_turn;
   if (!turn) return ["The cards are dealt.", "Each player may look at the bottom card of their guess pile."];
-  const card = readCard(turn.card).words;
+  const card = readCard(turn.card).words.replaceAll(" ", "\u00a0");
   const call = turn.call ? `calls ${turn.call} and ` : turn.call === null ? "makes no call that counts, and " : "";
   const fate = !turn.hit
     ? "A miss: it stays on the pass pile."
