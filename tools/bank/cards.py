@@ -6,7 +6,8 @@ import re
 from collections.abc import Sequence
 from functools import cache
 
-from .question import Question, SourceError
+from .questions import Question
+from .sources import SourceError
 
 CARDS = 507
 PER_CARD = 3
@@ -22,15 +23,20 @@ def shuffled(questions: Sequence[Question], salt: str) -> list[Question]:
 def mentions(question: Question) -> frozenset[str]:
     """The names in a question, its answer and its category: what no card may hold twice."""
     words = re.findall(r"[A-Z][\w-]+", question.text)
-    grammar = {"According", "As", "At", "By", "Factbook", "How", "In", "The", "What", "World"}
-    return frozenset({*words, question.written_answer, question.category} - grammar)
+    grammar = {"As", "At", "By", "How", "In", "Of", "The", "What", "When"}
+    return frozenset({*words, question.answer, question.category} - grammar)
+
+
+def printed(question: Question) -> set[str]:
+    """The numbers in a question's text, written as answers are."""
+    return set(re.findall(r"\d+(?:\.\d+)?", question.text.replace(",", "")))
 
 
 def fits(card: Sequence[Question]) -> bool:
-    printed = {figure for question in card for figure in re.findall(r"\d+", question.text)}
-    if any(question.written_answer in printed for question in card):
-        return False
-    return not any(mentions(one) & mentions(other) for one, other in itertools.combinations(card, 2))
+    return not any(
+        mentions(one) & mentions(other) or one.answer in printed(other)
+        for one, other in itertools.permutations(card, 2)
+    )
 
 
 def deal_split(questions: Sequence[Question]) -> list[list[Question]]:
