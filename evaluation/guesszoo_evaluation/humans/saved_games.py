@@ -1,6 +1,7 @@
 """Real tables from the games of Records that people played in the browser. Each card of a game is one table."""
 
 import os
+from typing import Any
 
 import numpy as np
 
@@ -20,7 +21,8 @@ def seat_saved_games(path: str | os.PathLike[str], players: int | None) -> Seati
     if players not in sizes and (players is not None or len(sizes) > 1):
         raise InputError(f"{plain(path)} holds tables of {' and '.join(map(str, sizes))}; choose one with --players")
     players = players or sizes[0]
-    cards, is_person, helped = [], [], []
+    cards: list[dict[str, Any]] = []
+    is_person, helped = [], []
     for record in records:
         if record.options["num_players"] == players:
             stood_in = {(note.step // (2 * players), note.step % players) for note in record.notes if note.stand_in}

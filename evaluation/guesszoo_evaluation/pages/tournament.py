@@ -47,9 +47,10 @@ def write_game_pages(folder: Path, plan: Plan, ranking: Sequence[str]) -> list[d
     names = np.array(plan.member_names)[plan.schedule(range(min(plan.games, plan.games_a_round))).members]
     chosen: list[int] = []
     for entrant in ranking[:_LINKED] if PAGES[plan.config.game] else ():
-        chosen += [game for game in np.flatnonzero((names == entrant).any(axis=1)) + 1 if game not in chosen][:1]
+        own = (np.flatnonzero((names == entrant).any(axis=1)) + 1).tolist()
+        chosen += [game for game in own if game not in chosen][:1]
     links = []
-    for game in sorted(map(int, chosen)):
+    for game in sorted(chosen):
         try:
             page = replay_page(
                 annotated_record(folder, game), seats=[{"name": plain(name)} for name in names[game - 1]]

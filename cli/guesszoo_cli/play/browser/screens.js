@@ -5,7 +5,13 @@ const field = (label, input) => el("label.field", {}, el("span", {}, label), inp
 const option = (value, text, selected) => el("option", { value, selected }, text);
 
 function nameField() {
-  const input = el("input", { type: "text", maxlength: 24, required: true, autocomplete: "nickname", value: localStorage.name });
+  const input = el("input", {
+    type: "text",
+    maxlength: 24,
+    required: true,
+    autocomplete: "nickname",
+    value: localStorage.name,
+  });
   input.addEventListener("input", () => (localStorage.name = input.value));
   return { input, element: field("Your name", input) };
 }
@@ -19,14 +25,26 @@ const whatIsSaved = () =>
       "this browser reuses. A winner's name enters the high score list. No network address is saved, and no practice round.",
   );
 
-const blindNote = () => data.blind && el("p.soft", {}, "These tables are blind: everybody plays under an animal's name, and nobody is told which seats are agents.");
+const blindNote = () =>
+  data.blind &&
+  el(
+    "p.soft",
+    {},
+    "These tables are blind: everybody plays under an animal's name, and nobody is told which seats are agents.",
+  );
 
 function showRules(game) {
-  const step = ([heading, text, picture]) => el("li", {}, el("div", {}, el("h3", {}, heading), el("p", {}, text)), picture);
+  const step = ([heading, text, picture]) =>
+    el("li", {}, el("div", {}, el("h3", {}, heading), el("p", {}, text)), picture);
   const dialog = el(
     "dialog.rules",
     { "aria-label": "The rules", onclose: () => dialog.remove() },
-    el(".top", {}, el("h2", {}, `How to play ${data.games[game].title}`), el("button", { onclick: () => dialog.close() }, "Close")),
+    el(
+      ".top",
+      {},
+      el("h2", {}, `How to play ${data.games[game].title}`),
+      el("button", { onclick: () => dialog.close() }, "Close"),
+    ),
     el("ol", {}, controls[game].rules(data.seconds).map(step)),
   );
   document.body.appendChild(dialog).showModal();
@@ -38,13 +56,35 @@ const practiceLink = (game) => el("a.button", { href: `/#practice=${game}`, targ
 
 function grid(columns, rows) {
   const cells = (row) => row.map((cell, place) => el("td", { "data-column": columns[place] }, cell));
-  return el("table.grid", {}, el("thead", {}, el("tr", {}, columns.map((name) => el("th", { scope: "col" }, name)))), el("tbody", {}, rows.map((row) => el("tr", {}, cells(row)))));
+  return el(
+    "table.grid",
+    {},
+    el(
+      "thead",
+      {},
+      el(
+        "tr",
+        {},
+        columns.map((name) => el("th", { scope: "col" }, name)),
+      ),
+    ),
+    el(
+      "tbody",
+      {},
+      rows.map((row) => el("tr", {}, cells(row))),
+    ),
+  );
 }
 
 function scoreList(players, entries) {
   const place = ({ cards }) => 1 + entries.findIndex((other) => other.cards === cards);
   const rows = entries.map((entry) => [`${place(entry)}.`, entry.name, plural(entry.cards, "card"), entry.day]);
-  return el(".scores", {}, el("h3", {}, `${players} players`), rows.length ? grid(["Place", "Name", "Cards", "Day"], rows) : el("p.soft", {}, "No entries yet."));
+  return el(
+    ".scores",
+    {},
+    el("h3", {}, `${players} players`),
+    rows.length ? grid(["Place", "Name", "Cards", "Day"], rows) : el("p.soft", {}, "No entries yet."),
+  );
 }
 
 function highScores(game, sections, filled = Object.entries(sections).filter(([, entries]) => entries.length)) {
@@ -52,24 +92,45 @@ function highScores(game, sections, filled = Object.entries(sections).filter(([,
     "section.panel",
     {},
     el("h2", {}, `The eternal high score list of ${data.games[game].title}`),
-    el(".sections", {}, filled.map(([players, entries]) => scoreList(players, entries))),
+    el(
+      ".sections",
+      {},
+      filled.map(([players, entries]) => scoreList(players, entries)),
+    ),
     !filled.length && el("p.soft", {}, "No entries yet. Win a game to enter; the fewest cards hold the record."),
-    data.blind && el("p.soft", {}, "New entries show once the host has restarted the table, since they would tell who was a person."),
+    data.blind &&
+      el(
+        "p.soft",
+        {},
+        "New entries show once the host has restarted the table, since they would tell who was a person.",
+      ),
   );
 }
 
 function offer(game, name, open) {
   const { title, usual, opponents } = data.games[game];
-  const seats = el("select", { onchange: listAgents }, Object.keys(opponents).map((size) => option(size, size, size == usual)));
+  const seats = el(
+    "select",
+    { onchange: listAgents },
+    Object.keys(opponents).map((size) => option(size, size, size == usual)),
+  );
   const agents = el("select");
   const agentsField = field("Empty seats go to", agents);
   function listAgents() {
     const names = opponents[seats.value];
-    show(agents, names.length !== 1 && option("", "a mix of the agents"), names.map((label, place) => option(place, label)));
+    show(
+      agents,
+      names.length !== 1 && option("", "a mix of the agents"),
+      names.map((label, place) => option(place, label)),
+    );
     agentsField.hidden = data.blind;
   }
   listAgents();
-  const order = () => ({ game, players: Number(seats.value), opponent: agents.value === "" ? null : Number(agents.value) });
+  const order = () => ({
+    game,
+    players: Number(seats.value),
+    opponent: agents.value === "" ? null : Number(agents.value),
+  });
   return el(
     "section.panel.offer",
     { "aria-label": title },
@@ -80,7 +141,11 @@ function offer(game, name, open) {
     el(
       ".row",
       {},
-      el("button.main", { onclick: () => name.reportValidity() && open({ ...order(), name: name.value }) }, "Open a table"),
+      el(
+        "button.main",
+        { onclick: () => name.reportValidity() && open({ ...order(), name: name.value }) },
+        "Open a table",
+      ),
       el("button", { onclick: () => open({ game, practice: true }) }, "Practice round"),
       rulesButton(game),
     ),
@@ -92,9 +157,18 @@ function home(scores, open) {
   return el(
     "main.page",
     {},
-    el(".welcome", {}, el("div", {}, el("h1", {}, "guesszoo"), el("p", {}, "Two guessing games, for you, your friends and the agents.")), name.element),
+    el(
+      ".welcome",
+      {},
+      el("div", {}, el("h1", {}, "guesszoo"), el("p", {}, "Two guessing games, for you, your friends and the agents.")),
+      name.element,
+    ),
     blindNote(),
-    el(".offers", {}, Object.keys(data.games).map((game) => offer(game, name.input, open))),
+    el(
+      ".offers",
+      {},
+      Object.keys(data.games).map((game) => offer(game, name.input, open)),
+    ),
     Object.entries(scores).map(([game, sections]) => highScores(game, sections)),
     whatIsSaved(),
   );
@@ -103,12 +177,21 @@ function home(scores, open) {
 const card = (...parts) => el("main.page.narrow", {}, el("section.panel", {}, parts));
 
 function notice(heading, text, ...more) {
-  return card(el("h1", {}, heading), el("p", {}, text), el(".row", {}, more, el("a.button", { href: "/" }, "To the start page")));
+  return card(
+    el("h1", {}, heading),
+    el("p", {}, text),
+    el(".row", {}, more, el("a.button", { href: "/" }, "To the start page")),
+  );
 }
 
 function invitation({ game, players, phase }, join) {
   const { title } = data.games[game];
-  if (phase === "over") return notice(title, "This game is over.", el("a.button.main", { href: `${location.pathname}/replay` }, "Watch the replay"));
+  if (phase === "over")
+    return notice(
+      title,
+      "This game is over.",
+      el("a.button.main", { href: `${location.pathname}/replay` }, "Watch the replay"),
+    );
   if (phase !== "lobby") return notice(title, "This game has begun without you.");
   const name = nameField();
   const onsubmit = (event) => {
@@ -141,9 +224,17 @@ function lobby({ id, game, players, joined, blind }, start, leave) {
   return card(
     controls[game].emblem(),
     el("h1", {}, `${data.games[game].title} for ${players}`),
-    blind ? el("p", {}, "You have a seat. Who else has joined is not shown, so agree with your friends when to start.") : el("ul.joined", { "aria-live": "polite" }, Array.from({ length: players }, seat)),
+    blind
+      ? el("p", {}, "You have a seat. Who else has joined is not shown, so agree with your friends when to start.")
+      : el("ul.joined", { "aria-live": "polite" }, Array.from({ length: players }, seat)),
     el(".joining", {}, field("Friends join by this link", link), copy),
-    isLocal(address) && el("p.soft", {}, "It works on this computer only. For other devices, the host runs ", el("code", {}, "guesszoo serve --host 0.0.0.0")),
+    isLocal(address) &&
+      el(
+        "p.soft",
+        {},
+        "It works on this computer only. For other devices, the host runs ",
+        el("code", {}, "guesszoo serve --host 0.0.0.0"),
+      ),
     el("button.main", { onclick: start, "data-focus": true }, "Start the game"),
     el(".row", {}, rulesButton(game), practiceLink(game), el("button", { onclick: leave }, "Leave")),
     blindNote(),
@@ -152,7 +243,11 @@ function lobby({ id, game, players, joined, blind }, start, leave) {
 
 function ending({ id, game, you, practice, ending }, again) {
   const replay = `/t/${id}/replay`;
-  const kept = practice ? "That was the practice round; it is not saved." : ending.saved ? "The game is saved." : "The game could not be saved; tell the host.";
+  const kept = practice
+    ? "That was the practice round; it is not saved."
+    : ending.saved
+      ? "The game is saved."
+      : "The game could not be saved; tell the host.";
   return el(
     ".panel",
     {},
@@ -170,7 +265,14 @@ function ending({ id, game, you, practice, ending }, again) {
 
 function afterwards({ game, players, practice, ending }, comparison) {
   return [
-    comparison && el("section.panel.comparison", {}, el("h2", {}, "You and an agent"), el("p", {}, comparison.summary), grid(comparison.columns, comparison.rows)),
+    comparison &&
+      el(
+        "section.panel.comparison",
+        {},
+        el("h2", {}, "You and an agent"),
+        el("p", {}, comparison.summary),
+        grid(comparison.columns, comparison.rows),
+      ),
     !practice && ending.scores && highScores(game, ending.scores, [[players, ending.scores[players]]]),
   ];
 }

@@ -45,7 +45,8 @@ function present(name, ...parts) {
 
 /** On a touch screen, focus would bring up the keyboard and hide the table. */
 function focusIn(part) {
-  if (matchMedia("(pointer: fine)").matches && !document.querySelector("dialog")) part.querySelector("[data-focus]")?.focus({ preventScroll: true });
+  if (matchMedia("(pointer: fine)").matches && !document.querySelector("dialog"))
+    part.querySelector("[data-focus]")?.focus({ preventScroll: true });
 }
 
 function openTable(order) {
@@ -68,16 +69,29 @@ const HANDLERS = {
     else if (screen !== "home") present("home", screens.home(scores, openTable));
   },
   invitation(table) {
-    present("invitation", screens.invitation(table, (name) => send("join", { table: tableId(), name, visitor: localStorage.visitor })));
+    present(
+      "invitation",
+      screens.invitation(table, (name) => send("join", { table: tableId(), name, visitor: localStorage.visitor })),
+    );
   },
   table(view) {
     if (tokens()[view.id] !== view.token) {
-      localStorage.tokens = JSON.stringify(Object.fromEntries([...Object.entries(tokens()), [view.id, view.token]].slice(-KEPT_SEATS)));
+      localStorage.tokens = JSON.stringify(
+        Object.fromEntries([...Object.entries(tokens()), [view.id, view.token]].slice(-KEPT_SEATS)),
+      );
     }
     if (tableId() !== view.id) history.pushState(null, "", `/t/${view.id}`);
     const rejoined = screen === "visiting";
-    if (view.phase === "broken") present("broken", screens.notice("The game cannot go on", "An agent has failed. The host's terminal says why. Nothing was saved or scored."));
-    else if (!view.scene) present("lobby", view.practice ? el("p.page", {}, "Dealing…") : screens.lobby(view, () => send("start"), leave));
+    if (view.phase === "broken")
+      present(
+        "broken",
+        screens.notice(
+          "The game cannot go on",
+          "An agent has failed. The host's terminal says why. Nothing was saved or scored.",
+        ),
+      );
+    else if (!view.scene)
+      present("lobby", view.practice ? el("p.page", {}, "Dealing…") : screens.lobby(view, () => send("start"), leave));
     else {
       if (game?.id !== view.id) {
         const made = makeGame(view);
@@ -92,7 +106,14 @@ const HANDLERS = {
   replaced() {
     socket.onclose = null;
     socket.close();
-    present("replaced", screens.notice("Your seat is open elsewhere", "It has moved to another tab of this browser.", el("button.main", { onclick: () => location.reload() }, "Play here")));
+    present(
+      "replaced",
+      screens.notice(
+        "Your seat is open elsewhere",
+        "It has moved to another tab of this browser.",
+        el("button.main", { onclick: () => location.reload() }, "Play here"),
+      ),
+    );
   },
   error({ message }) {
     pending = null;
@@ -118,17 +139,30 @@ function makeGame({ id, game: name, practice }) {
   const draw = board(name, table);
   const after = el(".page.after");
   const title = el("h1", {}, data.games[name].title, practice && el("small", {}, "practice"));
-  const leaveButton = el("button", { onclick: () => (practice || latest.ending || confirm("Leave the table? A stand-in will play for you.")) && leave() }, "Leave");
+  const leaveButton = el(
+    "button",
+    {
+      onclick: () =>
+        (practice || latest.ending || confirm("Leave the table? A stand-in will play for you.")) && leave(),
+    },
+    "Leave",
+  );
   let latest, shown, timer;
 
   /** The bar runs down, and then the browser says that time is up: with a late call, or at a blind table with "ready". */
   function runClock({ number, seconds, yours, wants_ready: wantsReady }, elapsed) {
     const bar = el("i");
-    bar.animate({ transform: ["scaleX(1)", "scaleX(0)"] }, { duration: 1000 * seconds, delay: -elapsed(), fill: "both" });
-    timer = setTimeout(() => {
-      if (yours && pending?.stage !== number) move(number, null, elapsed);
-      if (wantsReady) send("ready", { stage: number });
-    }, 1000 * seconds - elapsed());
+    bar.animate(
+      { transform: ["scaleX(1)", "scaleX(0)"] },
+      { duration: 1000 * seconds, delay: -elapsed(), fill: "both" },
+    );
+    timer = setTimeout(
+      () => {
+        if (yours && pending?.stage !== number) move(number, null, elapsed);
+        if (wantsReady) send("ready", { stage: number });
+      },
+      1000 * seconds - elapsed(),
+    );
     return bar;
   }
 
@@ -141,12 +175,27 @@ function makeGame({ id, game: name, practice }) {
     const { stage, away } = view;
     const elapsed = stopwatch(`${id} ${stage.number}`);
     const clock = stage.seconds > 0 && !away && (stage.yours || stage.wants_ready) && runClock(stage, elapsed);
-    const ready = el("button.main", { onclick: () => send("ready", { stage: stage.number }), "data-focus": true }, own.readyLabel);
+    const ready = el(
+      "button.main",
+      { onclick: () => send("ready", { stage: stage.number }), "data-focus": true },
+      own.readyLabel,
+    );
     let parts = own.idle(view);
-    if (away) parts = [el("p", {}, "You seem to be away, so nobody is waiting for you."), el("button.main", { onclick: () => send("back"), "data-focus": true }, "I am back")];
-    else if (stage.yours) parts = [own.ask(view, (typed) => move(stage.number, typed, elapsed)), el("p.complaint", { role: "alert" })];
+    if (away)
+      parts = [
+        el("p", {}, "You seem to be away, so nobody is waiting for you."),
+        el("button.main", { onclick: () => send("back"), "data-focus": true }, "I am back"),
+      ];
+    else if (stage.yours)
+      parts = [own.ask(view, (typed) => move(stage.number, typed, elapsed)), el("p.complaint", { role: "alert" })];
     else if (stage.wants_ready && !stage.moving) parts = ready;
-    return el(".panel.actions", {}, practice && el("p.hint", {}, own.hint(view)), el(".clock", { "aria-hidden": "true" }, clock), parts);
+    return el(
+      ".panel.actions",
+      {},
+      practice && el("p.hint", {}, own.hint(view)),
+      el(".clock", { "aria-hidden": "true" }, clock),
+      parts,
+    );
   }
 
   function update(view, rejoined) {

@@ -24,23 +24,46 @@ function estimateForm({ scene: { open }, you }, submit) {
     event.preventDefault();
     submit(field.value);
   };
-  const label = el("label", { for: "estimate" }, el("b", {}, `Your ${open.phase} estimate`), open.unit && ` in ${open.unit}`);
+  const label = el(
+    "label",
+    { for: "estimate" },
+    el("b", {}, `Your ${open.phase} estimate`),
+    open.unit && ` in ${open.unit}`,
+  );
   return el("form.estimate", { onsubmit }, label, field, el("button.main", {}, "Write it"));
 }
 
 zoo.controls.records = {
   pitch: "Race along the track by estimating record figures. Hear the others, then decide whom to believe.",
-  emblem: () => el(".emblem.spaces", {}, [36, 37, 38, 39].map((space, seat) => el("span", {}, seat < 3 ? piece(seat) : space))),
+  emblem: () =>
+    el(
+      ".emblem.spaces",
+      {},
+      [36, 37, 38, 39].map((space, seat) => el("span", {}, seat < 3 ? piece(seat) : space)),
+    ),
   rules: () => [
-    ["A question is read", "Each card asks for a number, such as the length of the longest bridge. Two to six can play."],
-    ["Write a first estimate", "Everybody writes in secret, and then all the numbers are read out. They score nothing."],
+    [
+      "A question is read",
+      "Each card asks for a number, such as the length of the longest bridge. Two to six can play.",
+    ],
+    [
+      "Write a first estimate",
+      "Everybody writes in secret, and then all the numbers are read out. They score nothing.",
+    ],
     ["Write a second estimate", "Keep yours, or follow somebody who seems to know. Then the answer is shown."],
     ["Move", `${HINTS.answer} Closeness is the plain difference, and equally close players share a place.`],
-    ["Reach space 39", "That ends the game, and the furthest piece wins. Your last space gives you a title, from Village Champion to World Champion. Winners enter the high score list, where the fewest cards hold the record."],
-    ["Type as you would write", "1,200 or 1.2k, 3 million, 4.5e6, or 2 km where metres are asked. A range is not allowed."],
+    [
+      "Reach space 39",
+      "That ends the game, and the furthest piece wins. Your last space gives you a title, from Village Champion to World Champion. Winners enter the high score list, where the fewest cards hold the record.",
+    ],
+    [
+      "Type as you would write",
+      "1,200 or 1.2k, 3 million, 4.5e6, or 2 km where metres are asked. A range is not allowed.",
+    ],
   ],
   hint: ({ scene }) => HINTS[scene.open.phase],
   readyLabel: "Next card",
-  idle: ({ stage }) => el("p.waiting", {}, stage.moving ? "Written. Waiting for the others…" : "The next card is coming…"),
+  idle: ({ stage }) =>
+    el("p.waiting", {}, stage.moving ? "Written. Waiting for the others…" : "The next card is coming…"),
   ask: estimateForm,
 };

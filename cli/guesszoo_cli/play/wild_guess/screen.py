@@ -57,7 +57,8 @@ class WildGuessScreen(Screen):
             agent = make_agent(self.stand_in, record.game, seed=0, **options)
         agent.reset_batch([seat])
         helped = {note.step for note in record.notes if note.stand_in}
-        rows, own_hits, its_hits = [], 0, 0
+        rows: list[list[str]] = []
+        own_hits = its_hits = 0
         for step, (action, env) in enumerate(zip(record.actions, replay(record), strict=False)):
             game = env.game
             if game.games["to_move"][0] != seat or game.games["choosing"][0] or step in helped:

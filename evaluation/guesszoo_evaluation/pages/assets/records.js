@@ -42,7 +42,13 @@ function makeTrack(titles, seats) {
     return svg("text", { x, y, class: word ? "end" : null }, word ?? space);
   });
   const pieces = Array.from({ length: seats }, (_, seat) => svg("g", { class: "runner" }, shape(seat)));
-  const picture = svg("svg", { viewBox: box.join(" "), role: "img" }, svg("g", { class: "spaces" }, spaces), labels, pieces);
+  const picture = svg(
+    "svg",
+    { viewBox: box.join(" "), role: "img" },
+    svg("g", { class: "spaces" }, spaces),
+    labels,
+    pieces,
+  );
   const legend = names.map((name) => {
     const swatch = el("i", { style: { background: colour(name) } });
     return el("li", {}, swatch, el("b", {}, `${titles.indexOf(name)}+`), name.replace(" Champion", ""));
@@ -56,7 +62,9 @@ function makeTrack(titles, seats) {
     const reach = together.length === 1 ? 0 : 11 + 1.3 * together.length;
     const [x, y] = at(space + 0.5);
     const size = together.length === 1 ? 1.75 : together.length < 5 ? 1.3 : 1.05;
-    return { transform: `translate(${x + reach * Math.cos(angle)}px, ${y + reach * Math.sin(angle)}px) scale(${size})` };
+    return {
+      transform: `translate(${x + reach * Math.cos(angle)}px, ${y + reach * Math.sin(angle)}px) scale(${size})`,
+    };
   }
 
   function place(positions, before, delay) {
@@ -74,7 +82,11 @@ function makeTrack(titles, seats) {
       runner.animate(hops, { duration: (HOP_MS * hops.length) / 2, delay, fill: "backwards" });
     });
   }
-  return { element: el(".track", {}, picture, el("ul.legend", { "aria-label": "Champions' titles" }, legend)), picture, place };
+  return {
+    element: el(".track", {}, picture, el("ul.legend", { "aria-label": "Champions' titles" }, legend)),
+    picture,
+    place,
+  };
 }
 
 /** Places on a line, in per cent. It is linear, as the scoring is, unless the numbers lie more than 40 times apart. */
@@ -87,7 +99,8 @@ function numberLine(values) {
 /** One seat's way from the first estimate (a ring) to the second (its piece), beside the answer (a stroke). */
 function lane(open, seat, at) {
   const [first, second] = [open.first?.[seat].value, open.second?.[seat].value];
-  const mark = (selector, value, ...inside) => value != null && el(selector, { style: { left: `${at(value)}%` } }, inside);
+  const mark = (selector, value, ...inside) =>
+    value != null && el(selector, { style: { left: `${at(value)}%` } }, inside);
   const ends = first != null && second != null && [at(first), at(second)].sort((a, b) => a - b);
   const way = ends && el("i.way", { style: { left: `${ends[0]}%`, width: `${ends[1] - ends[0]}%` } });
   const marks = [mark("i.truth", open.answer?.value), way, mark("i.ring", first), mark("i.at", second, piece(seat))];
@@ -103,17 +116,28 @@ function estimates({ open, own }, { tags, viewer }, fresh) {
     const readOut = (round) => el(`span.${fresh === round ? "fresh" : ""}`, {}, open[round][seat].text);
     const hunch = own[seat]?.hunch && el("small.hunch", {}, `hunch ${own[seat].hunch}`);
     return el(
-      `.entry.${seat === viewer ? "own" : ""}.${open.winners.includes(seat) ? "winner" : ""}`,
+      `.entry.${seat === viewer ? "own" : ""}`,
       { role: "row", style: { "--delay": `${turn * READING_MS}ms` } },
       cell("who", tag),
       cell("first", open.first ? readOut("first") : !hunch && "·", hunch),
       cell("second", open.second ? readOut("second") : "·"),
-      cell("space", open.points && el(`b.gain.by-${open.points[seat]}.${fresh ? "fresh" : ""}`, {}, `+${open.points[seat]}`), open.positions[seat]),
+      cell(
+        "space",
+        open.points && el(`b.gain.by-${open.points[seat]}.${fresh ? "fresh" : ""}`, {}, `+${open.points[seat]}`),
+        open.positions[seat],
+      ),
       lane(open, seat, at),
     );
   });
   const headings = Object.entries({ who: "Player", first: "First", second: "Second", space: "Space" });
-  return [el(".entry.head", { role: "row" }, headings.map(([kind, word]) => el(`span.${kind}`, { role: "columnheader" }, word))), rows];
+  return [
+    el(
+      ".entry.head",
+      { role: "row" },
+      headings.map(([kind, word]) => el(`span.${kind}`, { role: "columnheader" }, word)),
+    ),
+    rows,
+  ];
 }
 
 function questionCard({ open, hidden }, names) {
@@ -141,22 +165,38 @@ zoo.drawers.records = (root) => {
   return (scene, seating) => {
     const { open } = scene;
     const { names, animate } = seating;
-    if (!track) root.append((track = makeTrack(open.titles, names.length)).element, card, el(".sheet", {}, result, sheet));
+    if (!track)
+      root.append((track = makeTrack(open.titles, names.length)).element, card, el(".sheet", {}, result, sheet));
     const advanced = animate && before?.card === open.card && before.phase !== open.phase;
     const fresh = advanced && { second: "first", answer: "second" }[open.phase];
     track.place(open.positions, fresh === "second" && before.positions, names.length * READING_MS + 300);
-    track.picture.setAttribute("aria-label", names.map((name, seat) => `${name} is on space ${open.positions[seat]}`).join(", "));
+    track.picture.setAttribute(
+      "aria-label",
+      names.map((name, seat) => `${name} is on space ${open.positions[seat]}`).join(", "),
+    );
     show(card, questionCard(scene, names));
     show(sheet, estimates(scene, seating, fresh));
     if (animate && before?.card !== open.card) {
-      card.animate({ transform: ["translateX(3rem) rotateY(80deg)", "none"], opacity: [0, 1] }, { duration: 420, easing: "ease-out" });
+      card.animate(
+        { transform: ["translateX(3rem) rotateY(80deg)", "none"], opacity: [0, 1] },
+        { duration: 420, easing: "ease-out" },
+      );
     }
 
     const won = open.winners.map((seat) => names[seat]).join(" and ");
-    const verdict = won && `${won} ${open.winners.length > 1 ? "share the win" : "wins"} after ${plural(open.card, "card")}`;
+    const verdict =
+      won && `${won} ${open.winners.length > 1 ? "share the win" : "wins"} after ${plural(open.card, "card")}`;
     const title = (seat) => open.titles[Math.min(open.positions[seat], open.titles.length - 1)];
     const ranked = names.map((_, seat) => seat).sort((a, b) => open.positions[b] - open.positions[a]);
-    show(result, el("h2", {}, verdict), el("ul", {}, ranked.map((seat) => el("li", {}, piece(seat), el("b", {}, names[seat]), title(seat)))));
+    show(
+      result,
+      el("h2", {}, verdict),
+      el(
+        "ul",
+        {},
+        ranked.map((seat) => el("li", {}, piece(seat), el("b", {}, names[seat]), title(seat))),
+      ),
+    );
     result.hidden = !won;
     before = open;
     return `${narrate(open, names)} ${verdict}`;

@@ -12,7 +12,8 @@ const ICONS = {
   forward: "M8.5 4l8 8-8 8-2.1-2.1 5.9-5.9-5.9-5.9z",
   end: "M16 5h3v14h-3zM4 5v14l11-7z",
 };
-const icon = (name) => svg("svg", { viewBox: "0 0 24 24", class: "icon", "aria-hidden": "true" }, svg("path", { d: ICONS[name] }));
+const icon = (name) =>
+  svg("svg", { viewBox: "0 0 24 24", class: "icon", "aria-hidden": "true" }, svg("path", { d: ICONS[name] }));
 const button = (name, label, onclick) => el("button", { "aria-label": label, title: label, onclick }, icon(name));
 
 const last = frames.length - 1;
@@ -26,7 +27,13 @@ const notes = el(".side");
 const game = el(`main.game.replay.${data.game}`, {}, notes);
 const draw = board(data.game, game);
 const counter = el("span.counter");
-const slider = el("input", { type: "range", min: 0, max: last, "aria-label": "Move", oninput: () => step(slider.valueAsNumber) });
+const slider = el("input", {
+  type: "range",
+  min: 0,
+  max: last,
+  "aria-label": "Move",
+  oninput: () => step(slider.valueAsNumber),
+});
 const playButton = el("button.main", { onclick: () => (timer ? pause() : play()) });
 const views = el(
   "select",
@@ -61,7 +68,10 @@ function go(to) {
   const { open, own, hidden, remarks } = frames[at];
   const scene = viewer === null ? { open, own, hidden } : { open, own: { [viewer]: own[viewer] } };
   draw(scene, { seats, viewer, animate: at === from + 1 });
-  const about = viewer === null ? "A spectator also sees what is hidden from the players." : `This is what ${names[viewer]} could see.`;
+  const about =
+    viewer === null
+      ? "A spectator also sees what is hidden from the players."
+      : `This is what ${names[viewer]} could see.`;
   show(notes, remarks.map(note), el("p.soft.about", {}, about));
   slider.value = at;
   counter.textContent = `${at} / ${last}`;

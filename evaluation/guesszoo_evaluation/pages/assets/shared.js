@@ -72,5 +72,11 @@ globalThis.zoo = {
   data: JSON.parse(document.getElementById("data").textContent),
   drawers: {}, // by game: takes the board's element, and returns a function that draws a scene
   controls: {}, // by game, at a live table
-  board, el, svg, show, shape, piece, plural,
+  board,
+  el,
+  svg,
+  show,
+  shape,
+  piece,
+  plural,
 };

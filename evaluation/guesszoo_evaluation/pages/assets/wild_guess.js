@@ -2,17 +2,21 @@
 const { el, svg, show, plural } = zoo;
 
 const SIGNS = {
-  hearts: "M12 22C4 15 1.5 11.5 1.5 7.8 1.5 4.7 3.9 2.5 6.8 2.5 9 2.5 11 3.8 12 6 13 3.8 15 2.5 17.2 2.5 20.1 2.5 22.5 4.7 22.5 7.8 22.5 11.5 20 15 12 22Z",
+  hearts:
+    "M12 22C4 15 1.5 11.5 1.5 7.8 1.5 4.7 3.9 2.5 6.8 2.5 9 2.5 11 3.8 12 6 13 3.8 15 2.5 17.2 2.5 20.1 2.5 22.5 4.7 22.5 7.8 22.5 11.5 20 15 12 22Z",
   diamonds: "M12 1Q16 7 21 12Q16 17 12 23Q8 17 3 12Q8 7 12 1Z",
-  spades: "M12 1C5 7.5 2 10.3 2 13.8 2 16.5 4 18.3 6.5 18.3 8.4 18.3 10 17.4 11 16 10.8 19 10 21 8 23H16C14 21 13.2 19 13 16 14 17.4 15.6 18.3 17.5 18.3 20 18.3 22 16.5 22 13.8 22 10.3 19 7.5 12 1Z",
-  clubs: "M12 1.5A4.8 4.8 0 0 0 8.6 9.7 4.8 4.8 0 1 0 11 16C10.8 19 10 21 8 23H16C14 21 13.2 19 13 16A4.8 4.8 0 1 0 15.4 9.7 4.8 4.8 0 0 0 12 1.5Z",
+  spades:
+    "M12 1C5 7.5 2 10.3 2 13.8 2 16.5 4 18.3 6.5 18.3 8.4 18.3 10 17.4 11 16 10.8 19 10 21 8 23H16C14 21 13.2 19 13 16 14 17.4 15.6 18.3 17.5 18.3 20 18.3 22 16.5 22 13.8 22 10.3 19 7.5 12 1Z",
+  clubs:
+    "M12 1.5A4.8 4.8 0 0 0 8.6 9.7 4.8 4.8 0 1 0 11 16C10.8 19 10 21 8 23H16C14 21 13.2 19 13 16A4.8 4.8 0 1 0 15.4 9.7 4.8 4.8 0 0 0 12 1.5Z",
   wild: "M12 1 15.2 8.2 23 9 17.2 14.3 18.8 22 12 18 5.2 22 6.8 14.3 1 9 8.8 8.2Z",
 };
 const TURNING_MS = 420;
 const LOOKING_MS = 380; // between turning a card up and lifting it
 const LIFTING_MS = 480;
 
-const sign = (suit) => svg("svg", { viewBox: "0 0 24 24", class: `sign ${suit}`, "aria-hidden": "true" }, svg("path", { d: SIGNS[suit] }));
+const sign = (suit) =>
+  svg("svg", { viewBox: "0 0 24 24", class: `sign ${suit}`, "aria-hidden": "true" }, svg("path", { d: SIGNS[suit] }));
 
 /** A card is named as in a deck file: "hearts-2-suit", "wild-2-color" or "wild-clubs-1-color". */
 function readCard(name) {
@@ -50,11 +54,16 @@ function narrate(open, names) {
       : turn.blocked
         ? `Right! ${names[turn.target]} blocks, so ${plural(turn.lifted, "card")} ${turn.lifted > 1 ? "are" : "is"} discarded.`
         : `Right! ${plural(turn.lifted, "card")} to ${names[turn.target]}.`;
-  return [`${names[turn.seat]} ${call}turns up ${card}.`, fate + (turn.turned_over ? " The pass pile is turned over." : "")];
+  return [
+    `${names[turn.seat]} ${call}turns up ${card}.`,
+    fate + (turn.turned_over ? " The pass pile is turned over." : ""),
+  ];
 }
 
 const verdict = (open, names) =>
-  open.winner != null ? `${names[open.winner]} has no cards left, and wins` : open.truncated && "The turn limit is reached: nobody wins";
+  open.winner != null
+    ? `${names[open.winner]} has no cards left, and wins`
+    : open.truncated && "The turn limit is reached: nobody wins";
 
 /** Lay the table out. Returns the piles' elements, between which cards can then be moved. */
 function paint(felt, { open, own, hidden }, { names, tags, viewer }, lines) {
@@ -87,18 +96,26 @@ function paint(felt, { open, own, hidden }, { names, tags, viewer }, lines) {
   const nearest = viewer ?? 0; // the others follow clockwise
   const rivals = names.slice(1).map((_, place) => places[(nearest + 1 + place) % names.length]);
   const story = el(".story", {}, over && el("h2", {}, over), el("p", {}, lines[0]), el("p", {}, el("b", {}, lines[1])));
-  show(felt, el(`.rivals.of-${rivals.length}`, {}, rivals), el(".middle", {}, discards.element, story), el(".near", {}, places[nearest]));
+  show(
+    felt,
+    el(`.rivals.of-${rivals.length}`, {}, rivals),
+    el(".middle", {}, discards.element, story),
+    el(".near", {}, places[nearest]),
+  );
   return piles;
 }
 
 /** Send a card from one pile to another, above the table. */
 function fly(felt, card, from, to, { duration, delay = 0, flips = false }) {
   const [table, start, end] = [felt, from, to].map((node) => node.getBoundingClientRect());
-  const at = (box) => `translate(${box.left - table.left}px, ${box.top - table.top}px) scale(${box.width / start.width})`;
+  const at = (box) =>
+    `translate(${box.left - table.left}px, ${box.top - table.top}px) scale(${box.width / start.width})`;
   const flyer = el(".flyer", { "aria-hidden": "true", style: { "--card": `${start.width}px` } }, card);
   felt.append(flyer);
-  if (flips) card.animate({ transform: ["scaleX(0.05) translateY(0)", "scale(1.15) translateY(-8%)", "none"] }, duration);
-  return flyer.animate({ transform: [at(start), at(end)] }, { duration, delay, easing: "ease-in-out", fill: "both" }).finished;
+  if (flips)
+    card.animate({ transform: ["scaleX(0.05) translateY(0)", "scale(1.15) translateY(-8%)", "none"] }, duration);
+  return flyer.animate({ transform: [at(start), at(end)] }, { duration, delay, easing: "ease-in-out", fill: "both" })
+    .finished;
 }
 
 zoo.drawers.wild_guess = (root) => {
@@ -115,13 +132,23 @@ zoo.drawers.wild_guess = (root) => {
     if (!turned.choosing) {
       turned = { ...turned, guess: changed(turned.guess, (size) => size - 1) };
       const piles = between(turned, [lines[0], ""]);
-      await fly(felt, face(turn.card), piles.guess[turn.seat], piles.pass[turn.seat], { duration: TURNING_MS, flips: true });
+      await fly(felt, face(turn.card), piles.guess[turn.seat], piles.pass[turn.seat], {
+        duration: TURNING_MS,
+        flips: true,
+      });
       if (before !== scene) return;
-      turned = { ...turned, pass: changed(turned.pass, (size) => size + 1), tops: changed(turned.tops, () => turn.card) };
+      turned = {
+        ...turned,
+        pass: changed(turned.pass, (size) => size + 1),
+        tops: changed(turned.tops, () => turn.card),
+      };
     }
     if (turn.lifted) {
       // Only the called card is drawn face up. The ones beneath it are for the players to remember.
-      const left = { pass: changed(turned.pass, (size) => size - turn.lifted), tops: changed(turned.tops, () => open.tops[turn.seat]) };
+      const left = {
+        pass: changed(turned.pass, (size) => size - turn.lifted),
+        tops: changed(turned.tops, () => open.tops[turn.seat]),
+      };
       const piles = between({ ...turned, ...left }, lines);
       const cards = [...Array.from({ length: Math.min(turn.lifted, 4) - 1 }, () => el(".card.face")), face(turn.card)];
       const to = turn.blocked ? piles.discards : piles.pass[turn.target];
@@ -139,7 +166,11 @@ zoo.drawers.wild_guess = (root) => {
   return (scene, seating) => {
     const [earlier, { open }] = [before, scene];
     const lines = narrate(open, seating.names);
-    const follows = earlier && (open.choosing ? !earlier.open.choosing && open.turns === earlier.open.turns : open.turns === earlier.open.turns + 1);
+    const follows =
+      earlier &&
+      (open.choosing
+        ? !earlier.open.choosing && open.turns === earlier.open.turns
+        : open.turns === earlier.open.turns + 1);
     before = scene;
     if (seating.animate && follows && !document.hidden) actOut(scene, seating, earlier, lines);
     else paint(felt, scene, seating, lines);
