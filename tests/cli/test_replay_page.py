@@ -1,7 +1,9 @@
 """What `guesszoo replay --html` puts into its page. tests/integrations/test_browser.py opens one."""
 
+import contextlib
 import json
 import re
+import shutil
 import sys
 from pathlib import Path
 
@@ -11,8 +13,11 @@ from guesszoo import game_module
 from guesszoo.recording import Note
 from guesszoo.replay import load_record, make_record, save_record, snapshots
 from guesszoo_baselines import make_agent
+from guesszoo_baselines.factory import PRETRAINED
+from guesszoo_evaluation import run_tournament
 from guesszoo_evaluation.grading import losing_move
 from guesszoo_evaluation.pages.replay import agent_label, replay_page, with_replies
+from llm.fake_server import MODEL, FakeServer
 
 STORED = Path(__file__).parents[1] / "stored"
 
@@ -101,3 +106,22 @@ def test_the_losing_move_is_marked():
 def test_a_label_shows_no_folder_or_address():
     names = ["llm:model=org/small,base_url=http://10.0.0.5/v1", "/home/ann/runs/best", "python:mine:Agent", "wary"]
     assert list(map(agent_label, names)) == ["small", "best", "mine", "wary"]
+
+
+def test_a_tournaments_game_shows_its_networks_chances_and_its_models_replies(command, tmp_path, monkeypatch):
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+    shutil.copy(PRETRAINED / "wild_guess_2_v1.safetensors", tmp_path / "own.safetensors")
+    with contextlib.closing(FakeServer()) as server:
+        entrants = {"own": str(tmp_path / "own.safetensors"), "model": f"llm:model={MODEL},base_url={server.url}"}
+        config = {"game": "wild_guess", "games": 2, "env": {"hand_size": 3, "max_turns": 20}, "entrants": entrants}
+        run_tournament(config, tmp_path / "cup")
+    (tmp_path / "own.safetensors").unlink()
+    assert command("replay", tmp_path / "cup", "--game", 2, "--html", tmp_path / "game.html")[0] == 0
+    data = data_of((tmp_path / "game.html").read_text("utf-8"))
+    assert len(data["frames"]) > 4
+    for frame in data["frames"][1:]:
+        (remark,), turn = frame["remarks"], frame["open"]["last_turn"]
+        if data["seats"][turn["seat"]]["name"] == "own":
+            assert turn["call"] in dict(remark["chances"])
+        else:
+            assert remark["replies"][-1].endswith(f"Answer: {turn['call']}")

@@ -458,7 +458,7 @@ def test_an_agent_that_fails_ends_its_game_unscored(host, saved, monkeypatch, ca
         raise InputError("the model at secret.example is down")
 
     async def scenario():
-        ann = Browser(host())
+        ann = Browser(tables)
         await ann.open("records")
         await ann.say("start")
         await ann.play(until=my_turn)
@@ -466,13 +466,28 @@ def test_an_agent_that_fails_ends_its_game_unscored(host, saved, monkeypatch, ca
         await asyncio.sleep(1)
         return ann
 
+    tables = host()
     monkeypatch.setattr(Session, "think", fail)
     ann = run(scenario())
     assert (ann.view["phase"], saved()) == ("broken", [])
     assert ("secret.example" in caplog.text, "secret.example" in json.dumps(ann.heard)) == (True, False)
 
 
-def test_the_hosts_agents_go_to_the_games_that_they_fit(host):
+class Lowballer:
+    def __init__(self, **_):
+        self.needs = {}
+
+    def reset(self):
+        pass
+
+    def act(self, observation):
+        return [-0.05]
+
+
+def test_the_hosts_agents_go_to_the_games_that_they_fit(host, monkeypatch):
+    monkeypatch.setitem(sys.modules, "mine", SimpleNamespace(Lowballer=Lowballer))
+    opponents = host(["python:mine:Lowballer"]).house.opponents
+    assert (opponents["records"][3], opponents["wild_guess"][3]) == (["python:mine:Lowballer"], ["pretrained"])
     assert host(["wary"]).house.opponents["records"][6] == ["wary"]
     assert host(["wary"]).house.opponents["wild_guess"][2] == ["pretrained"]
     with pytest.raises(InputError, match="did you mean 'counter'"):

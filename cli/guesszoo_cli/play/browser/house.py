@@ -16,7 +16,7 @@ from guesszoo.recording import GameRecord
 from guesszoo.registry import game_class, game_title
 from guesszoo.replay import write_record
 from guesszoo_baselines.batching import make_batch_agent
-from guesszoo_baselines.llm.names import is_llm
+from guesszoo_baselines.text_seats import text_style
 from guesszoo_cli import highscores
 from guesszoo_cli.games import SCREENS, screen_of
 from guesszoo_cli.play.session import Seat, Session, told_apart
@@ -60,6 +60,7 @@ class House:
         self.save, self.blind, self.seconds, self.pause = save, blind, seconds, pause
         self.chance: random.Random = random.SystemRandom()
         self._options, self._misfits = dict(options or {}), dict[str, list[str]]()
+        self._text_agents: set[str] = set()  # they get no trial moves, which may cost money
         screens = {game: screen for game, screen in SCREENS.items() if screen}
         self.opponents = {game: self._find_opponents(game, against) for game in screens}  # by game and table size
         for name in against:
@@ -131,8 +132,7 @@ class House:
         """Let the agents play a game of each kind, so that no visitor waits while their code is compiled."""
         for game, sizes in self.opponents.items():
             size, screen = min(sizes), screen_of(game)
-            free = [name for name in sizes[size] if not is_llm(name)]  # a model's moves cost money
-            for name in (*free, screen.stand_in):
+            for name in {*sizes[size], screen.stand_in} - self._text_agents:
                 session, _ = self.deal(Order(game, size, [name]), [])
                 while session.to_move:
                     session.play(session.think())
@@ -159,10 +159,15 @@ class House:
         return {size: [name] for size, name in found.items() if name}
 
     def _fits(self, name: str, game: str, players: int) -> bool:
+        """An agent of the host's own may be made for one game, and show that only when it moves."""
         try:
-            make_batch_agent(name, game, 0, **self._options_for(game, players))
-        except InputError as error:
-            self._misfits.setdefault(name, []).append(str(error))
+            if text_style(make_batch_agent(name, game, 0, **self._options_for(game, players)).needs, game):
+                self._text_agents.add(name)
+            else:
+                self.deal(Order(game, players, [name]), [])[0].think()
+        except Exception as error:
+            cause = str(error) if isinstance(error, InputError) else f"{name} fails in {game}: {error!r}"
+            self._misfits.setdefault(name, []).append(cause)
             return False
         return True
 

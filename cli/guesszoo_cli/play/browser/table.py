@@ -266,10 +266,12 @@ class Table:
     async def _finish(self) -> None:
         """The game is on disk before anybody is told that it is over."""
         session, house = self._session, self._house
+        ends = now() + house.pause * self._blind  # or the time taken to enter a winner would show that it was a person
         record = await asyncio.to_thread(session.record, blind=self._blind, seconds=house.seconds)
         saved = not self.order.practice and await asyncio.to_thread(house.keep, record)
         entrants = self._entrants(record)
         entered = bool(entrants) and await asyncio.to_thread(house.honour, session, [each.name for each in entrants])
+        await asyncio.sleep(ends - now())
         for person in self.people:
             ending = {"saved": saved, "entered": entered and person in entrants}
             self._endings[person.seat] = ending | {"scores": house.scores.get(record.game)}
