@@ -56,6 +56,12 @@ def test_the_standings_are_those_of_the_rows_and_rows_replay(tmp_path, read_game
         assert record.seed == int(rows[number - 1]["seed"])
 
 
+def test_the_report_links_to_games_to_watch(tmp_path):
+    links = re.findall('href="(.*?)"', run_tournament(WILD_GUESS, tmp_path).report.read_text("utf-8"))
+    assert links
+    assert all((tmp_path / link).is_file() for link in links)
+
+
 def test_twins_cannot_be_told_apart_but_the_others_can():
     rows = by_name(run_tournament(WILD_GUESS | {"deals": 200}, entrants={"twin": "counter"}))
     assert (rows["twin"]["tied_with"], rows["counter"]["tied_with"]) == (["counter"], ["twin"])
@@ -81,8 +87,7 @@ def test_each_game_has_its_own_design_and_results_name_the_version_that_played()
         ]
 
 
-def test_an_unfinished_run_is_marked_wherever_its_figure_is_shown(cli, tmp_path, run_folder, monkeypatch):
-    monkeypatch.setenv("COLUMNS", "200")
+def test_an_unfinished_run_is_marked_wherever_its_figure_is_shown(cli, tmp_path, run_folder):
     runs = [run_folder(0, steps=100, planned_steps=100), run_folder(1, steps=50, planned_steps=100)]
     (tmp_path / "t.toml").write_text(
         f"game = 'wild_guess'\ndeals = 4\n[entrants]\nbot = 'counter'\nppo = {list(map(str, runs))}"

@@ -62,14 +62,16 @@ def _print_means(rows: list[dict[str, Any]]) -> None:
 
 
 def _print_standings(rows: list[dict[str, Any]]) -> None:
+    from guesszoo_evaluation.tournaments.terminal import network_version
+
     keys, lines = _setting_keys(rows), []
     if len({row["seed"] for row in rows}) > 1:
         keys.append("seed")
     for row in rows:
-        agent = row["agent"] if row["agent"].startswith("pretrained") and row["agent"] != row["entrant"] else ""
+        agent = network_version(row["entrant"], row["agent"])
         rate, interval = f"{row['win_rate']:.1%}", f"{row['ci95_low']:.1%} to {row['ci95_high']:.1%}"
         lines.append([*(row[key] for key in keys), row["entrant"], agent, rate, interval, row["marks"]])
-    _print_table([*keys, "entrant", "agent", "win rate", "95% interval", "marks"], lines)
+    _print_table([*keys, "entrant", "version", "win rate", "95% interval", "marks"], lines)
 
 
 def _setting_keys(rows: list[dict[str, Any]]) -> list[str]:
@@ -78,13 +80,13 @@ def _setting_keys(rows: list[dict[str, Any]]) -> list[str]:
 
 
 def _print_table(headers: list[str], lines: list[list[Any]]) -> None:
-    from rich.console import Console
     from rich.table import Column, Table
 
     from guesszoo.messages import plain
+    from guesszoo_cli.commands.tournament import print_table
 
     used = [place for place in range(len(headers)) if any(line[place] != "" for line in lines)]
     table = Table(*(Column(plain(headers[place]), overflow="fold") for place in used), box=None)
     for line in lines:
         table.add_row(*(plain(line[place]) for place in used))
-    Console(markup=False, emoji=False, highlight=False).print(table)
+    print_table(table)

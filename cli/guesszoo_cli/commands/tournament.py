@@ -1,11 +1,21 @@
 """`guesszoo tournament`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from guesszoo_cli.output import print_json, stdout_kept_clean
+
+
+def print_table(table: Any) -> None:
+    """In a pipe or a file no row is wrapped, so that a win rate and its marks stay on one line."""
+    from guesszoo_cli.printing import plain_console
+
+    console = plain_console()
+    if not console.is_terminal:
+        console.width = 10_000
+    console.print(table)
 
 
 def tournament(
@@ -24,7 +34,6 @@ def tournament(
 ) -> None:
     """Rank agents in balanced line-ups, and write standings.json, games.csv and report.html."""
     from guesszoo.messages import plain
-    from guesszoo_cli.printing import plain_console
     from guesszoo_evaluation import run_tournament
     from guesszoo_evaluation.transcripts import require_readable
 
@@ -45,7 +54,7 @@ def tournament(
     if as_json:
         print_json(result.standings)
     else:
-        plain_console().print(result.table())
+        print_table(result.table())
         print(f"Report: {plain(result.report)}")
         if decisions:
             print(f"Decisions: {plain(decisions)}")

@@ -33,7 +33,7 @@ class Axis:
         return f"{100 * min(max((value - self.low) / (self.high - self.low), 0), 1):.2f}%"
 
 
-def render_report(found: dict[str, Any], samples: Sequence[dict[str, Any]] = ()) -> str:
+def render_report(found: dict[str, Any], samples: Sequence[dict[str, Any]], replays: Sequence[Any]) -> str:
     pages = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
         autoescape=True,
@@ -60,6 +60,7 @@ def render_report(found: dict[str, Any], samples: Sequence[dict[str, Any]] = ())
         bars={measure.key: _bars(measure, rows) for measure in behaviour.measures},
         heat=_heat,
         samples=samples,
+        replays=replays,
     )
 
 

@@ -22,6 +22,7 @@ from guesszoo.options import flag, whole
 from guesszoo_baselines.llm.runs import model_run
 from guesszoo_evaluation.decisions.files import check_decisions_file
 from guesszoo_evaluation.inputs import FilesUsed, merged
+from guesszoo_evaluation.pages.tournament import write_game_pages
 from guesszoo_evaluation.progress import progress_bar
 from guesszoo_evaluation.tournaments import folder as files
 from guesszoo_evaluation.tournaments import games_csv, language_models, standings
@@ -84,7 +85,17 @@ def run_tournament(
     prepared = make_plan(checked, strict, scripts.pack_all(checked), begun=stored is not None)
     with contextlib.ExitStack() as stack:
         place = folder or Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        found = hold(prepared, place, resume, workers, ray, strict, progress, keep_moves=decisions is not None)
+        found = hold(
+            prepared,
+            place,
+            resume=resume,
+            workers=workers,
+            ray=ray,
+            strict=strict,
+            progress=progress,
+            keep_moves=decisions is not None,
+            game_pages=folder is not None,
+        )
         if decisions is not None:
             write_decisions(place, decisions, observations=observations, progress=progress)
     return Tournament(found, folder)
@@ -93,14 +104,19 @@ def run_tournament(
 def hold(
     prepared: Prepared,
     folder: Path,
+    *,
     resume: bool,
     workers: int,
     ray: str | None,
     strict: bool = False,
     progress: bool = False,
     keep_moves: bool = False,
+    game_pages: bool = False,
 ) -> dict[str, Any]:
-    """Play whatever the folder lacks of a plan, and write its files. Returns the standings."""
+    """Play whatever the folder lacks of a plan, and write its files. Returns the standings.
+
+    `keep_moves` saves the actions of every game. With `game_pages`, the report links to a few games to watch.
+    """
     _warn_of_failures(prepared.plan)
     if prepared.plan.models:
         if workers > 1 or ray is not None:  # so that `concurrency` and `budget` hold, and the key stays here
@@ -122,8 +138,9 @@ def hold(
             found["notes"].append(f"A file changed while these games were played: {change}.")
             warnings.warn(found["notes"][-1], stacklevel=3)
         samples = _write_transcripts(folder, plan) if any("text" in row for row in found["standings"]) else []
+        replays = write_game_pages(folder, plan, [row["name"] for row in found["standings"]]) if game_pages else []
         with report_file(folder / files.REPORT):
-            write_atomic(folder / files.REPORT, render_report(found, samples))
+            write_atomic(folder / files.REPORT, render_report(found, samples, replays))
         write_versioned(folder / files.STANDINGS, "standings", standings.VERSION, found)  # last: it marks the end
     return found
 

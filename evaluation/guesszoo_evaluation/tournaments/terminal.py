@@ -9,6 +9,7 @@ from rich.text import Text
 
 from guesszoo.messages import plain
 from guesszoo.registry import game_title
+from guesszoo_baselines.factory import split_name
 from guesszoo_baselines.llm.names import short_name
 from guesszoo_evaluation.marks import show_marks
 from guesszoo_evaluation.transcripts import describe_usage
@@ -20,12 +21,20 @@ def show_rank(row: dict[str, Any]) -> str:
     return str(best) if best == worst else f"{best}-{worst}"
 
 
+def network_version(name: str, agent: str) -> str:
+    """Which shipped network an entrant is, as far as its name does not say: "v1" for one named "pretrained"."""
+    network = split_name(agent)[0]
+    if not network.startswith("pretrained:") or name.startswith(network):
+        return ""
+    return network.removeprefix("pretrained:") if name.startswith("pretrained") else network
+
+
 def show_entrant(row: dict[str, Any]) -> str:
     """What follows its name: the version of a shipped network or the number of training seeds, and how it played."""
     if row["training_seeds"]:
         which = f"{len(row['agents'])} seeds"
     else:
-        which = row["agent"] if row["agent"].startswith("pretrained") and row["agent"] != row["name"] else ""
+        which = network_version(row["name"], row["agent"])
     return ", ".join(filter(None, (which, row["played"])))
 
 
