@@ -31,10 +31,8 @@ def network_version(name: str, agent: str) -> str:
 
 def show_entrant(row: dict[str, Any]) -> str:
     """What follows its name: the version of a shipped network or the number of training seeds, and how it played."""
-    if row["training_seeds"]:
-        which = f"{len(row['agents'])} seeds"
-    else:
-        which = network_version(row["name"], row["agent"])
+    seeds = len(row["training_seeds"])
+    which = f"{seeds} seeds" if seeds else network_version(row["name"], row["agent"])
     return ", ".join(filter(None, (which, row["played"])))
 
 
