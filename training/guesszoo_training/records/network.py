@@ -60,7 +60,7 @@ class PeakNetwork(_WithFirstLayer):
         layers, weights = super().export()
         for name, parameter in self.peak.named_parameters():
             key = f"{len(layers) - 1}.{name}"
-            weights[key] = np.concatenate([weights[key], (copied(parameter).T * np.float32(_GAINS)).T])
+            weights[key] = np.concatenate([weights[key], (copied(parameter).T * np.array(_GAINS, np.float32)).T])
         return layers, weights
 
 

@@ -79,7 +79,7 @@ class SelfPlaySettings(AlgorithmSettings):
             "log_std_init": setting.mask_size(setting.views[0]) or "init" in given,
             "bfloat16": True,
         }
-        usual = SelfPlaySettings()
+        usual = SelfPlaySettings.model_construct()
         return [key for key, unused in idle.items() if unused and getattr(self, key) != getattr(usual, key)]
 
     def check_table(self, setting: Game, matchup: Matchup) -> None:

@@ -28,7 +28,8 @@ class Peak(FirstModule):
         rivals = observations.gather(1, self.places.index_select(0, order.flatten()).view(rows, -1))
         outputs = rest(observations.scatter(1, self.places.view(1, -1).expand(rows, -1), rivals))
         # From here on each decision is a column, since torch is slow along short rows.
-        own, by_rank, centre, log_sharpness = outputs.T.contiguous().split([len(self.grid) + 1, len(self.places), 1, 1])
+        sizes = [len(self.grid) + 1, len(self.places), 1, 1]
+        own, by_rank, centre, log_sharpness = torch.split(outputs.T.contiguous(), sizes)
         logits = torch.cat([own, by_rank.scatter(0, order.T, by_rank)])
         distances = (torch.cat([self.grid[:, None].expand(-1, rows), firsts.T]) - centre).abs()
         return logits.addcmul(distances, -log_sharpness.clamp(max=SHARPEST).exp()).T, memory

@@ -22,7 +22,7 @@ class Trust(FirstModule):
         # From here on each decision is a column, since torch is slow along short rows.
         numbers, leans, records, repeats, table = cues.permute(1, 2, 0).contiguous()
         per_unit, usual_sharpness, seats = table[0], table[1], len(numbers)
-        outputs = rest(features).T.contiguous().split([REPEAT + seats, seats, seats, 1, 1, 1])
+        outputs = torch.split(rest(features).T.contiguous(), [REPEAT + seats, seats, seats, 1, 1, 1])
         logits, log_weights, unleaning, distrust, shift, log_sharpness = outputs
 
         weights = (log_weights - DISTRUST_GAIN * distrust * records).softmax(0)

@@ -55,7 +55,7 @@ def _build_network(run: Run, settings: BranchingSettings) -> OutcomeNetwork:
         if (start := run.starting_checkpoint()) is None:
             return OutcomeNetwork(run.setting, settings.net_arch)
         network = OutcomeNetwork.like(run.setting, start)
-    if settings.net_arch not in (BranchingSettings().net_arch, network.widths):
+    if settings.net_arch not in (BranchingSettings.model_fields["net_arch"].default, network.widths):
         raise InputError(f"init does not fit this run: its net_arch is {list(network.widths)}")
     return network
 

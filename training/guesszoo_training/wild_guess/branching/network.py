@@ -39,7 +39,8 @@ class OutcomeNetwork(nn.Module):
             raise InputError("init must be a network that branching made; selfplay starts from other kinds")
         places = range(1, len(layers), 2)
         network = cls(setting, [len(weights[f"{at}.weight"]) for at in places[:-1]])
-        for at, layer in zip(places, [*network.body[::2], network.head], strict=True):
+        linears = [module for module in network.modules() if isinstance(module, nn.Linear)]
+        for at, layer in zip(places, linears, strict=True):
             for name, parameter in layer.named_parameters():
                 stored = torch.tensor(weights[f"{at}.{name}"])
                 parameter.data[-len(stored) :] = stored  # the head's shared first output stays at zero
