@@ -8,25 +8,28 @@ from importlib.resources import files
 
 import pytest
 
-COLUMNS = ["question", "answer", "unit", "category", "source"]
-COUNTED = {"airports", "barrels", "children", "people", "points", "ships"}
+from guesszoo.records.typed import parse_estimate
+
+DATA = files("guesszoo.records") / "data"
+COLUMNS = ["question", "answer", "unit", "category", "source", "spread"]
 # Loose limits of the physical world: a slipped decimal point or a stray "million" falls outside them.
 PLAUSIBLE = {
-    ("airports", "feet"): (300, 18_100),
-    ("animals", "years"): (2, 510),
-    ("borders", "kilometres"): (0.1, 9_000),
-    ("cities", "people"): (60_000, 40_000_000),
-    ("countries", "square kilometres"): (1, 18_000_000),
-    ("elements", "kelvin"): (4, 6_000),
-    ("mountains", "metres"): (4, 8_849),
+    ("athletics", "seconds"): (9, 600),
+    ("buildings", "metres"): (25, 830),
+    ("cities", "people"): (1e6, 4e7),
+    ("films", "Oscars"): (2, 22),
+    ("football", "goals"): (4, 2_500),
+    ("Lego", "pieces"): (2_000, 12_000),
+    ("mammals", "years"): (3, 123),
+    ("mountains", "metres"): (100, 8_849),
+    ("rides", "kilometres per hour"): (9, 250),
     ("rivers and lakes", "kilometres"): (1_000, 7_000),
-    ("rivers and lakes", "square kilometres"): (200, 400_000),
 }
 
 
 @pytest.fixture(scope="module")
 def rows():
-    with (files("guesszoo.records") / "data" / "questions.csv").open(encoding="utf-8", newline="") as file:
+    with (DATA / "questions_v1.csv").open(encoding="utf-8", newline="") as file:
         return list(csv.DictReader(file))
 
 
@@ -40,8 +43,15 @@ def figures(row):
 
 
 def names(row):
-    """The capitalised words, other than those that open a sentence or credit the Factbook."""
-    return set(re.findall(r"(?<=[^.] )[A-Z][\w-]+", row["question"])) - {"World", "Factbook"}
+    """The capitalised words, other than those that open a sentence."""
+    return set(re.findall(r"(?<=[^.!] )[A-Z][\w-]+", row["question"])) - {"The"}
+
+
+@pytest.mark.parametrize(("version", "digest"), [("v0", "D0"), ("v1", "D1")])
+def test_a_released_bank_never_changes(version, digest):
+    """Otherwise a seed would draw other questions, and stored results would no longer replay."""
+    text = (DATA / f"questions_{version}.csv").read_text(encoding="utf-8")
+    assert hashlib.sha256(text.encode()).hexdigest().startswith(digest)
 
 
 def test_the_deck_is_507_cards_of_distinct_complete_questions(rows):
@@ -63,35 +73,35 @@ def test_answers_are_of_a_plausible_size(rows):
         assert least <= min(answers) <= max(answers) <= most, (category, unit)
 
 
-def test_a_question_is_a_clean_sentence_that_names_its_unit(rows):
+def test_a_question_is_short_and_clean_and_names_its_unit(rows):
     for row in rows:
         text = row["question"]
-        assert text[0].isupper(), text
+        assert len(text) <= 160, text
+        assert not text[0].islower(), text
         assert text.index("?") == len(text) - 1, text
-        assert not re.search(r"[<>{}|&;]|\bNone\b|\b([a-z]+) \1\b", re.sub(r"\(.*?\)", "x", text)), text
-        assert row["unit"] in text, text
+        assert not re.search(r"[<>{}|&;$]|\b[Nn]one\b|\d\.0\b|\b([a-z]+) \1\b", text), text
+        assert row["unit"].lower() in text.lower() or re.search(r"How many( |\?)", text), text
 
 
-def test_every_question_is_about_a_record_or_superlative(rows):
+def test_every_answer_can_be_typed_with_or_without_its_unit(rows):
+    for row in {row["unit"]: row for row in rows}.values():
+        for typed in (row["answer"], f"{row['answer']} {row['unit']}"):
+            assert parse_estimate(typed, row["unit"], english=True) == float(row["answer"]), row
+
+
+def test_records_that_can_fall_are_dated(rows):
+    changing = {"athletics", "Lego", "money and energy", "national parks", "people"}
     for row in rows:
-        assert re.search(r"\b(\w+est|record|\w*most|larger|smaller|longer)\b", row["question"]), row
+        lifespan = "the oldest" in row["question"] and "on record" in row["question"]
+        if row["category"] in changing or row["unit"] == "people" or lifespan:
+            assert re.search(r"\b(19|20)\d\d\b|the first year", row["question"]), row
 
 
-def test_facts_that_change_are_dated(rows):
-    changing = [
-        row
-        for row in rows
-        if row["category"] in ("airports", "athletics", "cities") or row["unit"] in COUNTED or row["unit"] == "years"
-    ]
-    assert changing
-    for row in changing:
-        assert re.search(r"\b(19|20)\d\d\b", row["question"]), row
-
-
-def test_physical_units_are_known_to_pint(rows):
-    registry = pytest.importorskip("pint").UnitRegistry()
-    for unit in {row["unit"] for row in rows} - COUNTED:
-        assert not registry.Quantity(f"1 {unit}").dimensionless, unit
+def test_spreads_run_from_years_to_wild_guesses(rows):
+    spreads = [float(row["spread"]) for row in rows]
+    assert 1.001 <= min(spreads) <= max(spreads) <= 10
+    for least, most in [(1, 1.02), (1.02, 1.25), (1.25, 2), (2, 10)]:
+        assert sum(least < spread <= most for spread in spreads) >= len(rows) / 10
 
 
 def test_no_card_prints_one_of_its_answers(cards):
@@ -108,52 +118,18 @@ def test_a_card_mixes_categories_and_subjects(cards):
             assert not names(row) & names(other), card
 
 
-def test_no_border_is_asked_from_both_sides(rows):
-    borders = [row["question"] for row in rows if row["category"] == "borders"]
-    pairs = {frozenset(re.search(r"borders? of (.+) is the one with (.+?)\. ", text).groups()) for text in borders}
-    assert len(pairs) == len(borders) > 0
-
-
-def test_no_named_peak_is_asked_twice(rows):
-    named = [(re.search(r"level is (.+?), the highest", row["question"]), row["answer"]) for row in rows]
-    peaks = [(match[1], answer) for match, answer in named if match]
-    assert len(set(peaks)) == len(peaks) > 0
-
-
-def test_no_river_or_lake_is_asked_twice(rows):
-    waters = [row["question"].split(" is the ")[0] for row in rows if row["category"] == "rivers and lakes"]
-    subjects = {text.removeprefix("Measured from source to mouth, ").casefold() for text in waters}
-    assert len(subjects) == len(waters) > 0
-
-
-def test_there_are_many_categories_and_none_above_a_quarter(rows):
+def test_no_kind_of_question_dominates(rows):
     counts = Counter(row["category"] for row in rows)
-    assert len(counts) >= 8
-    assert max(counts.values()) <= len(rows) / 4
+    assert len(counts) >= 20
+    assert max(counts.values()) <= len(rows) / 10
+    assert max(Counter((row["category"], row["unit"]) for row in rows).values()) <= 100
+
+
+def test_no_question_asks_for_a_death_toll(rows):
+    assert not [row for row in rows if re.search(r"\b(deaths?|killed|victims|deadliest)\b", row["question"])]
 
 
 def test_every_fifth_card_holds_a_fifth_of_each_category(rows, cards):
     held_out = Counter(row["category"] for card in cards[4::5] for row in card)
     for category, count in Counter(row["category"] for row in rows).items():
         assert abs(held_out[category] - count / 5) < 2, category
-
-
-def test_every_answer_is_in_the_row_that_it_was_released_in(rows):
-    """Otherwise a seed would draw other questions, and stored results would no longer replay."""
-    facts = [list(row.values())[1:] for row in rows]
-    assert hashlib.sha256(repr(facts).encode()).hexdigest().startswith("14e1fb1f63535637")
-
-
-def test_a_question_on_which_sources_differ_names_its_own(rows):
-    credits = {"airports": "OurAirports", "borders": "Factbook", "cities": "Factbook", "rivers and lakes": "Factbook"}
-    for row in rows:
-        credit = "AnAge" if row["category"] == "animals" and row["unit"] != "days" else credits.get(row["category"], "")
-        assert credit in row["question"], row
-        if row["category"] in ("airports", "borders"):
-            assert credit in row["question"].partition(",")[0], row
-
-
-def test_the_wording_does_not_mislead(rows):
-    texts = [row["question"] for row in rows]
-    assert not [text for text in texts if re.search(r"base to summit|typical adult|[Tt]he \w+'s [a-z ]+ \(", text)]
-    assert sum("wholly or partly" in text for text in texts) == 8  # the lakes that cross a border

@@ -10,7 +10,7 @@ from typing import Any
 
 from .sources import SourceError
 
-SCOPES = ("outright", "class", "other", "spare")
+SCOPES = ("outright", "class", "holder", "other", "spare")
 _DEFAULTS = {"where": "TRUE", "top": "NULL", "per": "NULL", "place": "1", "keep": "TRUE", "scope": "outright"}
 _QUERY = """
     SELECT * FROM (
@@ -71,7 +71,8 @@ def _worded(settings: dict[str, str], row: dict[str, Any]) -> Question:
         raise SourceError(f"the answer is not a positive number in {row}")
     if settings["scope"] not in SCOPES:
         raise SourceError(f"the scope must be one of {SCOPES}")
-    text = settings["text"].format_map(row)
+    cells = {column: cell for column, cell in row.items() if cell is not None}
+    text = settings["text"].format_map(cells)
     return Question(
         text=text[0].upper() + text[1:],
         answer=f"{Decimal(format(row['asked'], '.12g')).normalize():f}",
@@ -80,5 +81,5 @@ def _worded(settings: dict[str, str], row: dict[str, Any]) -> Question:
         source=settings["source"],
         spread=settings["spread"],
         scope=settings["scope"],
-        evidence=", ".join(str(cell) for cell in row.values() if cell is not None),
+        evidence=", ".join(map(str, cells.values())),
     )
