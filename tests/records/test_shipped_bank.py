@@ -47,7 +47,7 @@ def names(row):
     return set(re.findall(r"(?<=[^.!] )[A-Z][\w-]+", row["question"])) - {"The"}
 
 
-@pytest.mark.parametrize(("version", "digest"), [("v0", "D0"), ("v1", "D1")])
+@pytest.mark.parametrize(("version", "digest"), [("v0", "ddbd97ffa9a6218f"), ("v1", "023b8ae9fa918734")])
 def test_a_released_bank_never_changes(version, digest):
     """Otherwise a seed would draw other questions, and stored results would no longer replay."""
     text = (DATA / f"questions_{version}.csv").read_text(encoding="utf-8")
@@ -80,7 +80,7 @@ def test_a_question_is_short_and_clean_and_names_its_unit(rows):
         assert not text[0].islower(), text
         assert text.index("?") == len(text) - 1, text
         assert not re.search(r"[<>{}|&;$]|\b[Nn]one\b|\d\.0\b|\b([a-z]+) \1\b", text), text
-        assert row["unit"].lower() in text.lower() or re.search(r"How many( |\?)", text), text
+        assert row["unit"].lower() in text.lower(), text
 
 
 def test_every_answer_can_be_typed_with_or_without_its_unit(rows):
