@@ -257,12 +257,9 @@ def test_at_a_blind_table_a_late_call_looks_like_any_miss_and_a_slow_agent_takes
     turns = [view["scene"]["open"]["last_turn"] for _, view in views]
     assert {"call" in turn for turn in turns if turn and not turn["hit"]} == {False}
     began = {view["stage"]["number"]: time for time, view in reversed(views)}
-    lengths = {
-        round(began[v["stage"]["number"] + 1] - began[v["stage"]["number"]], 2)
-        for _, v in views
-        if v["stage"]["moving"]
-    }
-    assert lengths == {2.04}
+    calls = sorted({view["stage"]["number"] for _, view in views if view["stage"]["moving"]})
+    *lengths, last = (round(began[number + 1] - began[number], 2) for number in calls)
+    assert (set(lengths), last) == ({2.04}, 3.84)  # the clock and a message's delay; at the end, a pause as well
     assert any(note.stand_in for note in saved()[0].notes)
 
 
