@@ -20,7 +20,7 @@ from guesszoo_baselines.text_seats import text_style
 from guesszoo_cli import highscores
 from guesszoo_cli.games import SCREENS, screen_of
 from guesszoo_cli.play.session import Seat, Session, told_apart
-from guesszoo_evaluation.pages.replay import agent_label
+from guesszoo_evaluation.pages.replay import agent_label, replay_page
 
 ALIASES = ("Badger", "Crane", "Fox", "Hare", "Heron", "Lynx", "Marten", "Otter", "Owl", "Raven", "Stoat", "Wren")
 _TOP_SCORES = 10
@@ -136,7 +136,8 @@ class House:
                 session, _ = self.deal(Order(game, size, [name]), [])
                 while session.to_move:
                     session.play(session.think())
-            screen.compare(session.record(), 0)
+            screen.compare(record := session.record(), 0)
+            replay_page(record)
 
     def _options_for(self, game: str, players: int) -> dict[str, Any]:
         screen = screen_of(game)
