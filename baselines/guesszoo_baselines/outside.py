@@ -51,10 +51,10 @@ def build_outside(
     factory: Callable[..., Any], name: str, setting: Game, seed: int | None, arguments: Mapping[str, Any]
 ) -> Any:
     """The layout is that of the view in the class's `needs`. Without those, a wrong guess costs a second build."""
-    view = _needed_view(factory, setting, setting.views[0])
+    view = _needed_view(factory, setting, setting.unnamed_view())
     agent = factory(**(given := _fill(factory, name, setting, seed, view, arguments)))
     check_agent(agent, f"{name!r} made an agent")
-    needed = _needed_view(agent, setting, setting.defaults[setting.view_option])
+    needed = _needed_view(agent, setting, setting.unnamed_view())
     if needed != view and "layout" in given.keys() - arguments.keys():
         return factory(**_fill(factory, name, setting, seed, needed, arguments))
     return agent

@@ -24,7 +24,8 @@ class Roster:
     # A line for `guesszoo list`, by bot or shipped network. Without one, a bot has the first line of its docstring.
     about: Mapping[str, str] = field(default_factory=dict)
     default_opponent: str = "random"
-    v0_opponent: str | None = None  # that of the Gymnasium id that ends in -v0, where it is another
+    # By version, where a one-seat env has other defaults than the game and `default_opponent` give it.
+    one_seat_defaults: Mapping[int, Mapping[str, Any]] = field(default_factory=dict)
     reference: str = "random"  # the plain bot whose win rate is shown beside an agent's
     pretrained: str | None = None  # the versioned name that "pretrained" stands for
     searchers: tuple[str, ...] = ()  # bots that `guesszoo exploit` tries beside a trained best response

@@ -70,7 +70,7 @@ def view_of(agent: Any, game: type[Game]) -> str:
         return prompts_of(game.name).acting_view
     if not isinstance(needs, Mapping) or set(needs) - {option, "text"}:
         raise InputError(f"an agent's needs must be a dict that holds at most {option!r} and 'text'; got {needs!r}")
-    return choice(f"the {option} in an agent's needs", needs.get(option, game.defaults[option]), game.all_views)
+    return choice(f"the {option} in an agent's needs", needs.get(option, game.unnamed_view()), game.all_views)
 
 
 class SeatedGames:

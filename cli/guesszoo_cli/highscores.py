@@ -14,9 +14,10 @@ from rich.text import Text
 
 from guesszoo.errors import InputError
 from guesszoo.messages import plain
-from guesszoo.records.bank import Bank
+from guesszoo.records.bank import SHIPPED_BANKS, Bank
 
 VERSION = 1  # stored as SQLite's user_version
+FIRST_BANK, NEWEST_BANK = "", SHIPPED_BANKS[-1]  # as an entry names them
 PLAYER_COUNTS = range(2, 7)
 _APPLICATION = int.from_bytes(b"gzoo")
 _WAIT_SECONDS = 60  # for another writer
@@ -27,7 +28,7 @@ CREATE TABLE scores (
     name TEXT NOT NULL,
     players INTEGER NOT NULL,
     cards INTEGER NOT NULL,
-    bank TEXT NOT NULL,  -- empty for the bank that ships with guesszoo
+    bank TEXT NOT NULL,  -- empty for the first bank, and the name of any other
     day TEXT NOT NULL
 )
 """
@@ -63,7 +64,9 @@ def enter(game: Any, names: Sequence[str]) -> None:
 
 
 def _bank_of(game: Any) -> str:
-    return name_bank(game.bank) if game.named_files(game.options) else ""
+    if game.named_files(game.options):
+        return name_bank(game.bank)
+    return FIRST_BANK if game.options["questions"] == SHIPPED_BANKS[0] else str(game.options["questions"])
 
 
 def read_scores() -> list[Score]:
@@ -74,7 +77,7 @@ def read_scores() -> list[Score]:
         return _read(database, path) if _has_schema(database, path) else []
 
 
-def add_scores(names: Sequence[str], players: int, cards: int, bank: str = "") -> None:
+def add_scores(names: Sequence[str], players: int, cards: int, bank: str = NEWEST_BANK) -> None:
     """Enter one game's winners, all or none."""
     path = scores_path()
     path.parent.mkdir(parents=True, exist_ok=True)

@@ -39,6 +39,7 @@ class Game(ABC):
     kernels: ClassVar[Any]
     file_options: ClassVar[tuple[str, ...]] = ()  # the options that name a file, which then travels with the work
     shipped_files: ClassVar[tuple[str, ...]] = ()  # values of those options that name a file of ours, not a path
+    any_size_views: ClassVar[tuple[str, ...]] = ()  # the views whose spaces are the same for every number of players
     question_views: ClassVar[tuple[str, ...]] = ()  # the views whose seats are read the `question`
     carried_options: ClassVar[tuple[str, ...]] = ()  # the options of which an agent may bring its own part to any seat
     # Fields of `record` with a byte for each seat, which `start` leaves alone. A game may have neither.
@@ -69,6 +70,11 @@ class Game(ABC):
     def defaults_of(cls, version: int) -> dict[str, Any]:
         """The game's own options as that version has them. Files of release 0.2.0 and earlier rest on version 0."""
         return cls.defaults | cls.older_defaults.get(version, {})
+
+    @classmethod
+    def unnamed_view(cls) -> str:
+        """The view of an agent whose `needs` name none. It stays that of version 0, for which such agents are made."""
+        return str(cls.defaults_of(0)[cls.view_option])
 
     @classmethod
     def named_files(cls, options: Mapping[str, Any]) -> dict[str, Any]:
@@ -147,9 +153,10 @@ class Game(ABC):
     def refuse_uneven_seats(self) -> None:  # noqa: B027
         """Called where agents change seats, since an option that differs by seat would be averaged away there."""
 
-    def rotation_warning(self) -> str:
-        """What a user should know if the options favour some seats, and agents take the seats in turn."""
-        return ""
+    def forfeit(self, row: int, seat: int, view: str) -> float:
+        """The action that stands in for a move that a seat has lost. By default a masked-out one, which is a miss."""
+        _, masks = self.observe(np.array([row]), np.array([seat]), view)
+        return int(masks[0].argmin()) if masks.size else 0.0
 
     def maskless_size(self, view: str) -> int:
         """How many actions a seat has when it acts without a mask, so that each is always legal."""

@@ -27,7 +27,7 @@ class Prompts(ABC):
         if game.strict:
             raise InputError('illegal_action="raise" cannot be set with a text seat, since no reply may stop a game')
         self.game = game
-        self.name = f"{game.name}_text_v{self.version}"
+        self.name = f"{game.name}_text_v{self.version + game.version}"
 
     @abstractmethod
     def begin(self, row: int) -> None:
@@ -45,9 +45,9 @@ class Prompts(ABC):
     def read(self, row: int, seat: int, style: str, answer: str) -> float:
         """The action that a final answer stands for, or an `InputError` with the reason why it cannot be used."""
 
-    @abstractmethod
     def forfeit(self, row: int, seat: int) -> float:
         """The seat loses this move. Returns the action that stands in for it."""
+        return self.game.forfeit(row, seat, self.acting_view)
 
     @abstractmethod
     def typical_moves(self) -> float:

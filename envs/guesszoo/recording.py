@@ -14,6 +14,7 @@ class Asked(Settings):
     answer: float
     unit: str
     category: str
+    spread: float | None = None
 
 
 class Note(Settings):

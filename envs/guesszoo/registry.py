@@ -16,7 +16,10 @@ if TYPE_CHECKING:
     from guesszoo.game import Game
 
 
-_SHIPPED = {"records": "guesszoo.records.game:Records", "wild_guess": "guesszoo.wild_guess.game:WildGuess"}
+_SHIPPED = {  # each game's classes, by version
+    "records": ("guesszoo.records.game:RecordsV0", "guesszoo.records.game:Records"),
+    "wild_guess": ("guesszoo.wild_guess.game:WildGuess",),
+}
 GAMES = tuple(_SHIPPED)
 GAMES_VARIABLE = "GUESSZOO_GAMES"  # names, with commas between them, the modules that register other games
 _PARTS = (
@@ -100,11 +103,15 @@ def outside_modules() -> list[str]:
     return sorted({game.__module__ for game, _ in _outside.values()} - {"__main__"})
 
 
+def game_versions(name: str) -> range:
+    return range(len(_SHIPPED[name]) if name in _SHIPPED else 1)
+
+
 def game_class(name: str) -> "type[Game]":
     """A game's class. Calling it with env options checks them and gives layouts and spaces."""
     if known_game(name) in _outside:
         return _outside[name][0]
-    found: type[Game] = pkgutil.resolve_name(_SHIPPED[name])
+    found: type[Game] = pkgutil.resolve_name(_SHIPPED[name][-1])
     return found
 
 

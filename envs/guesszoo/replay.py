@@ -6,6 +6,7 @@ A record needs no other file: the game's `Recorder` puts into it what the game t
 import contextlib
 import hashlib
 import json
+import re
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -18,9 +19,9 @@ from guesszoo.files.outputs import output_file
 from guesszoo.games import RECORDERS
 from guesszoo.messages import plain
 from guesszoo.modules import game_module
-from guesszoo.options import choice
+from guesszoo.options import choice, whole
 from guesszoo.recording import GameRecord, Recorder
-from guesszoo.registry import game_class
+from guesszoo.registry import GAMES, game_class
 from guesszoo.seeds import read_seed
 
 VERSION = 2
@@ -36,8 +37,16 @@ def make_record(
     players: Sequence[str] | None = None,
     reset_options: Mapping[str, Any] | None = None,
 ) -> GameRecord:
-    """The record of `env(**options)` after `reset(seed, reset_options)` and these steps, `None`s left out."""
+    """The record of `env(**options)` after `reset(seed, reset_options)` and these steps, `None`s left out.
+
+    `game` may name a version, as the env's `metadata["name"]` does.
+    """
     options, seed = dict(options or {}), read_seed(seed)
+    if (versioned := re.fullmatch(r"(.+)_v(\d+)", str(game))) and versioned[1] in GAMES:
+        game, version = versioned[1], whole("the version", int(versioned[2]), 0, game_class(versioned[1]).version)
+        options = game_class(game).defaults_of(version) | {
+            key: value for key, value in options.items() if value is not None
+        }
     given = {key: value for key, value in options.items() if key not in _NOT_KEPT}
     env = game_module(game).env(**given)
     setting, recorder, checked = env.game, (RECORDERS[game] or Recorder)(env.game), []

@@ -1,44 +1,15 @@
 """Wild Guess: call the cards of a face-down pile."""
 
-from typing import Any
-
-from guesszoo.interfaces.aec import TurnEnv
-from guesszoo.interfaces.base import metadata_of
-from guesszoo.interfaces.batch import Batch
-from guesszoo.interfaces.parallel import RoundEnv
-from guesszoo.interfaces.text import TextEnv
+from guesszoo.interfaces.makers import Makers, RawEnv
 from guesszoo.wild_guess.game import WildGuess
 from guesszoo.wild_guess.sampling import sample_games
 
 __all__ = ["GAME", "batch", "env", "parallel_env", "raw_env", "sample_games", "text_env"]
 
 GAME = WildGuess
+_makers = Makers(GAME)
+env, parallel_env, text_env, batch = _makers.env, _makers.parallel_env, _makers.text_env, _makers.batch
 
 
-def env(**options: Any) -> TurnEnv:
-    """A PettingZoo AEC environment. It does its own checks and wears no wrappers."""
-    return TurnEnv(GAME, **options)
-
-
-def parallel_env(**options: Any) -> RoundEnv:
-    """A PettingZoo Parallel environment."""
-    return RoundEnv(GAME, **options)
-
-
-def text_env(**options: Any) -> TextEnv:
-    """An AEC environment of prompts and replies. Its `view` is "table" or "recall", and it also takes `text`."""
-    return TextEnv(GAME, **options)
-
-
-def batch(num_envs: int, **options: Any) -> Batch:
-    """Many games stepped by one call. Beside the game's options it takes `seed`, `autoreset` and `threads`."""
-    return Batch(GAME, num_envs, **options)
-
-
-class raw_env(TurnEnv):
-    """What `env` gives, as a class with `metadata`, like PettingZoo's own games."""
-
-    metadata = metadata_of(GAME)
-
-    def __init__(self, **options: Any) -> None:
-        super().__init__(GAME, **options)
+class raw_env(RawEnv, game=GAME):
+    pass

@@ -1,4 +1,4 @@
-"""What evaluations have to know about each game: how agents play it, where they end up, and what a forfeit is."""
+"""What evaluations have to know about each game: how agents play it, and where they end up."""
 
 import math
 from collections.abc import Collection, Mapping, Sequence
@@ -60,7 +60,7 @@ class Behaviour(Watcher):
     length: ClassVar[tuple[str, str]] = ("", "steps")
     standing: ClassVar[str] = "won"  # the column for where a seat ends up
     move_seconds: ClassVar[float] = 30.0  # for an outside agent: even where the rules set no limit, a hang must end
-    forfeit_is_illegal: ClassVar[bool] = False  # `forfeit` gives a masked-out action, which is not counted twice
+    forfeit_is_illegal: ClassVar[bool] = True  # `Game.forfeit` gives a masked-out action, which is not counted twice
 
     def __init__(self, agents: int, groups: Array | None = None, watched: Collection[int] | None = None) -> None:
         """Game i is in group `groups[i]`, below `GROUPS`. Only the agents that are `watched` need be measured."""
@@ -91,11 +91,6 @@ class Behaviour(Watcher):
     def standings(self, tables: SeatedGames, rows: Array) -> Array:
         """Where each seat ended up in these games, from 0 to 255."""
         return tables.game.shares(rows) > 0
-
-    def forfeit(self, tables: SeatedGames, agent: int, seat: int) -> float:
-        """The action that stands in for a forfeited move in the first game."""
-        _, masks = tables.game.observe(np.zeros(1, np.int64), np.array([seat]), tables.views[agent])
-        return int(masks[0].argmax()) if masks.size else 0.0
 
 
 def summarise(measures: Sequence[Measure], totals: Array, *clusterings: Array) -> dict[str, dict[str, Any]]:

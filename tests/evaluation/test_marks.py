@@ -7,12 +7,9 @@ import numpy as np
 import pytest
 
 from guesszoo.errors import InputError
-from guesszoo.records.modes import KEEP
 from guesszoo_baselines import make_agent
 from guesszoo_baselines.facts import AgentFacts, with_facts
-from guesszoo_baselines.seating import Learner, SeatedGames
 from guesszoo_evaluation import evaluate, paired_difference
-from guesszoo_evaluation.games import BEHAVIOURS
 from guesszoo_evaluation.marks import list_marks, show_result
 
 
@@ -172,13 +169,3 @@ def test_only_an_agent_that_knows_its_cards_misses_on_purpose():
         assert on_purpose["value"] < 0.15 * in_sight
     on_purpose, in_sight = misses("planner:samples=2")
     assert on_purpose["value"] == in_sight > 0
-
-
-@pytest.mark.parametrize("mode", ["continuous", "discrete", "spread"])
-def test_a_forfeited_estimate_does_not_hit_the_answer_from_a_hunch_that_is_far_too_low(mode):
-    tables = SeatedGames("records", 1, [Learner({"action_mode": mode})], num_players=2, honest=True)
-    for hunch in (10, 2000):
-        tables.games.reset(options={"answers": [1000], "hunches": [[hunch, 300]]})
-        forfeit = BEHAVIOURS["records"](1).forfeit(tables, 0, 0)
-        tables.play(tables.turns(), {0: np.array([forfeit, 0.0 if mode == "continuous" else KEEP])})
-        assert tables.game.games["points"][0, :2].tolist() == [2, 3]

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from guesszoo.compiled.jit import Array
-from guesszoo.records.game import Records
+from guesszoo.records.game import RecordsV0
 from guesszoo.records.state import HUNCH
 from guesszoo.seeds import spread
 
@@ -15,7 +15,7 @@ _CLEAR_GAP = 0.05  # in log10; a weight on nearer advice is mostly rounding
 
 def draw_hunches(knowledge: dict[str, Any] | str, tables: int, players: int, seed: int) -> tuple[Array, Array]:
     """The hunches on the first card of fresh games, and the answers."""
-    game = Records(tables, num_players=players, knowledge=knowledge)
+    game = RecordsV0(tables, num_players=players, knowledge=knowledge)
     game.kernels.start(game.games, game.rules, game.deck, np.arange(tables), spread(seed, tables))
     return game.games["value"][:, HUNCH, :players].copy(), game.games["answer"].copy()
 

@@ -80,6 +80,8 @@ class Request:
             yield merged(starter, said)
         if not (suits and sections):  # a section of the starter's algorithm asks for the starter
             yield said
+            if not any(views) and section(said, PLAIN).get("input_scales"):  # they may be for the first default view
+                yield merged({"env": {view_option: game_class(game).unnamed_view()}}, said)
 
 
 def _with_full_paths(data: Data, folder: Path) -> Data:

@@ -8,6 +8,7 @@ import numpy as np
 
 from guesszoo.compiled.jit import Array
 from guesszoo.errors import require
+from guesszoo.registry import game_class
 from guesszoo.seeds import hashed, read_seed
 from guesszoo_baselines.one_seat.sb3_env import OneSeatVecEnv
 from guesszoo_training.config import TrainConfig
@@ -21,7 +22,8 @@ def training_env(config: TrainConfig, games: int, masks: bool) -> Any:
     envs = []
     for table, count in zip(config.tables, share_out(games, config.tables), strict=True):
         others: dict[str, Any] = {"rivals": table.rivals} if table.rivals else {"opponents": table.opponents}
-        envs.append(OneSeatVecEnv(config.game, count, masks=masks, learner=table.learner, **others, **table.env))
+        options = game_class(config.game)(**table.env).options  # the game's defaults, not those of its one-seat env
+        envs.append(OneSeatVecEnv(config.game, count, masks=masks, learner=table.learner, **others, **options))
     return envs[0] if len(envs) == 1 else _SideBySide(envs)
 
 

@@ -52,7 +52,7 @@ def describe_fit(setting: Game, view: str) -> dict[str, Any]:
     segments = repr([(segment.name, segment.size) for segment in layout.segments]).encode()
     return {
         "env": f"{setting.name}_v0",
-        "num_players": setting.num_players,
+        "num_players": None if view in setting.any_size_views else setting.num_players,
         "view": view,
         "observation_size": layout.size,
         "layout": hashlib.sha256(segments).hexdigest()[:12],

@@ -67,17 +67,22 @@ class OneSeat:
         masks: bool = True,
         learner: Carried | None = None,
         rivals: Sequence[AgentLike] | None = None,
+        version: int | None = None,
         **options: Any,
     ) -> None:
         """Without `masks` the learner takes the game's maskless actions. `learner` holds the options it carries.
 
         `rivals`, in place of `opponents`, names one agent for each other seat. Each game shuffles them over the seats.
+        `version` says whose defaults apply; by default the newest one's.
         """
         if not isinstance(learner, Mapping | None):
             raise InputError(f"learner must be a dict of the options that follow the learner; got {learner!r}")
         kind = game_class(game)
-        option = kind.view_option
-        self.view = choice(f"the learner's {option}", options.pop(option, kind.defaults[option]), kind.all_views)
+        version = kind.version if version is None else whole("version", version, 0, kind.version)
+        usual = kind.defaults_of(version) | dict(ROSTERS[game].one_seat_defaults.get(version, {}))
+        usual_opponents, option = usual.pop("opponents", ROSTERS[game].default_opponent), kind.view_option
+        options |= {key: value for key, value in usual.items() if key != "num_players" and options.get(key) is None}
+        self.view = choice(f"the learner's {option}", options.pop(option), kind.all_views)
         kind.refuse_unknown(options, "opponents", "rivals", "seat", "masks", "learner")
         if rivals is not None and len(listed("rivals", rivals)) + 1 in kind.player_counts:
             options.setdefault("num_players", len(rivals) + 1)
@@ -90,8 +95,7 @@ class OneSeat:
                 raise InputError(f"{error}. Give the learner its own with learner=, or fix its seat") from None
         seat = -1 if seat is None else whole("seat", seat, 0, players - 1)
         if rivals is None:
-            usual = ROSTERS[game].v0_opponent or ROSTERS[game].default_opponent
-            self._opponents, odds = read_opponents(usual if opponents is None else opponents)
+            self._opponents, odds = read_opponents(usual_opponents if opponents is None else opponents)
             self._rule = Draw(odds, np.zeros(0, np.int64), seat)
         elif opponents is None:
             self._opponents, order = read_rivals(rivals, players)

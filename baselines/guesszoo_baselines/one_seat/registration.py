@@ -6,16 +6,19 @@ from typing import Any
 import gymnasium
 from gymnasium.envs.registration import EnvSpec
 
-from guesszoo.registry import game_names, game_title
+from guesszoo.registry import game_names, game_title, game_versions
 
 
-def _gymnasium_id(game: str) -> str:
-    return f"guesszoo/{game_title(game).replace(' ', '')}-v0"
+def _gymnasium_ids(game: str) -> dict[str, dict[str, Any]]:
+    """Each id, with the arguments that it gives a one-seat env."""
+    name = game_title(game).replace(" ", "")
+    return {f"guesszoo/{name}-v{version}": {"game": game, "version": version} for version in game_versions(game)}
 
 
-def game_with_id(env_id: str) -> str | None:
-    """The game behind an id, which may begin with `module:`."""
-    return next((game for game in game_names() if _gymnasium_id(game) == env_id.rpartition(":")[2]), None)
+def arguments_of(env_id: str) -> dict[str, Any] | None:
+    """The game and version behind an id, which may begin with `module:`."""
+    known = {key: arguments for game in game_names() for key, arguments in _gymnasium_ids(game).items()}
+    return known.get(env_id.rpartition(":")[2])
 
 
 class _Arguments(dict[str, Any]):
@@ -62,14 +65,15 @@ class _Arguments(dict[str, Any]):
 
 
 def register_with_gymnasium(game: str) -> None:
-    # The envs do their own checks, and without wrappers `action_masks()` is within reach.
-    gymnasium.register(
-        _gymnasium_id(game),
-        entry_point="guesszoo_baselines.one_seat.gym_env:OneSeatEnv",
-        vector_entry_point="guesszoo_baselines.one_seat.gym_env:OneSeatVectorEnv",
-        order_enforce=False,
-        disable_env_checker=True,
-    )
-    arguments = _Arguments(game=game)
-    arguments.spec = gymnasium.spec(_gymnasium_id(game))
-    arguments.spec.kwargs = arguments
+    for env_id, given in _gymnasium_ids(game).items():
+        # The envs do their own checks, and without wrappers `action_masks()` is within reach.
+        gymnasium.register(
+            env_id,
+            entry_point="guesszoo_baselines.one_seat.gym_env:OneSeatEnv",
+            vector_entry_point="guesszoo_baselines.one_seat.gym_env:OneSeatVectorEnv",
+            order_enforce=False,
+            disable_env_checker=True,
+        )
+        arguments = _Arguments(given)
+        arguments.spec = gymnasium.spec(env_id)
+        arguments.spec.kwargs = arguments

@@ -13,7 +13,7 @@ from guesszoo.errors import InputError, require
 from guesszoo.options import flag, with_defaults
 from guesszoo_baselines.one_seat.fused import Report
 from guesszoo_baselines.one_seat.games import OneSeat, Opponents, seeds_from
-from guesszoo_baselines.one_seat.registration import game_with_id
+from guesszoo_baselines.one_seat.registration import arguments_of
 from guesszoo_baselines.one_seat.sub_envs import METADATA, SubEnvs, infos_of, read_step_limit
 
 require("stable_baselines3", "train")
@@ -190,8 +190,8 @@ def make_vec_env(
     wrapper_kwargs: dict[str, Any] | None = None,
 ) -> VecEnv:
     """SB3's function of that name, which gives a `OneSeatVecEnv` unless an argument needs single environments."""
-    game = game_with_id(env_id) if isinstance(env_id, str) else None
-    if game is None or wrapper_class or vec_env_cls or vec_env_kwargs:
+    named = arguments_of(env_id) if isinstance(env_id, str) else None
+    if named is None or wrapper_class or vec_env_cls or vec_env_kwargs:
         return env_util.make_vec_env(
             env_id,
             n_envs,
@@ -207,8 +207,9 @@ def make_vec_env(
         )
     options = {"render_mode": "rgb_array", "full_infos": True, **(env_kwargs or {})}
     return OneSeatVecEnv(
-        game,
+        named["game"],
         n_envs,
+        version=named["version"],
         seed=seed,
         start_index=start_index,
         monitor_dir=monitor_dir,

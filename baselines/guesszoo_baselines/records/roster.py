@@ -61,7 +61,7 @@ ROSTER = Roster(
         "turncoat": "Honest on the first cards, and a liar after them.",
     },
     default_opponent="wary",
-    v0_opponent="human",
+    one_seat_defaults={0: {"opponents": "human"}, 1: {"reward": "margin"}},
     reference="median",
     pretrained="pretrained:v1",
     untrained_moves=_announce_hunch,

@@ -69,5 +69,10 @@ _TABLES = (
     ),
 )
 SCENARIOS = tuple(
-    replace(table, references={"median": "median", "constant": f"constant:{_TUNED[table.name]}"}) for table in _TABLES
+    replace(
+        table,
+        options={"questions": "v0", **table.options},
+        references={"median": "median", "constant": f"constant:{_TUNED[table.name]}"},
+    )
+    for table in _TABLES
 )

@@ -13,7 +13,7 @@ def scores(
     import json
 
     from guesszoo.messages import plain
-    from guesszoo_cli.highscores import PLAYER_COUNTS, read_scores, scores_path, show_section
+    from guesszoo_cli.highscores import FIRST_BANK, NEWEST_BANK, PLAYER_COUNTS, read_scores, scores_path, show_section
     from guesszoo_cli.printing import plain_console
 
     entries = read_scores()
@@ -21,12 +21,13 @@ def scores(
         print(json.dumps({"file": str(scores_path()), "scores": [entry._asdict() for entry in entries]}, indent=2))
         return
     console = plain_console()
-    for bank in sorted({"", *(entry.bank for entry in entries)}):
-        title = f"With the questions of {plain(bank)}" if bank else "The eternal high score list of Records"
+    titles = {NEWEST_BANK: "The eternal high score list of Records", FIRST_BANK: "With the first question bank"}
+    for bank in dict.fromkeys([NEWEST_BANK, *sorted(entry.bank for entry in entries)]):
+        title = titles.get(bank, f"With the questions of {plain(bank)}")
         console.print(title, style="bold underline")
         for players in PLAYER_COUNTS:
             section = [entry for entry in entries if (entry.bank, entry.players) == (bank, players)]
-            for part in show_section(players, section, top) if section or not bank else ():
+            for part in show_section(players, section, top) if section or bank == NEWEST_BANK else ():
                 console.print(part)
         console.print()
     console.print(f"Kept in {plain(scores_path())}", style="dim", soft_wrap=True)

@@ -35,7 +35,7 @@ def warn_illegal(who: str, stacklevel: int = 4) -> None:
 
 def metadata_of(game: type[Game]) -> dict[str, Any]:
     return {
-        "name": f"{game.name}_v0",
+        "name": f"{game.name}_v{game.version}",
         "render_modes": list(RENDER_MODES),
         "render_fps": 2,
         "is_parallelizable": game.simultaneous,

@@ -19,7 +19,9 @@ QUESTIONS_PER_CARD = 3
 MAX_ANSWER = 1e30
 SPLITS = ("all", "train", "test")
 _TEST_EVERY = 5
-_SHIPPED = Path(__file__).parent / "data" / "questions.csv"
+SHIPPED_BANKS = ("v0", "v1")
+# A question's spread is the factor by which a guess at it is typically off.
+ORDINARY_SPREAD, SPREAD_RANGE = 2.0, (1.001, 10.0)
 _NO_UNIT = ("NA", "nan", "NaN", "<NA>", "#N/A")  # a blank, as R, pandas and spreadsheets write it
 _DIGITS = re.compile(r"\d+(?:\.\d+)?")
 
@@ -39,6 +41,7 @@ class Bank:
 
     name: str
     answers: NDArray[np.float64]  # (questions,), read-only
+    spreads: NDArray[np.float64]  # likewise
     format: str  # the file's format and encoding, in words
     notes: tuple[str, ...]  # what the reader skipped or assumed, safe to print
     _texts: tuple[str, ...]
@@ -48,7 +51,7 @@ class Bank:
     _not_positive: str  # where the first zero or negative answer is
 
     def __post_init__(self) -> None:
-        self.answers.flags.writeable = False
+        self.answers.flags.writeable = self.spreads.flags.writeable = False
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)
@@ -68,12 +71,19 @@ class Bank:
         return Question(self._texts[index], self._units[index], self._categories[index])
 
     def rows(self) -> list[dict[str, Any]]:
-        """Every row as it was read; an absent column is blank."""
-        columns = (self._texts, self.answers.tolist(), self._units, self._categories, self._sources)
-        return [
-            {"question": text, "answer": answer, "unit": unit, "category": category, "source": source}
-            for text, answer, unit, category, source in zip(*columns, strict=True)
-        ]
+        """Every row as it was read; an absent column is blank. A bank whose spreads are all ordinary has none."""
+        columns = {
+            "question": self._texts,
+            "answer": self.answers.tolist(),
+            "unit": self._units,
+            "category": self._categories,
+            "source": self._sources,
+        } | ({"spread": self.spreads.tolist()} if self.has_spreads else {})
+        return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+
+    @property
+    def has_spreads(self) -> bool:
+        return bool((self.spreads != ORDINARY_SPREAD).any())
 
     def cards(self, split: str = "all") -> NDArray[np.int64]:
         """The numbers of a split's cards, from 0. Every fifth card is a test card."""
@@ -118,24 +128,32 @@ class Bank:
             )
 
 
-def load_bank(path: str | Path | None = None) -> Bank:
-    """Read a question file, or by default the bank that ships with guesszoo."""
-    if path is None:
-        return _shipped()
+def load_bank(path: str | Path | None = None, *, spreads: bool = True) -> Bank:
+    """Read a question file, or a bank that ships with guesszoo: `"v0"`, or by default `"v1"`.
+
+    Without `spreads`, the column of that name is ignored.
+    """
+    if path is None or path in SHIPPED_BANKS:
+        return _shipped(path or SHIPPED_BANKS[-1], spreads)
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"questions must be the path of a file, not {quoted(path)}")
-    needed, others = ("question", "answer"), ("unit", "category", "source")
-    table = read_table(path, needed, others, numbers=("answer",), filled=needed, largest=MAX_ANSWER)
+    needed, others = ("question", "answer"), ("unit", "category", "source", *["spread"] * spreads)
+    table = read_table(path, needed, others, numbers=("answer", "spread"), filled=needed, largest=MAX_ANSWER)
     texts, answers, units = table.text("question"), table.numbers("answer"), table.text("unit")
     for row, unit in enumerate(units):
         if _DIGITS.fullmatch(unit):
             table.blame(row, f"the unit {quoted(unit)} is a number; put quotes around an answer that has a comma")
+    factors = np.nan_to_num(table.numbers("spread", blank=True), nan=ORDINARY_SPREAD)
+    for row in np.flatnonzero(factors != factors.clip(*SPREAD_RANGE)).tolist():
+        limits = " to ".join(f"{limit:g}" for limit in SPREAD_RANGE)
+        table.blame(row, f"the spread is {factors[row]:g}, but must be a factor from {limits}, such as 1.05 for 5%")
     table.refuse()
     low = np.flatnonzero(answers <= 0)
     among = f" (one of {len(low):,} that are zero or negative)" if len(low) > 1 else ""
     return Bank(
         plain(path),
         answers,
+        factors,
         table.format,
         tuple(table.notes),
         tuple(texts),
@@ -147,5 +165,5 @@ def load_bank(path: str | Path | None = None) -> Bank:
 
 
 @cache
-def _shipped() -> Bank:
-    return load_bank(_SHIPPED)
+def _shipped(name: str, spreads: bool) -> Bank:
+    return load_bank(Path(__file__).with_name("data") / f"questions_{name}.csv", spreads=spreads)

@@ -12,26 +12,30 @@ from guesszoo.errors import InputError
 from guesszoo.game import Carried, Game
 from guesszoo.options import choice, flag, listed, number, whole
 from guesszoo.records import kernels, layouts, spectating
-from guesszoo.records.bank import Question, load_bank
+from guesszoo.records.bank import ORDINARY_SPREAD, SHIPPED_BANKS, Question, load_bank
 from guesszoo.records.knowledge import CARRIED, carried_knowledge, read_knowledge, store_knowledge
 from guesszoo.records.modes import KEEP, MODES, REPEAT
 from guesszoo.records.numbers import logs_of
+from guesszoo.records.relative import STEPS_EACH_WAY
 from guesszoo.records.spread import STEPS
 from guesszoo.records.state import (
     FINISH,
+    FORFEIT,
     GAME,
+    HUNCH,
     LARGEST,
     LONGEST_TRACK,
     MAX_PLAYERS,
     MOST_CARDS,
     PROFILES,
     RULES,
+    SECOND_ROUND,
     SMALLEST,
 )
 
 _FINITE = float(np.finfo(np.float64).max)
-# The modes whose actions are choices, and how many actions each has after the repeats.
-_AFTER_REPEATS = {"discrete": 0, "spread": len(STEPS)}
+_BOX_MODES = ("continuous", "relative")  # their action is one number from -1 to 1
+_CHOICE_MODES = ("discrete", "spread", "relative_discrete")
 _FLOAT32, _FLOAT64 = np.dtype(np.float32), np.dtype(np.float64)
 
 
@@ -43,18 +47,23 @@ class Records(Game):
     all_views = MODES
     defaults: ClassVar = {
         "num_players": 4,
-        "action_mode": "continuous",
-        "questions": None,
+        "action_mode": "relative",
+        "questions": "v1",
+        "spreads": True,
         "split": "all",
         "knowledge": "human",
         "honest": False,
         "finish": FINISH,
         "categories": None,
     }
+    version = 1
+    older_defaults: ClassVar = {0: {"action_mode": "continuous", "questions": "v0", "spreads": False}}
     record = GAME
     action_dtype = np.float64
     kernels: ClassVar = kernels
     file_options = ("questions",)
+    shipped_files = SHIPPED_BANKS
+    any_size_views = ("relative", "relative_discrete")
     question_views = ("number",)
     carried_options = ("knowledge",)
     view_field, carried_field = "mode", "profile"
@@ -65,6 +74,9 @@ class Records(Game):
         self.finish = whole("finish", self.options["finish"], 1, LONGEST_TRACK)
         self.hunches = self.honest or set(self.views) != {"number"}
         self.knowledge = read_knowledge(self.options["knowledge"], self.num_players)
+        self.spreads = flag("spreads", self.options["spreads"])
+        if self.options["questions"] is None:
+            self.options["questions"] = self.defaults["questions"]
         self._read_bank(self.options["questions"], choice("split", self.options["split"], ("all", "train", "test")))
         self.rules = np.zeros(1, RULES)
         rules = self.rules[0]
@@ -76,30 +88,34 @@ class Records(Game):
         self.state_layout = layouts.state_layout(self.num_players, self.hunches, self.finish)
 
     def _read_bank(self, path: Any, split: str) -> None:
-        self.bank = load_bank(path)
+        self.bank = load_bank(path, spreads=self.spreads)
         answers = self.bank.answers
         if self.hunches:
             self.bank.require_positive()
             if answers.min() < SMALLEST:
                 raise InputError(f"{path}: the answer {answers.min():g} is below {SMALLEST:g}; use a smaller unit")
         self.bank_rows = self.bank.rows_in_play(split, self.options["categories"])
-        in_play = np.append(answers[self.bank_rows], np.full(-len(self.bank_rows) % 3, np.nan))
-        self.deck = np.hstack([in_play.reshape(-1, 3), logs_of(in_play).reshape(-1, 3)])
+        padding = np.full(-len(self.bank_rows) % 3, np.nan)
+        in_play = np.append(answers[self.bank_rows], padding)
+        scales = np.append(np.log2(self.bank.spreads[self.bank_rows]) / np.log2(ORDINARY_SPREAD), padding)
+        self.deck = np.hstack([column.reshape(-1, 3) for column in (in_play, logs_of(in_play), scales)])
 
     def action_space(self, view: str) -> spaces.Space[Any]:
-        if view == "continuous":
+        if view in _BOX_MODES:
             return spaces.Box(-1, 1, (1,), np.float32)
         return spaces.Box(-LARGEST, LARGEST, (1,), np.float64) if view == "number" else super().action_space(view)
 
     def mask_size(self, view: str) -> int:
-        return REPEAT + self.num_players + _AFTER_REPEATS[view] if view in _AFTER_REPEATS else 0
+        if view == "relative_discrete":
+            return 2 * STEPS_EACH_WAY + 1
+        return REPEAT + self.num_players + len(STEPS) * (view == "spread") if view in _CHOICE_MODES else 0
 
     def read_action(self, seat: int, action: Any) -> float:
         mode = self.views[seat]
-        if mode in _AFTER_REPEATS:
-            return read_choice(action, self.mask_size(mode))
+        if mode in _CHOICE_MODES:
+            return FORFEIT if _is_forfeit(action) else read_choice(action, self.mask_size(mode))
         # The usual case, without NumPy's overhead.
-        usual = _FLOAT32 if mode == "continuous" else _FLOAT64
+        usual = _FLOAT32 if mode in _BOX_MODES else _FLOAT64
         if type(action) is np.ndarray and action.dtype is usual and action.shape == (1,):
             value: float = action.item()
             if -LARGEST <= value <= LARGEST:
@@ -147,13 +163,14 @@ class Records(Game):
                 f"To give one agent its own, write it into its name, as in median:knowledge.{key}=0.1"
             )
 
-    def rotation_warning(self) -> str:
-        if not (uneven := [key for key in CARRIED if len(set(self.knowledge[key])) > 1]):
-            return ""
-        return (
-            f"knowledge.{uneven[0]} differs by seat, but agents take every seat in turn, so each gets the average. "
-            f"To give one agent its own, write it into its name, as in median:knowledge.{uneven[0]}=0.1"
-        )
+    def forfeit(self, row: int, seat: int, view: str) -> float:
+        """In the first round the hunch, which misleads nobody, and in the second a number that comes last."""
+        game = self.games[row]
+        if game["round"] == SECOND_ROUND:
+            return -LARGEST if view == "number" and game["answer"] > LARGEST / 4 else FORFEIT
+        if view == "number":
+            return min(float(game["value"][HUNCH, seat]), LARGEST)
+        return {"discrete": KEEP, "spread": KEEP, "relative_discrete": STEPS_EACH_WAY}.get(view, 0.0)
 
     def from_maskless(self, actions: Array, masks: Array) -> Array:
         """In the first round, where there is nothing to repeat, a repeat keeps the hunch."""
@@ -163,9 +180,12 @@ class Records(Game):
         return self._read_numbers(actions, view, (count,))
 
     def _read_numbers(self, actions: Any, mode: str, shape: tuple[int, ...]) -> Array:
-        if mode in _AFTER_REPEATS:
+        if mode in _CHOICE_MODES and isinstance(actions, list) and any(forfeits := list(map(_is_forfeit, actions))):
+            choices = [0 if forfeit else action for action, forfeit in zip(actions, forfeits, strict=True)]
+            return np.where(forfeits, FORFEIT, self._read_numbers(choices, mode, shape))
+        if mode in _CHOICE_MODES:
             return read_choices(actions, self.mask_size(mode), shape).astype(np.float64)
-        if mode == "continuous" and (usual := widen_finite(actions, shape)) is not None:
+        if mode in _BOX_MODES and (usual := widen_finite(actions, shape)) is not None:
             return usual
         limit = LARGEST if mode == "number" else _FINITE
         wanted = f"finite numbers{f' within {limit:g} of zero' if mode == 'number' else ''} in shape {(*shape, 1)}"
@@ -231,6 +251,17 @@ class Records(Game):
 
     def snapshot(self, row: int) -> dict[str, Any]:
         return spectating.snapshot(self, row)
+
+
+class RecordsV0(Records):
+    """Records with the defaults of `records_v0`."""
+
+    version = 0
+    defaults: ClassVar = Records.defaults_of(0)
+
+
+def _is_forfeit(action: Any) -> bool:
+    return isinstance(action, float) and action == FORFEIT
 
 
 def _long_as_float(actions: Any) -> Any:

@@ -1,12 +1,16 @@
-"""Running summaries of how everybody's numbers compared with the answers."""
+"""Running summaries of how everybody's numbers compared with the answers.
+
+Guesses at a year are off by far less than guesses at a crowd. So each question has a scale, which is 1 for an ordinary
+one. Hunches' errors and the steps of actions are multiplied by it, and the ratios that a seat observes are divided.
+"""
 
 from typing import Any
 
 import numpy as np
 
 from guesszoo.compiled.jit import Array, Record, inline
-from guesszoo.records.modes import players
-from guesszoo.records.numbers import LOG_BITS, LOG_UNIT
+from guesszoo.records.numbers import LOG_UNIT
+from guesszoo.records.seats import players
 from guesszoo.records.state import (
     FIRST,
     FIRST_BIAS,
@@ -26,10 +30,16 @@ FURTHEST = 3  # observations clip ratios at 10 ** FURTHEST
 
 
 @inline
-def log_ratio(log: int, base: int) -> Any:
-    """log10 of one number over another, clipped, from their fixed-point logs."""
-    limit = FURTHEST << LOG_BITS
-    return np.float32(min(max(log - base, -limit), limit)) * np.float32(LOG_UNIT)
+def ratio_on_scale(log: int, base: int, per_scale: Any) -> Any:
+    """log10 of one number over another, from their fixed-point logs, on a question's scale and clipped."""
+    ratio = np.float32(log - base) * np.float32(LOG_UNIT) * per_scale
+    return min(max(ratio, np.float32(-FURTHEST)), np.float32(FURTHEST))
+
+
+@inline
+def scaled_ratio(game: Record, log: int, base: int) -> Any:
+    """The same, for the open question."""
+    return ratio_on_scale(log, base, game.per_scale)
 
 
 @inline
@@ -60,10 +70,12 @@ def remember(game: Record, rules: Record) -> None:
         if not rules.hunches:
             continue
         public, private = game.history[seat], game.hunch_history[seat]
-        public[LAST_FIRST] = log_ratio(game.log[FIRST, seat], game.answer_log)
-        public[LAST_SECOND] = log_ratio(game.log[SECOND, seat], game.answer_log)
-        private[LAST_HUNCH] = log_ratio(game.log[HUNCH, seat], game.answer_log)
+        public[LAST_FIRST] = scaled_ratio(game, game.log[FIRST, seat], game.answer_log)
+        public[LAST_SECOND] = scaled_ratio(game, game.log[SECOND, seat], game.answer_log)
+        private[LAST_HUNCH] = scaled_ratio(game, game.log[HUNCH, seat], game.answer_log)
         add_error(public, FIRST_BIAS, public[LAST_FIRST], weight)
         add_error(public, SECOND_BIAS, public[LAST_SECOND], weight)
         add_error(private, HUNCH_BIAS, private[LAST_HUNCH], weight)
-        public[MOVED] += (abs(log_ratio(game.log[SECOND, seat], game.log[FIRST, seat])) - public[MOVED]) * weight
+        public[MOVED] += (
+            abs(scaled_ratio(game, game.log[SECOND, seat], game.log[FIRST, seat])) - public[MOVED]
+        ) * weight

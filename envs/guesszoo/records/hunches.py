@@ -9,10 +9,13 @@ from guesszoo.compiled.chance import draw, uniform
 from guesszoo.compiled.hints import widened
 from guesszoo.compiled.jit import Record, inline
 from guesszoo.records.knowledge import radii
-from guesszoo.records.numbers import LN10, LOG_UNIT, as_written, power_of_ten, rounded
+from guesszoo.records.numbers import LN10, LOG_UNIT, as_written, power_of_ten, rounded, rounded_to_spread
 from guesszoo.records.state import HUNCH, MAX_PLAYERS, UNKNOWN
 
 WORST_ERROR = 6.0  # orders of magnitude
+# On a question of a smaller scale, such as a year, people do not round to one or two digits. All numbers are then
+# rounded as at a table whose spread is this share of the scale.
+TIGHT, TIGHT_ROUNDING = 0.5, 0.1
 
 # Two table look-ups of 11 bits each replace a logarithm, a root and a cosine.
 _NORMAL_RADIUS = radii(math.inf, 2048).astype(np.float32)
@@ -78,10 +81,13 @@ def draw_error(game: Record, rules: Record, seat: int, key: Any) -> tuple[float,
 
 @inline
 def _write_hunch(game: Record, rules: Record, seat: int, key: Any, error: float) -> None:
+    error = min(max(error * game.scale, -WORST_ERROR), WORST_ERROR)
     hunch = game.answer * power_of_ten(error)
     style = uniform(draw(key, 3 + 3 * seat)) - rules.one_digit
     finer = rules.halves + rules.two_digits
-    if (error == 0) | (style >= finer + rules.three_digits):
+    if game.scale < TIGHT and error != 0:
+        put(game, HUNCH, seat, rounded_to_spread(game.answer_log, error, TIGHT_ROUNDING * game.scale))
+    elif (error == 0) | (style >= finer + rules.three_digits):
         put(game, HUNCH, seat, as_written(hunch))
     else:
         step = 1.0 + 9 * (style < finer) + 40 * (style < rules.halves) + 50 * (style < 0)

@@ -50,7 +50,7 @@ def _redraw_answer(game: Record, rules: Record, deck: Array, seat: int, key: Any
             fits = not math.isnan(game.answer)
         else:
             error, sureness = draw_error(game, rules, seat, chance)
-            game.answer = min(max(game.value[HUNCH, seat] * math.exp(-LN10 * error), SMALLEST), LARGEST)
+            game.answer = min(max(game.value[HUNCH, seat] * math.exp(-LN10 * error * game.scale), SMALLEST), LARGEST)
             fits = game.sureness[seat] == UNKNOWN or game.sureness[seat] == sureness
         if fits:
             break

@@ -8,9 +8,10 @@ from guesszoo.compiled.intrinsics import arrays_apart, copy_items, prefetch
 from guesszoo.compiled.jit import Array, Record, inline, kernel
 from guesszoo.compiled.outcome import ILLEGAL, NO_VIEW
 from guesszoo.records import imagine
-from guesszoo.records.modes import CONTINUOUS, is_legal, players
+from guesszoo.records.modes import CONTINUOUS, is_legal
 from guesszoo.records.observations import write_mask, write_observation
 from guesszoo.records.rules import read_out, set_up, write
+from guesszoo.records.seats import players
 from guesszoo.records.state import GAME
 
 _AHEAD = 2  # games; a large batch does not fit the processor's caches

@@ -6,8 +6,9 @@ import numpy as np
 
 from guesszoo.layout import Layout, Segment, each_seat
 from guesszoo.records.history import FURTHEST
+from guesszoo.records.relative import LIMIT
 from guesszoo.records.spread import FURTHEST_DEVIATION, NARROWEST, WIDEST
-from guesszoo.records.state import FINISH, LARGEST
+from guesszoo.records.state import FINISH, LARGEST, MAX_PLAYERS
 
 _OVERSHOOT = 4  # five spaces from the one before the finish
 _FAR = (-FURTHEST, FURTHEST)
@@ -49,8 +50,41 @@ def _plain(count: int, finish: int) -> list[Segment]:
     ]
 
 
+def _relative() -> Layout:
+    def value(name: str, meaning: str) -> Segment:
+        return Segment(name, 1, -LIMIT, LIMIT, meaning)
+
+    own = [
+        value("cards_used", "Cards scored so far / 8"),
+        value("spaces_left", "Spaces from the front piece to the finish / 8, halved"),
+        value("lead", "Spaces ahead of the best rival / 8"),
+        value("sureness", "-1 for low, 1 for high, and 0 for middle or unknown"),
+        value("hunch_error", "The hunches' mean error, compared with 0.3"),
+        value("hunch_bias", "Their mean signed error / their mean error"),
+        value("first_bias", "Its own first estimates' mean signed error / the hunches' mean error"),
+        value("first_error", "Their mean error, compared with the hunches'"),
+        value("second_error", "The same for its second estimates"),
+        value("unit", "The unit, compared with 0.3"),
+        value("spread", "The table's spread, in units"),
+        value("hunch", "The hunch's distance above the median, in units"),
+        value("corrected_hunch", "The same, less the hunches' mean signed error"),
+        value("bluff", "log10(own first estimate / hunch)"),
+    ]
+    rival = [
+        value("present", "1 if the table has this rival; otherwise all its values are 0"),
+        value("estimate", "Its first estimate's distance above the median, in units"),
+        value("corrected_estimate", "The same, less its first estimates' mean signed error"),
+        value("first_bias", "That signed error / the observer's hunches' mean error"),
+        value("first_error", "Its first estimates' mean error, compared with the observer's hunches'"),
+        value("second_error", "The same for its second estimates"),
+        value("last_error", "The same for its first estimate on the last card"),
+        value("lead", "Spaces ahead of the observer / 8"),
+    ]
+    return Layout(np.float32, [_PHASE, *own, *each_seat(MAX_PLAYERS, rival)[len(rival) :]])
+
+
 def observation_layouts(count: int, finish: int = FINISH) -> dict[str, Layout]:
-    relative = [
+    by_hunch = [
         _PHASE,
         _cards(finish),
         Segment("sureness", 4, 0, 1, "Low, middle, high, unknown"),
@@ -69,12 +103,14 @@ def observation_layouts(count: int, finish: int = FINISH) -> dict[str, Layout]:
             "deviations", count, -FURTHEST_DEVIATION, FURTHEST_DEVIATION, "log10(first estimate / median) / spread"
         ),
     ]
-    hunch = Layout(np.float32, relative)
+    hunch, relative = Layout(np.float32, by_hunch), _relative()
     return {
         "continuous": hunch,
         "discrete": hunch,
         "number": Layout(np.float64, _plain(count, finish)),
-        "spread": Layout(np.float32, relative + table),
+        "spread": Layout(np.float32, by_hunch + table),
+        "relative": relative,
+        "relative_discrete": relative,
     }
 
 

@@ -4,15 +4,17 @@ from typing import Any
 
 import numpy as np
 
-from guesszoo.compiled.hints import natural, widened
+from guesszoo.compiled.hints import widened
 from guesszoo.compiled.jit import Record, inline
-from guesszoo.records.hunches import get
-from guesszoo.records.numbers import LOG_UNIT, as_written, power_of_ten, rounded
+from guesszoo.records.hunches import TIGHT, TIGHT_ROUNDING, get
+from guesszoo.records.numbers import LOG_UNIT, as_written, power_of_ten, rounded, rounded_to_spread
+from guesszoo.records.relative import STEPS_EACH_WAY, relative_estimate
+from guesszoo.records.seats import seat_after
 from guesszoo.records.spread import STEPS, stepped
-from guesszoo.records.state import FIRST, HUNCH, MAX_PLAYERS, SECOND_ROUND
+from guesszoo.records.state import FIRST, FORFEIT, HUNCH, SECOND_ROUND
 
-MODES = ("continuous", "discrete", "number", "spread")
-CONTINUOUS, DISCRETE, NUMBER, SPREAD = range(4)
+MODES = ("continuous", "discrete", "number", "spread", "relative", "relative_discrete")
+CONTINUOUS, DISCRETE, NUMBER, SPREAD, RELATIVE, RELATIVE_DISCRETE = range(6)
 REACH = 2.0  # a continuous action of 1 multiplies the hunch by 10 ** REACH
 
 _UPWARD = (0.01, 0.02, 0.04, 0.06, 0.08, 0.1, 0.13, 0.16, 0.2,
@@ -24,18 +26,6 @@ REPEAT = len(GRID)  # REPEAT + k writes the first estimate of the seat k on; k =
 
 
 @inline
-def players(rules: Record) -> int:
-    """The bound tells the compiler to unroll loops over seats."""
-    return min(int(rules.num_players), MAX_PLAYERS)
-
-
-@inline
-def seat_after(rules: Record, seat: int, places: int) -> int:
-    later: int = seat + places
-    return natural(later - rules.num_players if later >= rules.num_players else later)
-
-
-@inline
 def is_legal(game: Record, seat: int, action: float) -> Any:
     chooses = game.mode[seat] == DISCRETE or game.mode[seat] == SPREAD
     return not chooses or action < REPEAT or game.round == SECOND_ROUND
@@ -44,8 +34,11 @@ def is_legal(game: Record, seat: int, action: float) -> Any:
 @inline
 def estimate(game: Record, rules: Record, seat: int, action: float) -> tuple[float, int, int]:
     mode = game.mode[seat]
-    if mode == NUMBER:
+    if mode == NUMBER or (action == FORFEIT and game.round == SECOND_ROUND):
         return as_written(action)
+    if mode >= RELATIVE:
+        size = action if mode == RELATIVE else (action - STEPS_EACH_WAY) / STEPS_EACH_WAY
+        return relative_estimate(game, rules, seat, min(max(size, -1.0), 1.0))
     if mode == CONTINUOUS:
         shift = REACH * min(max(action, -1.0), 1.0)
     elif action < REPEAT:
@@ -58,5 +51,8 @@ def estimate(game: Record, rules: Record, seat: int, action: float) -> tuple[flo
         return stepped(game.log[FIRST], widened(rules.num_players), STEPS[int(action) - REPEAT - rules.num_players])
     if shift == 0:
         return get(game, HUNCH, seat)
+    shift *= game.scale
+    if game.scale < TIGHT:
+        return rounded_to_spread(game.log[HUNCH, seat], shift, TIGHT_ROUNDING * game.scale)
     value = game.value[HUNCH, seat] * power_of_ten(shift)
     return rounded(value, game.log[HUNCH, seat] + int(shift / LOG_UNIT), 1.0)

@@ -26,6 +26,8 @@ _THREE_DIGITS = np.maximum(np.arange(1001), 1)
 _LOGS = np.rint(np.log10(_THREE_DIGITS) / LOG_UNIT).astype(np.int32)
 # 3 for numbers like 200, 2 for 250, 1 for 230, 0 for all finer ones.
 _ROUNDNESS: Any = np.sum([_THREE_DIGITS % step == 0 for step in (100, 50, 10)], axis=0, dtype=np.uint8)
+_COARSEST = 0.1  # wider tables are rounded as if they had this spread
+_UNITS_IN_SPREAD = 4  # at least
 _SAME = 4e-15  # relative; far above rounding error, far below the gap between numbers of 13 digits
 
 
@@ -79,6 +81,25 @@ def as_written(value: float) -> tuple[float, int, int]:
         return value, log, 0
     near, _, roundness = rounded(value, log, 1.0)
     return value, log, roundness * same(near, value)
+
+
+@inline
+def mantissa_of(log: int) -> Any:
+    return (log & ((1 << LOG_BITS) - 1)) * LOG_UNIT
+
+
+@inline
+def digits_at(log: float, spread: float) -> tuple[Any, int]:
+    """The number `10 ** log`, rounded finely enough for this spread, as whole digits and a power of ten."""
+    places = math.floor(log + math.log10(LN10 / _UNITS_IN_SPREAD * min(spread, _COARSEST)))
+    return np.rint(power_of_ten(log - places)), places
+
+
+@inline
+def rounded_to_spread(log: int, shift: float, spread: float) -> tuple[float, int, int]:
+    """The number with this fixed-point log, times `10 ** shift`, rounded finely enough for this spread."""
+    digits, places = digits_at(mantissa_of(log) + shift, spread)
+    return as_written(shifted(digits, places + (log >> LOG_BITS)))
 
 
 @inline

@@ -7,10 +7,12 @@ import numpy as np
 from guesszoo.compiled.hints import widened
 from guesszoo.compiled.intrinsics import copy_items
 from guesszoo.compiled.jit import Array, Record, inline
-from guesszoo.records.history import log_ratio
-from guesszoo.records.modes import NUMBER, REPEAT, SPREAD, players, seat_after
-from guesszoo.records.numbers import LOG_UNIT
-from guesszoo.records.spread import FURTHEST_DEVIATION, STEPS, mantissa_of, median_and_spread
+from guesszoo.records.history import scaled_ratio
+from guesszoo.records.modes import NUMBER, RELATIVE, REPEAT, SPREAD
+from guesszoo.records.numbers import LOG_UNIT, mantissa_of
+from guesszoo.records.relative import write_relative
+from guesszoo.records.seats import players, seat_after
+from guesszoo.records.spread import FURTHEST_DEVIATION, NARROWEST, STEPS, WIDEST, median_and_spread
 from guesszoo.records.state import (
     FINISH,
     FIRST,
@@ -31,7 +33,7 @@ _OWN = 10 + HUNCH_HISTORY
 
 
 @inline
-def _write_relative(game: Record, rules: Record, seat: int, out: Array) -> None:
+def _write_by_hunch(game: Record, rules: Record, seat: int, out: Array) -> None:
     count = players(rules)
     hunch = game.log[HUNCH, seat]
     copy_items(out, 4, _ONE_HOT, (UNKNOWN + 1) * game.sureness[seat], UNKNOWN + 1)
@@ -42,7 +44,7 @@ def _write_relative(game: Record, rules: Record, seat: int, out: Array) -> None:
     announced = game.round == SECOND_ROUND
     for place in range(count):
         other = seat_after(rules, seat, place)
-        out[_OWN + place] = log_ratio(game.log[FIRST, other], hunch) if announced else _ZERO
+        out[_OWN + place] = scaled_ratio(game, game.log[FIRST, other], hunch) if announced else _ZERO
         out[_OWN + count + place] = _THIRDS[game.roundness[FIRST, other]] if announced else _ZERO
         out[_OWN + 2 * count + place] = _ALONG[game.position[other]]
         copy_items(out, _OWN + 3 * count + HISTORY * place, game.history, HISTORY * other, HISTORY)
@@ -56,7 +58,7 @@ def _write_spread(game: Record, rules: Record, seat: int, out: Array) -> None:
         out[at + place] = 0.0
     if game.round == SECOND_ROUND:
         median, spread = median_and_spread(game.log[FIRST], count)
-        out[at], out[at + 1] = math.log10(spread), mantissa_of(median)
+        out[at], out[at + 1] = math.log10(min(max(spread / game.scale, NARROWEST), WIDEST)), mantissa_of(median)
         for place in range(count):
             deviation = (game.log[FIRST, seat_after(rules, seat, place)] - median) * LOG_UNIT / spread
             out[at + 2 + place] = min(max(deviation, -FURTHEST_DEVIATION), FURTHEST_DEVIATION)
@@ -85,8 +87,10 @@ def write_observation(game: Record, rules: Record, seat: int, view: int, out: Ar
     )
     if view == NUMBER:
         _write_plain(game, rules, seat, out)
+    elif view >= RELATIVE:
+        write_relative(game, rules, seat, out)
     else:
-        _write_relative(game, rules, seat, out)
+        _write_by_hunch(game, rules, seat, out)
     if view == SPREAD:
         _write_spread(game, rules, seat, out)
 
@@ -95,7 +99,7 @@ def write_observation(game: Record, rules: Record, seat: int, view: int, out: Ar
 def write_mask(game: Record, mask: Array) -> None:
     repeats = game.round == SECOND_ROUND
     if len(mask):
-        for action in range(REPEAT):
+        for action in range(min(len(mask), REPEAT)):  # `relative_discrete` has fewer actions, all of them legal
             mask[action] = True
         for action in range(REPEAT, min(len(mask), REPEAT + MAX_PLAYERS)):
             mask[action] = repeats

@@ -7,8 +7,9 @@ from guesszoo.errors import InputError
 from guesszoo.game import Game
 from guesszoo.messages import plain
 from guesszoo.prompts import Prompts
+from guesszoo.records.bank import ORDINARY_SPREAD
 from guesszoo.records.game import Records
-from guesszoo.records.state import FIRST, FIRST_ERROR, HUNCH, HUNCH_ERROR, LARGEST, SECOND_ROUND
+from guesszoo.records.state import FIRST, FIRST_ERROR, HUNCH, HUNCH_ERROR, SECOND_ROUND
 from guesszoo.records.text import show_estimate, show_number
 from guesszoo.records.typed import changes_number, parse_estimate
 
@@ -23,6 +24,8 @@ _HONEST_ROUND = "Every player's hunch about it is read out as that player's firs
 _RIVALS_ROUND = "Every other player's hunch about it is read out as that player's first estimate. You write none."
 _BY_HUNCH = "You are not told the questions. For each card you get a hunch, which is a noisy guess at the true value."
 _SURENESS = (" You are unsure of it.", " You are fairly sure of it.", " You are very sure of it.", "")
+_SPREAD = " Guesses at this card {} typically off by a factor of {:g}."
+_ON_SCALE = ", scaled to a card whose guesses are typically off by a factor of 2,"
 _FORMAT = 'You may reason first. End your reply with a line that has "Answer:" and then one number.'
 _LONGEST_QUESTION, _LONGEST_PAST_QUESTION, _LONGEST_UNIT = 4000, 300, 100
 _SPACES_A_CARD = 2.4  # of the winner
@@ -33,6 +36,7 @@ class _Card(NamedTuple):
 
     place: int  # in the deck
     answer: float
+    scale: float
     hunches: Sequence[float]
     first: Sequence[float | None]
     second: Sequence[float | None]
@@ -43,6 +47,7 @@ class _Story:
     def __init__(self) -> None:
         self.cards: list[_Card] = []
         self.hunches: list[float] = []  # on the open card; the game overwrites them when it scores
+        self.scale = 1.0  # likewise
         self.forfeits: set[tuple[int, int]] = set()  # round and seat, on the open card
 
     def unless_forfeited(self, estimates: Sequence[float], in_round: int) -> list[float | None]:
@@ -57,6 +62,7 @@ class RecordsPrompts(Prompts):
 
     def __init__(self, game: Game) -> None:
         super().__init__(game)
+        self._has_spreads = self.game.bank.has_spreads
         self._stories: dict[int, _Story] = {}
 
     def begin(self, row: int) -> None:
@@ -68,9 +74,11 @@ class RecordsPrompts(Prompts):
         if story.hunches and game["cards_used"] > len(story.cards):
             first, second = (story.unless_forfeited(game["last_value"][r, :count].tolist(), r) for r in range(2))
             answer, points = float(game["last_answer"]), game["points"][:count].tolist()
-            story.cards.append(_Card(int(game["last_question"]), answer, story.hunches, first, second, points))
+            story.cards.append(
+                _Card(int(game["last_question"]), answer, story.scale, story.hunches, first, second, points)
+            )
             story.forfeits.clear()
-        story.hunches = game["value"][HUNCH, :count].tolist()
+        story.hunches, story.scale = game["value"][HUNCH, :count].tolist(), float(game["scale"])
 
     def resampled(self, row: int, seat: int) -> None:
         """The rivals' past hunches become their first estimates, which the seat has heard."""
@@ -91,7 +99,7 @@ class RecordsPrompts(Prompts):
         if by_hunch and game["cards_used"]:
             errors = [f"{10**error:.2f}" for error in game["history"][:count, FIRST_ERROR].tolist()]
             parts.append(
-                f"So far your hunches have typically been off by a factor of "
+                f"So far{_ON_SCALE * self._has_spreads} your hunches have typically been off by a factor of "
                 f"{10 ** float(game['hunch_history'][seat, HUNCH_ERROR]):.2f}, "
                 f"and the first estimates by these factors: {_by_seat(errors, seat)}."
             )
@@ -108,15 +116,9 @@ class RecordsPrompts(Prompts):
         return changes_number(following, self._unit(row, style))
 
     def forfeit(self, row: int, seat: int) -> float:
-        """As in a tournament: in the first round the hunch, which misleads no bot, and then the furthest number.
-
-        No prompt shows either, or a seat that reads the question could forfeit to learn a hunch.
-        """
-        game = self.game.games[row]
-        self._stories[row].forfeits.add((int(game["round"]), seat))
-        if game["round"] == SECOND_ROUND:
-            return LARGEST if game["answer"] < LARGEST / 4 else -LARGEST
-        return min(float(game["value"][HUNCH, seat]), LARGEST)
+        """No prompt shows the number that stands in, or a seat that reads the question could forfeit for a hunch."""
+        self._stories[row].forfeits.add((int(self.game.games["round"][row]), seat))
+        return super().forfeit(row, seat)
 
     def has_forfeited(self, row: int, seat: int) -> bool:
         """On the open card, so that one of its two numbers is not its own."""
@@ -124,6 +126,10 @@ class RecordsPrompts(Prompts):
 
     def typical_moves(self) -> float:
         return max(self.game.finish / _SPACES_A_CARD, 1) * (1 if self.game.honest else 2)
+
+    def _spread(self, verb: str, scale: float) -> str:
+        """What a seat that goes by hunch needs to know of a question in order to judge distances."""
+        return _SPREAD.format(verb, round(ORDINARY_SPREAD**scale, 3)) if self._has_spreads else ""
 
     def _unit(self, row: int, style: str) -> str:
         return "" if style == "hunch" else self.game.question(row).unit
@@ -135,7 +141,7 @@ class RecordsPrompts(Prompts):
 
     def _past(self, number: int, card: _Card, seat: int, by_hunch: bool) -> str:
         if by_hunch:
-            heading, unit = f"Your hunch was {show_estimate(card.hunches[seat])}.", ""
+            heading, unit = f"Your hunch was {show_estimate(card.hunches[seat])}.{self._spread('were', card.scale)}", ""
         else:
             question = self.game.question_at(card.place)
             heading, unit = _clipped(question.text, _LONGEST_PAST_QUESTION), _clipped(question.unit, _LONGEST_UNIT)
@@ -152,6 +158,7 @@ class RecordsPrompts(Prompts):
         if by_hunch:
             hunch = show_estimate(float(game["value"][HUNCH, seat]))
             heading, unit = f"Your hunch is {hunch}.{_SURENESS[game['sureness'][seat]]}", ""
+            heading += self._spread("are", float(game["scale"]))
         else:
             heading = _clipped(question.text, _LONGEST_QUESTION)
             unit = f", in {_clipped(question.unit, _LONGEST_UNIT)}" if question.unit else ""

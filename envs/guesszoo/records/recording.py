@@ -32,14 +32,22 @@ class RecordsRecorder(Recorder):
     def _asked(self, place: int) -> Asked:
         bank, row = self.game.bank, int(self.game.bank_rows[place])
         question, answer = bank.question(row), float(bank.answers[row])
+        spread = float(bank.spreads[row]) if bank.has_spreads else None
         row = place if self._filtered else row
-        return Asked(row=row, question=question.text, answer=answer, unit=question.unit, category=question.category)
+        return Asked(
+            row=row,
+            question=question.text,
+            answer=answer,
+            unit=question.unit,
+            category=question.category,
+            spread=spread,
+        )
 
     @staticmethod
     def files(record: GameRecord) -> dict[str, tuple[str, str]]:
         """A bank of the same size deals the same rows, whatever the others hold."""
         asked = {each.row: each.model_dump(exclude={"row"}) for each in record.questions}
-        blank = {"question": "Not in the record", "answer": 1, "unit": "", "category": ""}
+        blank = {"question": "Not in the record", "answer": 1, "unit": "", "category": "", "spread": None}
         rows = [asked.get(row, blank) for row in range(record.bank_size)]
         return {"questions": (".json", json.dumps(rows))} if rows else {}
 

@@ -1,4 +1,7 @@
-"""The rules of Records. A row of `deck` is a card: three answers, then their logs. A short last card has NaNs."""
+"""The rules of Records. A row of `deck` is a card: three answers, their logs, and their scales.
+
+A short last card has NaNs.
+"""
 
 import math
 from typing import Any
@@ -8,8 +11,9 @@ from guesszoo.compiled.jit import Array, Record, inline
 from guesszoo.compiled.outcome import ILLEGAL, SCORED, TERMINATED, against_the_rest
 from guesszoo.records.history import forget, remember
 from guesszoo.records.hunches import draw_hunches, draw_table, get, put
-from guesszoo.records.modes import estimate, is_legal, players
+from guesszoo.records.modes import estimate, is_legal
 from guesszoo.records.numbers import as_written, log_of, rank, same
+from guesszoo.records.seats import players
 from guesszoo.records.state import FINISH, FIRST, FIRST_ROUND, HUNCH, SECOND, SECOND_ROUND, UNKNOWN
 
 TITLES = (
@@ -63,12 +67,15 @@ def read_question(game: Record, rules: Record, deck: Array) -> None:
     fixed_answer = game.fixed and number < rules.fixed_answer_count
     game.answer = rules.fixed_answers[number] if fixed_answer else deck[card, die]
     game.answer_log = log_of(game.answer) if fixed_answer else int(deck[card, 3 + die])
+    fixed_hunches = game.fixed and number < rules.fixed_hunch_count
+    game.scale = 1.0 if fixed_answer or fixed_hunches else deck[card, 6 + die]
+    game.per_scale = 1 / game.scale
     game.round = SECOND_ROUND if rules.honest else FIRST_ROUND
     if not rules.hunches:
         return
     draw_hunches(game, rules, players(rules), draw(key, 2))
     for seat in range(players(rules)):
-        if game.fixed and number < rules.fixed_hunch_count:
+        if fixed_hunches:
             put(game, HUNCH, seat, as_written(rules.fixed_hunches[number, seat]))
             game.sureness[seat] = UNKNOWN
         if fixed_answer:

@@ -22,7 +22,7 @@ def state(records: "Records") -> Array:
     written = np.arange(count) < games["to_move"][:, None]
     if records.hunches:
         logs = games["log"][:, :, :count] * LOG_UNIT - games["answer_log"][:, None, None] * LOG_UNIT
-        numbers = np.clip(logs, -FURTHEST, FURTHEST)
+        numbers = np.clip(logs / games["scale"][:, None, None], -FURTHEST, FURTHEST)
         parts = [
             *(games["round"] == FIRST_ROUND, (games["round"] == SECOND_ROUND) & ~over, over),
             *(games["cards_used"] / FINISH, games["answer_log"] * LOG_UNIT, games["table_bias"]),
@@ -39,6 +39,7 @@ def state(records: "Records") -> Array:
 
 
 def snapshot(records: "Records", row: int) -> dict[str, Any]:
+    """`first` is None until all have written, and `last`, the card last scored, is None before the first."""
     game, count = records.games[row], records.num_players
     positions, values = game["position"][:count].tolist(), game["value"][:, :count].tolist()
     over, cards_used, second_round = (

@@ -7,15 +7,17 @@ import numpy as np
 
 from guesszoo.compiled.hints import widened
 from guesszoo.compiled.jit import Array, inline
-from guesszoo.records.numbers import LN10, LOG_BITS, LOG_UNIT, NO_LOG, as_written, power_of_ten, shifted
+from guesszoo.records.numbers import (
+    LOG_UNIT,
+    NO_LOG,
+    rounded_to_spread,
+)
 
 _UPWARD = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.75, 0.9, 1.1, 1.3, 1.5, 1.8, 2.2, 3, 4, 6)
 STEPS = np.array([*(-step for step in reversed(_UPWARD)), 0, *_UPWARD])  # from the median, in spreads
 NARROWEST, WIDEST = 1e-6, 1.0  # of spreads, in log10
 FURTHEST_DEVIATION = 10  # observations clip at this many spreads
 UNANIMOUS = 0.005  # the spread of a table at which all said the same
-_COARSEST = 0.1  # wider tables are rounded as if they had this spread
-_UNITS_IN_SPREAD = 4  # at least
 
 
 @inline
@@ -49,20 +51,7 @@ def median_and_spread(logs: Array, count: int) -> tuple[int, float]:
 
 
 @inline
-def mantissa_of(log: int) -> Any:
-    return (log & ((1 << LOG_BITS) - 1)) * LOG_UNIT
-
-
-@inline
-def digits_at(log: float, spread: float) -> tuple[Any, int]:
-    """The number `10 ** log`, rounded finely enough for this spread, as whole digits and a power of ten."""
-    places = math.floor(log + math.log10(LN10 / _UNITS_IN_SPREAD * min(spread, _COARSEST)))
-    return np.rint(power_of_ten(log - places)), places
-
-
-@inline
 def stepped(logs: Array, count: int, step: float) -> tuple[float, int, int]:
     """The number that lies `step` spreads above the median."""
     median, spread = median_and_spread(logs, count)
-    digits, places = digits_at(mantissa_of(median) + step * spread, spread)
-    return as_written(shifted(digits, places + (median >> LOG_BITS)))
+    return rounded_to_spread(median, step * spread, spread)

@@ -8,6 +8,7 @@ LONGEST_TRACK = 100
 MOST_CARDS = 67  # on that track: the pieces move at least 1.5 spaces a card on average
 PROFILES = 256  # different knowledges among a batch's agents; profile 0 is the table's own
 LARGEST = 1e30  # of estimates and answers
+FORFEIT = LARGEST  # as a second estimate's action, it writes that number in every mode, and so comes last
 SMALLEST = 1e-30  # of answers, when hunches are drawn
 FIRST_ROUND, SECOND_ROUND = range(2)
 UNKNOWN = 3  # the sureness after low, middle and high
@@ -55,6 +56,8 @@ GAME = np.dtype(
         ("seed", "u8"),  # each card's chance is a stream of its own, keyed by this and `cards_used`
         ("answer", "f8"),
         ("answer_log", "i4"),  # logs are fixed-point; see `numbers.py`
+        ("scale", "f4"),  # of the question; see `history.py`
+        ("per_scale", "f4"),  # its inverse
         ("question", "i4"),  # 3 * card + die, where `card` is a place in the deck
         ("cards_used", "u1"),  # scored cards
         ("round", "u1"),

@@ -32,7 +32,6 @@ card comes first.
 The deck has {deck}. Cards that were not dealt stay unseen."""
 _FORMAT = 'You may reason first. End your reply with a line that has "Answer:" and then {choices}.'
 _MOST_TURNS, _DROPPED_AT_ONCE = 100, 50  # dropping many at once keeps a prompt's start the same for a server's cache
-_FORFEIT = SEND + 1  # no call, so it is played as a miss; after a wild it sends the cards to the next player
 _TURNS_A_CARD = 1.8  # of one seat, for each card that it was dealt
 
 
@@ -100,9 +99,6 @@ class WildGuessPrompts(Prompts):
         if word not in choices:
             raise InputError(f"The answer must be {_either(choices)}, and nothing else")
         return choices[word]
-
-    def forfeit(self, row: int, seat: int) -> float:
-        return _FORFEIT
 
     def typical_moves(self) -> float:
         game = self.game

@@ -82,6 +82,7 @@ def check_agents(agents: Sequence[AgentLike], options: Mapping[str, Any]) -> Non
     """Refuse bad options, or a mistake in a later model's name, before any model is paid for."""
     if fixed := [key for key in ("num_players", "honest", "action_mode") if key in options]:
         raise InputError(f"{fixed[0]} cannot be set: the weight on advice is measured with one adviser at a time")
+    options = {"questions": "v0", "spreads": False} | options  # the bands of distance are ratios, as in the studies
     Records(**options, num_players=2, honest=True)
     for name in filter(is_llm, agents):
         make_agent(name, Records.name, 2, 0, **options)

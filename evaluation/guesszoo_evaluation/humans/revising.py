@@ -8,7 +8,7 @@ import numpy as np
 
 from guesszoo.compiled.jit import READY, Array, kernel
 from guesszoo.records.bank import Question
-from guesszoo.records.game import Records
+from guesszoo.records.game import Records, RecordsV0
 from guesszoo.records.hunches import put
 from guesszoo.records.numbers import as_written
 from guesszoo.records.rules import score, write
@@ -75,7 +75,7 @@ def revise(
     conduct = conduct or Conduct()
     first = np.require(first, np.float64, READY)
     players, view = first.shape[1], view_of(agent, Records)
-    game = Records(min(len(first), _AT_ONCE), num_players=players, action_mode=view, honest=True)
+    game = RecordsV0(min(len(first), _AT_ONCE), num_players=players, action_mode=view, honest=True)
     every = np.arange(len(game.games))
     game.kernels.start(game.games, game.rules, game.deck, every, every.astype(np.uint64))
     seeds, revised = spread(seed, first.size), np.empty_like(first)

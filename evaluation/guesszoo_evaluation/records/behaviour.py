@@ -1,4 +1,4 @@
-"""How agents play Records, where they end up, and what a forfeit is."""
+"""How agents play Records, and where they end up."""
 
 import math
 from collections.abc import Mapping
@@ -8,11 +8,10 @@ import numpy as np
 
 from guesszoo.compiled.hints import natural
 from guesszoo.compiled.jit import Array, inline, kernel
-from guesszoo.records.history import log_ratio
-from guesszoo.records.modes import KEEP, REACH, REPEAT
+from guesszoo.records.history import ratio_on_scale
 from guesszoo.records.numbers import NO_LOG
 from guesszoo.records.prompts import RecordsPrompts
-from guesszoo.records.state import FIRST, HUNCH, LARGEST, MAX_PLAYERS, SECOND, SECOND_ROUND
+from guesszoo.records.state import FIRST, HUNCH, MAX_PLAYERS, SECOND, SECOND_ROUND
 from guesszoo_baselines.records.bots import median
 from guesszoo_baselines.seating import SeatedGames, Turn
 from guesszoo_evaluation.behaviour import Behaviour, Measure
@@ -32,6 +31,7 @@ _NOTE = np.dtype(
     [
         ("scoring", "?"),
         ("has_hunch", "?"),
+        ("per_scale", "f4"),
         ("answer_log", "i4"),
         ("own_log", "i4"),
         ("own", "f8"),
@@ -64,6 +64,7 @@ def _note_estimates(games: Array, rows: Array, seats: Array, has_hunch: bool, no
         if note.scoring:
             own = HUNCH if has_hunch else FIRST
             note.answer_log, note.own_log, note.own = game.answer_log, game.log[own, seat], game.value[own, seat]
+            note.per_scale = game.per_scale
             for other in range(MAX_PLAYERS):
                 note.first_logs[other] = game.log[FIRST, other]
 
@@ -80,14 +81,14 @@ def _tally_estimates(
         for place in range(len(others)):
             other = natural(place + (place >= seat))
             advice += game.last_value[0, other]
-            others[place] = log_ratio(note.first_logs[other], note.own_log)
+            others[place] = ratio_on_scale(note.first_logs[other], note.own_log, note.per_scale)
             log_gaps += others[place]
         gap, moved = advice / len(others) - note.own, game.last_value[1, seat] - note.own
         if abs(gap) > _SAME * abs(note.own):
             _add(tallies, _CLIPPED, min(max(moved / gap, 0.0), 1.0))
         _add(tallies, _KEEPS, abs(moved) <= _SAME * abs(note.own))
         if note.has_hunch:
-            bluff = log_ratio(note.first_logs[seat], note.own_log)
+            bluff = ratio_on_scale(note.first_logs[seat], note.own_log, note.per_scale)
             _add(tallies, _BLUFF_SIZE, abs(bluff))
             _add(tallies, _BLUFF_LEAN, bluff)
             _add(tallies, _LARGE_BLUFFS, abs(bluff) > _LARGE_BLUFF)
@@ -95,15 +96,15 @@ def _tally_estimates(
         if note.answer_log == NO_LOG:  # the rest are ratios, which need a positive answer
             continue
         second_log = game.log[SECOND, seat]
-        move = np.float64(log_ratio(second_log, note.own_log))
+        move = np.float64(ratio_on_scale(second_log, note.own_log, note.per_scale))
         to_mean, to_median = log_gaps / len(others), median(others)
         # An agent without a hunch may guess afresh, and so seem to follow advice whenever its first guess was far off.
         # Its slope therefore rests on the advice's own error, which is the gap plus the error of that first guess.
-        own_error = 0.0 if note.has_hunch else log_ratio(note.own_log, note.answer_log)
+        own_error = 0.0 if note.has_hunch else ratio_on_scale(note.own_log, note.answer_log, note.per_scale)
         _add_to_slope(tallies, _WEIGHT, to_mean + own_error, to_mean, move)
         _add_to_slope(tallies, _TOWARD, to_median + own_error, to_median, move)
-        _add(tallies, _BEFORE, abs(log_ratio(note.own_log, note.answer_log)))
-        _add(tallies, _AFTER, abs(log_ratio(second_log, note.answer_log)))
+        _add(tallies, _BEFORE, abs(ratio_on_scale(note.own_log, note.answer_log, note.per_scale)))
+        _add(tallies, _AFTER, abs(ratio_on_scale(second_log, note.answer_log, note.per_scale)))
 
 
 def forfeited(tables: SeatedGames, agent: int, rows: Array, seats: Array) -> Array:
@@ -156,6 +157,7 @@ class RecordsBehaviour(Behaviour):
     first_measures = ("toward_others", "bluff_rate", "bluff_size", "error_before", "error_after")
     renamed_tallies: ClassVar = {"weight_on_advice": "clipped_weight_on_advice"}
     replay_deals = False  # a deal's bias favours the same way of revising from every seat, so its replays are alike
+    forfeit_is_illegal = False
     terms = RecordsTerms()
     length = ("cards_used", "cards")
     standing = "position"
@@ -176,19 +178,6 @@ class RecordsBehaviour(Behaviour):
     def standings(self, tables: SeatedGames, rows: Array) -> Array:
         positions: Array = tables.game.games["position"][rows, : tables.game.num_players]
         return positions
-
-    def forfeit(self, tables: SeatedGames, agent: int, seat: int) -> float:
-        """The hunch in the first round, which misleads nobody; in the second, the worst number that it can write."""
-        game, view = tables.game.games[0], tables.views[agent]
-        hunch, chooses = float(game["value"][HUNCH, seat]), tables.game.mask_size(view)
-        if view == "number":
-            return LARGEST if game["round"] == SECOND_ROUND else min(hunch, LARGEST)
-        if game["round"] != SECOND_ROUND:
-            return KEEP if chooses else 0.0
-        # The largest is the worst, unless the hunch is so low that this would come near the answer.
-        if abs(hunch * 10**REACH - game["answer"]) >= abs(hunch / 10**REACH - game["answer"]):
-            return REPEAT - 1 if chooses else 1.0
-        return 0 if chooses else -1.0
 
 
 BEHAVIOUR = RecordsBehaviour

@@ -134,7 +134,7 @@ def try_out(name: str, guard: Guard, sent: ScriptAgent | None = None) -> tuple[T
     except _FaultError as error:
         if guard.strict:
             raise error.strictly(name) from None
-        failed = Trial(view=kind.defaults[kind.view_option], source=source, failure=error.fault.message)
+        failed = Trial(view=kind.unnamed_view(), source=source, failure=error.fault.message)
         return failed, FilesUsed({}, [])
     finally:
         process.stop()

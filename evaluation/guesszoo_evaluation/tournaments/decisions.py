@@ -111,7 +111,10 @@ class _Script(Watcher):
             if ((at := self._next[own] + seats * together) >= self._ends[own]).any():
                 raise self.differs
             moves = self._moves[at]
-            actions[member] = moves.astype(np.int64) if tables.game.mask_size(tables.views[member]) else moves
+            if size := tables.game.mask_size(tables.views[member]):  # a forfeit may lie beyond the choices
+                actions[member] = [int(move) if move < size else move for move in moves.tolist()]
+            else:
+                actions[member] = moves
             self._now[rows, seats] = np.where(self._unsure[own, seats], 0, self._faults[at])
         moving = np.concatenate([turn.rows for turn in turns.values()])
         self._next[games[moving]] += tables.game.num_players if together else 1

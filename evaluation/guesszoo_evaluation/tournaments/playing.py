@@ -129,7 +129,7 @@ class _Referee(Watcher):
             return action
         self._faults[0, seat] = FAULTS.index(action.kind)
         self._count(int(self._places[game]), seat, member, action)
-        return self._behaviour.forfeit(tables, member, seat)
+        return tables.game.forfeit(0, seat, tables.views[member])
 
     def _count(self, place: int, seat: int, member: int, fault: Fault) -> None:
         self._results.forfeits[place, seat] += 1

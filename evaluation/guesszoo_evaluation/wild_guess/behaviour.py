@@ -1,4 +1,4 @@
-"""How agents play Wild Guess, where they end up, and what a forfeit is."""
+"""How agents play Wild Guess, and where they end up."""
 
 from collections.abc import Mapping
 from typing import Any, ClassVar
@@ -86,7 +86,6 @@ class WildGuessBehaviour(Behaviour):
     length = ("turns", "turns")
     standing = "cards_left"
     move_seconds = 2.0  # as the rules say
-    forfeit_is_illegal = True
 
     def before(self, tables: SeatedGames, games: Array, turns: Mapping[int, Turn], actions: dict[int, Any]) -> None:
         self._noted = [(a, turn, np.empty(len(turn.rows), _NOTE)) for a, turn in turns.items() if a in self.watched]
@@ -106,11 +105,6 @@ class WildGuessBehaviour(Behaviour):
         games = tables.game.games
         cards: Array = games["guess_size"][rows] + games["pass_size"][rows]
         return cards[:, : tables.game.num_players]
-
-    def forfeit(self, tables: SeatedGames, agent: int, seat: int) -> float:
-        """A masked-out action, which the rules play as a miss."""
-        _, masks = tables.game.observe(np.zeros(1, np.int64), np.array([seat]), tables.views[agent])
-        return int(masks[0].argmin())
 
 
 BEHAVIOUR = WildGuessBehaviour

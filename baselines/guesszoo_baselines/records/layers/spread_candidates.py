@@ -11,8 +11,8 @@ import numpy as np
 
 from guesszoo.compiled.jit import READY, Array, inline, kernel
 from guesszoo.records.modes import KEEP, REPEAT
-from guesszoo.records.numbers import LN10, power_of_ten
-from guesszoo.records.spread import FURTHEST_DEVIATION, STEPS, digits_at
+from guesszoo.records.numbers import LN10, digits_at, power_of_ten
+from guesszoo.records.spread import FURTHEST_DEVIATION, STEPS
 from guesszoo.records.state import FINISH, FIRST_BIAS, FIRST_ERROR, HISTORY
 from guesszoo_baselines.networks.first_layer import FirstLayer, Rest
 from guesszoo_baselines.records.bots import median

@@ -1,0 +1,157 @@
+"""The `relative` action modes, whose spaces are the same for every table size and every spread of estimates.
+
+Distances here are log10 ratios to the seat's own hunch, on the question's scale (see `history.py`).
+"""
+
+from typing import Any
+
+import numpy as np
+
+from guesszoo.compiled.jit import Array, Record, inline
+from guesszoo.records.history import scaled_ratio
+from guesszoo.records.hunches import get
+from guesszoo.records.numbers import rounded_to_spread
+from guesszoo.records.seats import players, seat_after
+from guesszoo.records.spread import NARROWEST, UNANIMOUS
+from guesszoo.records.state import (
+    FIRST,
+    FIRST_BIAS,
+    FIRST_ERROR,
+    HUNCH,
+    HUNCH_BIAS,
+    HUNCH_ERROR,
+    LAST_FIRST,
+    MAX_PLAYERS,
+    SECOND_ERROR,
+    SECOND_ROUND,
+    UNKNOWN,
+)
+
+STEPS_EACH_WAY = 20  # of `relative_discrete`, whose actions are evenly spaced over the range of `relative`
+OWN_SIZE, RIVAL_SIZE = 17, 8  # values in an observation
+LIMIT = 4  # they all lie within this distance of 0
+
+_BLUFF_REACH = 2  # the furthest first estimate, in orders of magnitude
+_ABSENT = np.float32(np.inf)  # sorts after every real distance
+_ZERO, _HALF, _ONE, _TINY = np.float32(0), np.float32(0.5), np.float32(1), np.float32(NARROWEST)
+_PER_SPACE, _PER_CARD = np.float32(1 / 8), np.float32(1 / 8)
+
+
+@inline
+def _ordered(a: Any, b: Any) -> tuple[Any, Any]:
+    return min(a, b), max(a, b)
+
+
+@inline
+def _sorted(a: Any, b: Any, c: Any, d: Any, e: Any, f: Any) -> tuple[Any, ...]:
+    """A sorting network, which needs no array and no branch."""
+    (a, f), (b, d), (c, e) = _ordered(a, f), _ordered(b, d), _ordered(c, e)
+    (b, c), (d, e) = _ordered(b, c), _ordered(d, e)
+    (a, d), (c, f) = _ordered(a, d), _ordered(c, f)
+    (a, b), (c, d), (e, f) = _ordered(a, b), _ordered(c, d), _ordered(e, f)
+    (b, c), (d, e) = _ordered(b, c), _ordered(d, e)
+    return a, b, c, d, e, f
+
+
+@inline
+def _heard(game: Record, rules: Record, seat: int, place: int) -> Any:
+    """The first estimate of the rival that many places on."""
+    if place >= players(rules):
+        return _ABSENT
+    return scaled_ratio(game, game.log[FIRST, seat_after(rules, seat, place)], game.log[HUNCH, seat])
+
+
+@inline
+def median_and_unit(game: Record, rules: Record, seat: int) -> tuple[Any, Any, Any]:
+    """The median of the seat's hunch and its rivals' first estimates, their spread, and the unit of revisions.
+
+    The seat's own first estimate is left out, so that its bluff does not mislead itself. The spread of a few numbers
+    is often small by luck, so the unit averages it with the seat's usual error.
+    """
+    count = players(rules)
+    heard = _sorted(
+        _ZERO,
+        _heard(game, rules, seat, 1),
+        _heard(game, rules, seat, 2),
+        _heard(game, rules, seat, 3),
+        _heard(game, rules, seat, 4),
+        _heard(game, rules, seat, 5),
+    )
+    median = (heard[(count - 1) // 2] + heard[count // 2]) * _HALF
+    a, b, c, d, e, f = heard
+    gaps = _sorted(abs(a - median), abs(b - median), abs(c - median), abs(d - median), abs(e - median), abs(f - median))
+    spread = gaps[count // 2]
+    if game.cards_used:
+        return median, spread, max((spread + game.hunch_history[seat, HUNCH_ERROR]) * _HALF, _TINY)
+    return median, spread, max(spread or gaps[count - 1] * _HALF or np.float32(UNANIMOUS), _TINY)
+
+
+@inline
+def relative_estimate(game: Record, rules: Record, seat: int, action: float) -> tuple[float, int, int]:
+    """The number that an action from -1 to 1 writes. Cubes make the steps fine near 0 and still reach far."""
+    if game.round == SECOND_ROUND:
+        median, _, unit = median_and_unit(game, rules, seat)
+        shift, spread = median + unit * (action + 2 * action**3), min(unit / 2, 0.1)
+    elif action == 0:
+        return get(game, HUNCH, seat)
+    else:
+        shift = _BLUFF_REACH * action**3
+        spread = min(max(abs(shift), 0.004), 0.1)
+    return rounded_to_spread(game.log[HUNCH, seat], shift * game.scale, max(spread * game.scale, NARROWEST))
+
+
+@inline
+def _squashed(value: Any) -> Any:
+    """About the value itself near 0, and never beyond LIMIT."""
+    return value * np.float32(LIMIT) / (np.float32(LIMIT) + abs(value))
+
+
+@inline
+def _compared(error: Any, usual: Any) -> Any:
+    """From -2 where `error` is much the smaller, to 2 where it is much the larger."""
+    return np.float32(2) * (error - usual) / (error + usual + _TINY)
+
+
+@inline
+def write_relative(game: Record, rules: Record, seat: int, out: Array) -> None:
+    """All but the phase. `layouts.py` names the places."""
+    count, own, position = players(rules), game.hunch_history[seat], np.float32(game.position[seat])
+    median, spread, per_unit = _ZERO, _ZERO, _ZERO  # so that what is not yet announced comes out as 0
+    if game.round == SECOND_ROUND:
+        median, spread, unit = median_and_unit(game, rules, seat)
+        per_unit = _ONE / unit
+    error = own[HUNCH_ERROR]
+    per_error = _ONE / (error + _TINY)
+    front = _ZERO
+    for place in range(1, MAX_PLAYERS):
+        at = OWN_SIZE + RIVAL_SIZE * (place - 1)
+        if place >= count:
+            for offset in range(RIVAL_SIZE):
+                out[at + offset] = _ZERO
+            continue
+        other = seat_after(rules, seat, place)
+        record, heard = game.history[other], _heard(game, rules, seat, place) - median
+        front = max(front, np.float32(game.position[other]))
+        out[at] = _ONE
+        out[at + 1] = _squashed(heard * per_unit)
+        out[at + 2] = _squashed((heard - record[FIRST_BIAS]) * per_unit)
+        out[at + 3] = _squashed(record[FIRST_BIAS] * per_error)
+        out[at + 4] = _compared(record[FIRST_ERROR], error)
+        out[at + 5] = _compared(record[SECOND_ERROR], error)
+        out[at + 6] = _compared(abs(record[LAST_FIRST]), error)
+        out[at + 7] = _squashed((np.float32(game.position[other]) - position) * _PER_SPACE)
+    announced = scaled_ratio(game, game.log[FIRST, seat], game.log[HUNCH, seat]) if per_unit else _ZERO
+    out[3] = _squashed(np.float32(game.cards_used) * _PER_CARD)
+    out[4] = _squashed((np.float32(rules.finish) - max(front, position)) * _PER_SPACE) * _HALF
+    out[5] = _squashed((position - front) * _PER_SPACE)
+    out[6] = _ZERO if game.sureness[seat] == UNKNOWN else np.float32(game.sureness[seat]) - _ONE
+    out[7] = _compared(error, np.float32(0.3)) if game.cards_used else _ZERO
+    out[8] = own[HUNCH_BIAS] * per_error
+    out[9] = _squashed(game.history[seat, FIRST_BIAS] * per_error)
+    out[10] = _compared(game.history[seat, FIRST_ERROR], error)
+    out[11] = _compared(game.history[seat, SECOND_ERROR], error)
+    out[12] = _compared(_ONE, np.float32(0.3) * per_unit) if per_unit else _ZERO
+    out[13] = spread * per_unit
+    out[14] = _squashed(-median * per_unit)
+    out[15] = _squashed((-median - own[HUNCH_BIAS]) * per_unit)
+    out[16] = announced
