@@ -1,5 +1,6 @@
 """What each place in an observation or state array means. Spaces and the docs' tables both come from here."""
 
+import re
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
@@ -34,3 +35,16 @@ class Layout:
 
     def space(self) -> spaces.Box:
         return spaces.Box(self.low, self.high, dtype=self.dtype.type)
+
+    def __str__(self) -> str:
+        """A Markdown table with a row for each segment. Those that repeat from seat to seat are listed once."""
+        rows: dict[str, list[str]] = {}
+        for segment in self.segments:
+            name, start = re.sub(r"^seat\d_", "seat{k}_", segment.name), str(self.slices[segment.name].start)
+            bounds = f"{np.min(segment.low):.3g} to {np.max(segment.high):.3g}"
+            if name in rows:
+                rows[name][1] += f", {start}"
+            else:
+                rows[name] = [f"`{name}`", start, str(segment.size), bounds, segment.meaning]
+        lines = [f"| {' | '.join(row)} |" for row in (["Segment", "Start", "Size", "Range", "Meaning"], *rows.values())]
+        return "\n".join([lines[0], "|---" * 5 + "|", *lines[1:]])

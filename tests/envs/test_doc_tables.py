@@ -13,5 +13,4 @@ def test_no_table_has_drifted():
         text = page.read_text("utf-8")
         assert text == tool["refreshed"](text, made), f"{page.name} has drifted: run python tools/doc_tables.py"
         used |= {match[2] for match in tool["MARKED"].finditer(text)}
-    assert used == set(made) - {"records discrete"}
-    assert made["records discrete"] == made["records continuous"]  # the page gives one table for both
+    assert used == set(made)
