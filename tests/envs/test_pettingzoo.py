@@ -233,7 +233,7 @@ def test_an_illegal_action_warns_once_and_is_flagged_until_the_seat_next_acts(ga
 
 @each(BOTH_GAMES)
 @pytest.mark.parametrize("dead_steps", [0, 1, 3])
-@pytest.mark.filterwarnings("ignore::guesszoo.table.IllegalActionWarning")
+@pytest.mark.filterwarnings("ignore::guesszoo.interfaces.base.IllegalActionWarning")
 def test_a_reset_after_illegal_moves_and_dead_steps_matches_a_fresh_env(game, options, dead_steps):
     env = started(game, options)
     while not is_over(env):

@@ -12,7 +12,7 @@ from envs.records_oracle import Records, moves, title
 from guesszoo import records_v0
 from guesszoo.records.modes import GRID
 
-pytestmark = pytest.mark.filterwarnings("ignore::guesszoo.table.IllegalActionWarning")
+pytestmark = pytest.mark.filterwarnings("ignore::guesszoo.interfaces.base.IllegalActionWarning")
 
 
 def twelve_digits(number):

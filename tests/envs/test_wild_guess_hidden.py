@@ -160,7 +160,7 @@ class Rebuilder:
 
 
 @every_table
-@pytest.mark.filterwarnings("ignore::guesszoo.table.IllegalActionWarning")
+@pytest.mark.filterwarnings("ignore::guesszoo.interfaces.base.IllegalActionWarning")
 def test_the_full_view_can_be_rebuilt_from_table_observations_alone(players):
     rng, options = random.Random(0), {"num_players": players, "max_turns": 120}
     for seed in range(12):

@@ -13,7 +13,7 @@ from envs.wild_guess_oracle import CALLS, COLORS, DEFAULT_BLOCKS, DEFAULT_DECK, 
 from envs.wild_guess_views import Watched, flatten
 from guesszoo import wild_guess_v0
 
-pytestmark = pytest.mark.filterwarnings("ignore::guesszoo.table.IllegalActionWarning")
+pytestmark = pytest.mark.filterwarnings("ignore::guesszoo.interfaces.base.IllegalActionWarning")
 
 SMALL = Path(__file__).parents[1] / "stored" / "deck_v1.toml"
 SMALL_DECK = Counter(tomllib.loads(SMALL.read_text())["cards"])

@@ -22,7 +22,7 @@ def test_it_learns(game, iterations, tmp_path, monkeypatch):
     assert_learned(act, untrained, trained, game)
 
 
-@pytest.mark.filterwarnings("ignore::guesszoo.table.IllegalActionWarning")
+@pytest.mark.filterwarnings("ignore::guesszoo.interfaces.base.IllegalActionWarning")
 @pytest.mark.parametrize("game", [records_v0, wild_guess_v0], ids=["records", "wild_guess"])
 @pytest.mark.parametrize(("wrapper", "interface"), [(PettingZooEnv, "env"), (ParallelPettingZooEnv, "parallel_env")])
 def test_the_stock_wrappers_pass_the_start_up_check_and_play_to_the_end(game, wrapper, interface):
