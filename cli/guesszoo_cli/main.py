@@ -13,7 +13,9 @@ from guesszoo_cli import commands
 from guesszoo_cli.flags import StrictCommand
 
 # Each module under `commands` holds the function of its own name. `--help` lists these first, in this order.
-_ORDER = "demo listing train evaluate scenarios grade tournament sweep exploit humans advice play serve replay scores"
+_ORDER = (
+    "demo listing train evaluate scenarios benchmark positions grade tournament sweep exploit humans advice play serve"
+)
 _FOUND = [module.name for module in pkgutil.iter_modules(commands.__path__)]
 COMMANDS = tuple(name for name in dict.fromkeys([*_ORDER.split(), *_FOUND]) if name in _FOUND)
 

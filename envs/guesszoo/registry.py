@@ -35,6 +35,7 @@ _PARTS = (
     "page",
     "checker",
     "judge",
+    "positions",
 )
 _T = TypeVar("_T")
 

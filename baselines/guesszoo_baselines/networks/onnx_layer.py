@@ -6,6 +6,7 @@ A graph from elsewhere may also have an input for the action mask, which the cal
 Other weights and later layers repeat what is in the graph, in the form from which training can start again.
 """
 
+import os
 import tempfile
 from collections.abc import Mapping
 from typing import Any
@@ -78,6 +79,7 @@ class Layer(FirstLayer):
 
 
 def _open(graph: bytes) -> Any:
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # or onnxruntime reports its use to its maker
     runtime = require("onnxruntime", "onnx")
     options = runtime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1  # workers are processes
