@@ -15,8 +15,6 @@ from guesszoo.compiled.jit import Array
 from guesszoo.records.bank import Bank, Question, load_bank
 from guesszoo_evaluation import evaluate
 
-__all__: list[str] = []
-
 _COMMON = 8  # training questions that a word must be in, to belong to a pattern and not to its subject
 _SUBJECTS = re.compile(r"\([^)]*\)|(?<=\s)[A-Z][\w'-]*|(?<= of the )[a-z][\w' -]*(?= \()")
 _GAMES = 20_000
@@ -29,7 +27,8 @@ def _words(question: Question) -> list[str]:
 class PatternMedian:
     """Writes, in both rounds, the median answer of the training questions with the same pattern.
 
-    A pattern is a question's unit and its last sentence, less names and rare words. For a new one it goes by the unit.
+    A pattern is a question's category, its unit and its last sentence, less names and rare words. For a new pattern it
+    goes by category and unit, and then by the unit alone.
     """
 
     def __init__(self, bank: Bank, rows: Array) -> None:
@@ -46,7 +45,8 @@ class PatternMedian:
     def keys(self, question: Question) -> list[tuple[str, ...]]:
         """Its pattern, and then what is fallen back on."""
         common = [word for word in _words(question) if self._frequency[word] >= _COMMON]
-        return [(question.unit, "", *common), (question.unit,), ()]
+        kind = (question.unit, question.category)
+        return [(*kind, "", *common), kind, (question.unit,), ()]
 
     def reset_batch(self, ids: Array, seeds: Array) -> None:
         pass
@@ -57,22 +57,15 @@ class PatternMedian:
         return np.array([self._said[question] for question in questions])
 
 
-def _report(label: str, bank: Bank, training: Array, **options: Any) -> None:
-    agent, tested = PatternMedian(bank, training), bank.rows_in_play(options["split"], options.get("categories"))
-    known = sum(agent.keys(bank.question(row))[0] in agent.medians for row in tested.tolist())
-    result = evaluate(agent, "records", 4, "human", _GAMES, **options)
-    low, high = result.ci95
-    print(f"| {label} | {known} of {len(tested)} | {result.win_rate:.1%} ({low:.1%} to {high:.1%}) |", flush=True)
-
-
 def main() -> None:
-    bank = load_bank()
-    print("| Questions played | With a known pattern | Win rate |\n|---|---|---|")
-    _report('`split="test"`', bank, bank.rows_in_play("train"), split="test")
-    categories = sorted({row["category"] for row in bank.rows()})
-    for name in categories:
-        training = bank.rows_in_play("all", [other for other in categories if other != name])
-        _report(f'`categories=["{name}"]`', bank, training, split="all", categories=[name])
+    print("| Bank | Test questions with a known pattern | Win rate |\n|---|---|---|")
+    for version in ("v1", "v0"):
+        bank = load_bank(version)
+        agent, tested = PatternMedian(bank, bank.rows_in_play("train")), bank.rows_in_play("test")
+        known = sum(agent.keys(bank.question(row))[0] in agent.medians for row in tested.tolist())
+        result = evaluate(agent, "records", 4, games=_GAMES, questions=version, split="test")
+        low, high = result.ci95
+        print(f"| {version} | {known} of {len(tested)} | {result.win_rate:.1%} ({low:.1%} to {high:.1%}) |", flush=True)
 
 
 if __name__ == "__main__":
