@@ -10,17 +10,22 @@ import numpy as np
 import pytest
 from gymnasium import spaces
 
+from guesszoo import records_v0
 from guesszoo.modules import game_module
 
 SMALL_DECK = Path(__file__).parents[1] / "stored" / "deck_v1.toml"
 VIEWS = ("table", "recall", "full")
-MODES = ("continuous", "discrete", "number", "spread")
+MODES = ("continuous", "discrete", "number", "spread", "relative", "relative_discrete")
 
 
 def each(settings):
     """Run a test for each of these games and options, as `game` (its module) and `options`."""
     cases = [
-        pytest.param(game_module(name), options, id="-".join(map(str, [name, *options.values()])))
+        pytest.param(
+            records_v0 if name == "records_v0" else game_module(name),
+            options,
+            id="-".join(map(str, [name, *options.values()])),
+        )
         for name, options in settings
     ]
     return pytest.mark.parametrize(("game", "options"), cases)
@@ -34,11 +39,12 @@ SOME_TABLES = [
     ("wild_guess", {"num_players": 2, "view": "recall", "hand_size": 5}),
     ("wild_guess", {"num_players": 3, "view": "table", "reward": "margin", "max_turns": 40}),
     ("wild_guess", {"num_players": 4, "view": ["full", "table", "recall", "full"], "hand_size": 6}),
-    ("records", {"num_players": 4, "action_mode": "continuous"}),
     ("records", {"num_players": 3, "action_mode": "discrete", "reward": "margin"}),
     ("records", {"num_players": 2, "action_mode": "number"}),
     ("records", {"num_players": 2, "action_mode": "discrete", "honest": True}),
-    ("records", {"num_players": 4, "action_mode": list(MODES)}),
+    ("records", {"num_players": 6, "action_mode": list(MODES)}),
+    ("records", {"num_players": 5}),
+    ("records_v0", {"num_players": 4}),
 ]
 BOTH_GAMES = [("wild_guess", {"num_players": 3}), ("records", {"num_players": 3, "action_mode": "discrete"})]
 

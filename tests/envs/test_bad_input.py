@@ -34,7 +34,7 @@ def test_an_action_outside_the_space(game, options, bad):
     env, parallel = started(game, options, steps=3), game.parallel_env(**options)
     parallel.reset(seed=0)
     before = everything(env), everything(parallel)
-    last = parallel.agents[-1 if game is records_v0 else 0]
+    last = parallel.agents[-1 if game.GAME.simultaneous else 0]
     for action in bad:
         refused(env.step, action, match="expected")
         refused(parallel.step, dict.fromkeys(parallel.agents, 0) | {last: action}, match="expected")
@@ -85,7 +85,7 @@ def test_a_masked_out_action_when_asked_to_raise(game, options):
     actions.flat[-1] = masked
     before = everything(env), everything(parallel), plain(games.state())
     refused(env.step, masked, match="illegal for player_1")
-    last = parallel.agents[-1 if game is records_v0 else 0]
+    last = parallel.agents[-1 if game.GAME.simultaneous else 0]
     refused(parallel.step, dict.fromkeys(parallel.agents, 0) | {last: masked}, match=f"illegal for {last}")
     refused(games.step, actions, match="illegal in game 4")
     assert (everything(env), everything(parallel), plain(games.state())) == before

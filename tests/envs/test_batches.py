@@ -32,7 +32,7 @@ def test_aec_parallel_and_batch_play_the_same_games(game, options):
     step, ended = games.reset(seeds=np.array(seeds, np.uint64)), 0
     turns, rounds = [started(game, options, seed) for seed in seeds], [game.parallel_env(**options) for _ in seeds]
     shown = [env.reset(seed=seed)[0] for env, seed in zip(rounds, seeds, strict=True)]
-    agents, together = turns[0].possible_agents, game is records_v0
+    agents, together = turns[0].possible_agents, game.GAME.simultaneous
     while ended < 2 * len(seeds):
         actions = choose_all(games, step, rng)
         before, state, step = step, games.state(), games.step(actions)
@@ -112,7 +112,7 @@ def test_without_autoreset_finished_games_stand(game, options):
     games = in_play(game, 4, {**options, "reward": "margin", "illegal_action": "raise"}, autoreset=False)
     assert run(games, 300)[-1].terminated.all()
     before = plain(games.state())
-    step = games.step(np.full((4, 3) if game is records_v0 else 4, games.action_space.n - 1))
+    step = games.step(np.full((4, 3) if game.GAME.simultaneous else 4, games.action_space.n - 1))
     assert plain(games.state()) == before
     assert step.terminated.all()
     assert not step.rewards.any()
@@ -155,7 +155,7 @@ def test_a_copy_goes_on_identically_and_independently(game, options, clone):
 @pytest.mark.parametrize("count", [4, 40_000])  # a large batch reuses the memory of arrays that were dropped
 def test_kept_arrays_are_never_overwritten(game, options, count):
     games, kept = in_play(game, count, options), []
-    actions = np.zeros((count, 3) if game is records_v0 else count, int)
+    actions = np.zeros((count, 3) if game.GAME.simultaneous else count, int)
     games.warn_illegal = False
     keepers = [lambda array: array, lambda array: array[-3:].T, memoryview, lambda array: np.from_dlpack(array[:3])]
     for turn in range(10):

@@ -25,7 +25,7 @@ from envs.playing import (
     started,
     trace,
 )
-from guesszoo import records_v0, wild_guess_v0
+from guesszoo import records_v0, records_v1, wild_guess_v0
 from guesszoo.interfaces.base import IllegalActionWarning
 
 OTHER_OPTIONS = [
@@ -111,7 +111,7 @@ def test_each_seat_gets_its_own_payoff_once(game, options):
         end, seats = env.snapshot(), range(len(env.possible_agents))
         if options.get("reward") != "margin":
             expected = payoffs.win(len(seats), end.get("winners") or [s for s in seats if s == end["winner"]])
-        elif game is records_v0:
+        elif game.GAME.simultaneous:
             expected = payoffs.margin(end["positions"])
         else:
             expected = payoffs.margin([len(start["guess"][s]) - len(end["guess"][s] + end["pass"][s]) for s in seats])
@@ -264,9 +264,9 @@ def test_in_parallel_only_the_movers_action_counts():
             {"num_players": 3, "reward": "margin", "view": "table", "hand_size": 14, "max_turns": 20},
         ),
         (
-            records_v0,
-            {"num_players": 3, "reward": "margin", "action_mode": "discrete", "split": "test"}
-            | {"knowledge": "gaussian", "honest": True, "finish": 20, "categories": "animals"},
+            records_v1,
+            {"num_players": 3, "reward": "margin", "action_mode": "discrete", "split": "test", "spreads": False}
+            | {"knowledge": "gaussian", "honest": True, "finish": 20, "categories": load_bank().question(0).category},
         ),
     ],
     ids=["wild_guess", "records"],

@@ -54,7 +54,7 @@ def test_one_trajectory_under_two_hash_seeds_and_no_heavy_imports():
 @pytest.mark.slow
 def test_no_kernel_reads_or_writes_out_of_bounds():
     """The property tests, and those of extreme decks and inputs, again with Numba's bounds checks compiled in."""
-    files = [f"envs/test_{name}.py" for name in ("wild_guess_properties", "records_properties", "deck")]
+    files = [f"envs/test_{name}.py" for name in ("wild_guess_properties", "records_properties", "records_v1", "deck")]
     extremes = [
         "envs/test_bad_input.py::test_extreme_answers_and_knowledge_stay_within_the_spaces",
         "envs/test_wild_guess_hidden.py::test_an_observation_that_no_game_gives_is_refused_or_plays_safely",
@@ -69,9 +69,9 @@ def tiny_package(tmp_path):
     package = tmp_path / "tiny"
     package.mkdir()
     (package / "__init__.py").touch()
-    (package / "callee.py").write_text("from guesszoo.jit import inline\n@inline\ndef value(): return 1\n")
+    (package / "callee.py").write_text("from guesszoo.compiled.jit import inline\n@inline\ndef value(): return 1\n")
     (package / "caller.py").write_text(
-        "from guesszoo.jit import kernel\nfrom .callee import value\n@kernel\ndef run(): return value()\n"
+        "from guesszoo.compiled.jit import kernel\nfrom .callee import value\n@kernel\ndef run(): return value()\n"
     )
     return package
 

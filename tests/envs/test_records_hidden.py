@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from envs.playing import MODES, advance, choose, everything, is_over, plain, started, trace
-from guesszoo import records_v0
+from guesszoo import records_v1
 
 every_mode = pytest.mark.parametrize("mode", MODES)
 
@@ -24,7 +24,7 @@ def twins(players, me, mode, cards, steps, seed):
     The rivals write plain numbers, so that their hunches can differ while what they announce does not.
     """
     modes = [mode if seat == me else "number" for seat in range(players)]
-    envs = [records_v0.env(num_players=players, action_mode=modes, render_mode="ansi") for _ in range(2)]
+    envs = [records_v1.env(num_players=players, action_mode=modes, render_mode="ansi") for _ in range(2)]
     rng = random.Random(seed)
     answers, mine = ([rng.uniform(1, 3000) for _ in range(20)] for _ in range(2))
     for env in envs:
@@ -60,7 +60,7 @@ def test_changing_the_answer_hunches_and_pending_estimates_changes_nothing_a_sea
 
 @every_mode
 def test_a_rivals_hunch_is_hidden_in_every_mode_of_the_rival(mode):
-    envs = [records_v0.env(num_players=3, action_mode=mode, render_mode="ansi") for _ in range(2)]
+    envs = [records_v1.env(num_players=3, action_mode=mode, render_mode="ansi") for _ in range(2)]
     for env, (answer, rival) in zip(envs, [(50, 20), (7000, 0.3)], strict=True):
         env.reset(seed=0, options={"answers": [answer], "hunches": [[rival, rival * 2, 40]]})
     for seed in range(3):
@@ -83,7 +83,7 @@ def test_resample_rests_on_nothing_that_the_seat_cannot_know(mode):
 @pytest.mark.parametrize("honest", [False, True])
 def test_resample_keeps_what_the_seat_is_shown_and_draws_the_rest_afresh(mode, honest):
     options = {"num_players": 3, "action_mode": mode, "honest": honest, "render_mode": "ansi", "knowledge": "gaussian"}
-    env, rng = started(records_v0, options), random.Random(0)
+    env, rng = started(records_v1, options), random.Random(0)
     for turn in range(10**6):
         seat, before = turn // 2 % 3, everything(env)
         twin = env.resample(f"player_{seat}", turn + 1)
@@ -104,13 +104,13 @@ def test_resample_keeps_what_the_seat_is_shown_and_draws_the_rest_afresh(mode, h
 
 
 def test_resample_draws_future_questions_afresh():
-    env = started(records_v0, {})
+    env = started(records_v1, {})
     tables = [copy.deepcopy(env), *(env.resample("player_0", seed) for seed in (1, 2, 3))]
     assert len({advance(table, random.Random(0), 8).question.text for table in tables}) == 4
 
 
 def test_a_resampled_answer_lies_around_the_hunch_whatever_was_announced():
-    env = records_v0.env(num_players=2, knowledge={"model": "gaussian", "scale": 0.2, "bias": 0.1})
+    env = records_v1.env(num_players=2, knowledge={"model": "gaussian", "scale": 0.2, "bias": 0.1})
     env.reset(seed=0, options={"answers": [5], "hunches": [[1000, 7]]})
     env.step(0.0)
     env.step(-1.0)
@@ -127,6 +127,6 @@ def test_observations_do_not_depend_on_the_answers_magnitude(tmp_path, mode, kno
         rows = [f"Q{rng.random()},{number}e{exponent}" for number, exponent in zip(digits, exponents, strict=True)]
         (tmp_path / "bank.csv").write_text("\n".join(["question,answer", *rows]))
         options = {"questions": tmp_path / "bank.csv", "action_mode": mode, "knowledge": knowledge, "reward": "margin"}
-        games = [trace(started(records_v0, options, seed)) for seed in range(4)]
+        games = [trace(started(records_v1, options, seed)) for seed in range(4)]
         traces.append([step[:-1] for game in games for step in game])  # infos give the last answer
     assert traces[0] == traces[1]

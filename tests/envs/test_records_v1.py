@@ -187,3 +187,14 @@ def test_a_forfeit_announces_the_hunch_and_then_comes_last(mode, hunch):
             env.step(action)
     last = env.snapshot()["last"]
     assert (last["first"][0], last["points"]) == (hunch, [1, 2, 3])
+
+
+def test_a_calendar_year_is_shown_without_a_comma_or_a_unit(tmp_path):
+    (path := tmp_path / "bank.csv").write_text("question,answer,unit\nWhen?,1903,year\n")
+    env = records_v1.text_env(num_players=2, questions=path, render_mode="ansi")
+    env.reset(seed=0)
+    for reply in ("1900", "1910") * 3:
+        env.step(reply)
+    shown = env.observe("player_0") + env.render()
+    assert "The true value was 1903." in shown
+    assert "1,9" not in shown

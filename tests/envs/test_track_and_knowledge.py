@@ -53,13 +53,17 @@ def test_only_the_chosen_categories_come_up_and_their_games_replay():
     env = records_v0.env(**options)
     actions, categories = play_out(env, 3)
     assert categories == {"space", "elements"}
-    assert list(snapshots(make_record("records", 3, actions, options)))[-1] == env.snapshot()
+    assert list(snapshots(make_record("records_v0", 3, actions, options)))[-1] == env.snapshot()
 
 
 def test_an_agent_that_carries_knowledge_gets_the_hunches_of_a_seat_with_that_knowledge():
     names = ["median", "median:factor=1.2,knowledge.scale=0.01,knowledge.bias=0.5"]
     tables = SeatedGames(
-        "records", 3, [make_batch_agent(name, "records", num_players=3) for name in names], num_players=3
+        "records",
+        3,
+        [make_batch_agent(name, "records", num_players=3) for name in names],
+        num_players=3,
+        questions="v0",
     )
     tables.deal(np.arange(3), [7, 7, 7], np.eye(3, dtype=np.int64))
     for seat in range(3):

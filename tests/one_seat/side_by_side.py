@@ -5,7 +5,7 @@ import copy
 import gymnasium
 import numpy as np
 
-RECORDS, WILD_GUESS = (f"guesszoo_baselines:guesszoo/{name}-v0" for name in ("Records", "WildGuess"))
+RECORDS, WILD_GUESS = (f"guesszoo_baselines:guesszoo/{name}" for name in ("Records-v1", "WildGuess-v0"))
 SHORT = {RECORDS: {"finish": 6, "reward": "margin"}, WILD_GUESS: {"hand_size": 2, "max_turns": 7, "masks": False}}
 COUNT, STEPS = 3, 14
 

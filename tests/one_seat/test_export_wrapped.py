@@ -40,7 +40,7 @@ def assert_same_moves(model, path, prepare=lambda seen: seen):
 
 
 def single(**options):
-    return gymnasium.make("guesszoo_baselines:guesszoo/Records-v0", **options)
+    return gymnasium.make("guesszoo_baselines:guesszoo/Records-v1", **options)
 
 
 class Timid(gymnasium.Wrapper):
@@ -107,7 +107,7 @@ def test_other_wrappers_pass_and_the_env_is_left_alone(tmp_path):
 
 @pytest.mark.slow
 def test_an_unknown_wrapper_in_another_process_is_refused(tmp_path):
-    bare = partial(gymnasium.make, "guesszoo_baselines:guesszoo/Records-v0")
+    bare = partial(gymnasium.make, "guesszoo_baselines:guesszoo/Records-v1")
     plain = SubprocVecEnv([lambda: Monitor(bare())])
     mirrored = SubprocVecEnv([lambda: Monitor(wrappers.TransformAction(bare(), np.negative, None))])
     try:
@@ -174,3 +174,9 @@ def test_the_options_of_the_env_take_effect_or_are_refused(tmp_path):
     assert load_checkpoint(export_sb3(model, path, "records", **options)).fit["masks"] is False
     with pytest.raises(InputError, match="action_mode='discrete', not 'continuous'"):
         export_sb3(model, path, "records", action_mode="continuous")
+
+
+def test_a_model_of_version_0_is_exported_without_naming_its_action_mode(tmp_path):
+    model = trained(gymnasium.make("guesszoo_baselines:guesszoo/Records-v0"))
+    agent = make_agent(export_sb3(model, tmp_path / "mine.safetensors", "records"), "records")
+    assert agent.needs == {"action_mode": "continuous"}

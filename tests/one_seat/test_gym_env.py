@@ -16,7 +16,10 @@ from guesszoo.interfaces.base import IllegalActionWarning
 from guesszoo_baselines import make_agent
 
 RECORDS, WILD_GUESS = (f"guesszoo_baselines:guesszoo/{name}-v0" for name in ("Records", "WildGuess"))
+RECORDS_V1 = RECORDS.replace("v0", "v1")
 TABLES = [
+    (RECORDS_V1, {}),
+    (RECORDS_V1, {"num_players": 2, "action_mode": "relative_discrete"}),
     (RECORDS, {}),
     (RECORDS, {"num_players": 3, "action_mode": "discrete", "opponents": ["human", "random"]}),
     (WILD_GUESS, {}),
@@ -41,6 +44,7 @@ def play_out(env, seed=None, options=None):
 def test_gymnasiums_checker_passes(name, options):
     with warnings.catch_warnings():
         warnings.simplefilter("error")
+        warnings.filterwarnings("ignore", ".*Records-v0 is out of date")
         warnings.simplefilter("ignore", IllegalActionWarning)  # the checker ignores masks
         check_env(gymnasium.make(name, **options), skip_render_check=True)
 
@@ -256,3 +260,14 @@ def test_stepping_needs_a_running_game():
 def test_bad_options_are_refused_by_name(options, message):
     with pytest.raises(InputError, match=message):
         gymnasium.make(WILD_GUESS, **options)
+
+
+@pytest.mark.parametrize(
+    ("name", "defaults"),
+    [
+        (RECORDS, {"opponents": "human", "reward": "win", "action_mode": "continuous", "questions": "v0"}),
+        (RECORDS_V1, {"opponents": "wary", "reward": "margin", "action_mode": "relative", "questions": "v1"}),
+    ],
+)
+def test_each_version_has_its_own_defaults(name, defaults):
+    np.testing.assert_equal(play_out(gymnasium.make(name), 2), play_out(gymnasium.make(RECORDS_V1, **defaults), 2))

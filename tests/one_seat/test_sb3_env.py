@@ -15,13 +15,14 @@ from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
 from guesszoo.interfaces.base import IllegalActionWarning
 from guesszoo_baselines.one_seat.sb3_env import OneSeatVecEnv
 
-IDS = {"records": "guesszoo_baselines:guesszoo/Records-v0", "wild_guess": "guesszoo_baselines:guesszoo/WildGuess-v0"}
+IDS = {"records": "guesszoo_baselines:guesszoo/Records-v1", "wild_guess": "guesszoo_baselines:guesszoo/WildGuess-v0"}
 
 
-@pytest.mark.parametrize("name", IDS.values())
+@pytest.mark.parametrize("name", [*IDS.values(), IDS["records"].replace("v1", "v0")])
 def test_sb3s_checker_passes(name):
     with warnings.catch_warnings():
         warnings.simplefilter("error")
+        warnings.filterwarnings("ignore", ".*Records-v0 is out of date")
         warnings.simplefilter("ignore", IllegalActionWarning)  # the checker ignores masks
         check_env(gymnasium.make(name))
 

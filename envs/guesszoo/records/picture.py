@@ -169,7 +169,7 @@ def _estimates(canvas: Canvas, card: _Card, line: NumberLine, seat: int, y: floa
     if card.hunches:
         _hunch(canvas, line.place(card.hunches[seat]), y - 6)
     for edge, written, ink in ((_FIRST, card.first, MUTED if card.points else TEXT), (_SECOND, card.second, TEXT)):
-        shown, ink = (show_estimate(written[seat]), ink) if seat < len(written) else ("?", RULE)
+        shown, ink = (show_estimate(written[seat], card.unit), ink) if seat < len(written) else ("?", RULE)
         canvas.text((edge, y), shown, 15, ink, "r", room=98)
     if seat >= len(card.first):
         return

@@ -10,7 +10,7 @@ from guesszoo.prompts import Prompts
 from guesszoo.records.bank import ORDINARY_SPREAD
 from guesszoo.records.game import Records
 from guesszoo.records.state import FIRST, FIRST_ERROR, HUNCH, HUNCH_ERROR, SECOND_ROUND
-from guesszoo.records.text import show_estimate, show_number
+from guesszoo.records.text import show_amount, show_estimate, show_unit
 from guesszoo.records.typed import changes_number, parse_estimate
 
 _RULES = """\
@@ -134,10 +134,10 @@ class RecordsPrompts(Prompts):
     def _unit(self, row: int, style: str) -> str:
         return "" if style == "hunch" else self.game.question(row).unit
 
-    def _first_estimates(self, values: Sequence[float | None], seat: int, by_hunch: bool) -> str:
+    def _first_estimates(self, values: Sequence[float | None], seat: int, by_hunch: bool, unit: str) -> str:
         """At an honest table the seat's hunch is read out for it, and one that reads the question must not see that."""
         unseen = seat if self.game.honest and not by_hunch else None
-        return _estimates([None if other == unseen else value for other, value in enumerate(values)], seat)
+        return _estimates([None if other == unseen else value for other, value in enumerate(values)], seat, unit)
 
     def _past(self, number: int, card: _Card, seat: int, by_hunch: bool) -> str:
         if by_hunch:
@@ -147,26 +147,27 @@ class RecordsPrompts(Prompts):
             heading, unit = _clipped(question.text, _LONGEST_PAST_QUESTION), _clipped(question.unit, _LONGEST_UNIT)
         return (
             f"Card {number}. {heading}\n"
-            f"First estimates: {self._first_estimates(card.first, seat, by_hunch)}.\n"
-            f"Second estimates: {_estimates(card.second, seat)}.\n"
-            f"The true value was {f'{show_number(card.answer)} {unit}'.rstrip()}. "
+            f"First estimates: {self._first_estimates(card.first, seat, by_hunch, unit)}.\n"
+            f"Second estimates: {_estimates(card.second, seat, unit)}.\n"
+            f"The true value was {show_amount(card.answer, unit)}. "
             f"Spaces moved: {_by_seat(card.points, seat)}."
         )
 
     def _now(self, row: int, seat: int, by_hunch: bool) -> str:
         game, question = self.game.games[row], self.game.question(row)
+        asked = "" if by_hunch else question.unit
         if by_hunch:
             hunch = show_estimate(float(game["value"][HUNCH, seat]))
             heading, unit = f"Your hunch is {hunch}.{_SURENESS[game['sureness'][seat]]}", ""
             heading += self._spread("are", float(game["scale"]))
         else:
             heading = _clipped(question.text, _LONGEST_QUESTION)
-            unit = f", in {_clipped(question.unit, _LONGEST_UNIT)}" if question.unit else ""
+            unit = f", in {_clipped(question.unit, _LONGEST_UNIT)}" if show_unit(question.unit) else ""
         lines = [f"Card {game['cards_used'] + 1}, the current one. {heading}"]
         second_round = game["round"] == SECOND_ROUND
         if second_round:
             first = self._stories[row].unless_forfeited(game["value"][FIRST, : self.game.num_players].tolist(), 0)
-            lines.append(f"First estimates: {self._first_estimates(first, seat, by_hunch)}.")
+            lines.append(f"First estimates: {self._first_estimates(first, seat, by_hunch, asked)}.")
         lines.append(f"Write your {'second' if second_round else 'first'} estimate{unit}. {_FORMAT}")
         return "\n".join(lines)
 
@@ -180,8 +181,8 @@ def _by_seat(values: Sequence[object], own: int) -> str:
     return "; ".join(f"player_{seat}{' (you)' * (seat == own)}: {value}" for seat, value in enumerate(values))
 
 
-def _estimates(values: Sequence[float | None], own: int) -> str:
-    return _by_seat(["none" if value is None else show_estimate(value) for value in values], own)
+def _estimates(values: Sequence[float | None], own: int, unit: str) -> str:
+    return _by_seat(["none" if value is None else show_estimate(value, unit) for value in values], own)
 
 
 def _clipped(text: str, longest: int) -> str:
