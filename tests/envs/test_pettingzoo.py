@@ -27,6 +27,7 @@ from envs.playing import (
 )
 from guesszoo import records_v0, records_v1, wild_guess_v0
 from guesszoo.interfaces.base import IllegalActionWarning
+from guesszoo.records.bank import load_bank
 
 OTHER_OPTIONS = [
     ("wild_guess", {"num_players": 3, "max_turns": 4, "reward": "margin"}),

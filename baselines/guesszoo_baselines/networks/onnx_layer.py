@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from guesszoo.compiled.jit import Array
-from guesszoo.errors import InputError, require
+from guesszoo.errors import InputError
 from guesszoo.messages import plain
 from guesszoo_baselines.networks.first_layer import FirstLayer, Rest
 
@@ -80,7 +80,8 @@ class Layer(FirstLayer):
 
 def _open(graph: bytes) -> Any:
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # or onnxruntime reports its use to its maker
-    runtime = require("onnxruntime", "onnx")
+    import onnxruntime as runtime
+
     options = runtime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1  # workers are processes
     options.log_severity_level = 4
