@@ -92,6 +92,7 @@ def make_agent(
     """A bot, `"pretrained"`, `"llm"`, a run folder or checkpoint, or `"python:module:factory"`, for these options.
 
     Arguments follow a colon, as in `"median:factor=1.3"`. The agent's `needs` say what its seat must be given.
+    A folder of runs gives the run that fits the table.
     A class or function may stand in for the name of a factory. An agent that is already built comes back as it is.
     """
     options = {key: value for key, value in options.items() if key not in ("render_mode", "spectator")}
@@ -153,8 +154,9 @@ def _build(head: str, setting: Game, seed: int | None, arguments: dict[str, Any]
     if head in ROSTERS[game].bots:
         return _call(find_bot(game, head), head, arguments, setting, seed)
     from guesszoo_baselines.networks.policy import Policy
+    from guesszoo_baselines.networks.run_folders import run_for
 
-    return _call(Policy, head, arguments, setting, seed, _find_checkpoint(head, setting))
+    return _call(Policy, head, arguments, setting, seed, run_for(_find_checkpoint(head, setting), setting))
 
 
 def find_bot(game: str, name: str) -> Callable[..., Any]:

@@ -26,3 +26,15 @@ class Scenario:
     def resized(self, num_players: int) -> Self:
         """For training at another size: the first rivals stay, and the last one fills any further seats."""
         return replace(self, rivals=(*self.rivals, *self.rivals[-1:] * num_players)[: num_players - 1])
+
+
+@dataclass(frozen=True)
+class Suite:
+    """One version of a game's suite. With tracks, an agent plays every scenario on the track that has its view."""
+
+    version: int
+    scenarios: tuple[Scenario, ...]
+    tracks: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # by name, the views that it admits
+
+    def track_of(self, view: str) -> str | None:
+        return next((name for name, views in self.tracks.items() if view in views), None)

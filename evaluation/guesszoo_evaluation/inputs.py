@@ -19,6 +19,7 @@ from guesszoo.registry import game_class
 from guesszoo_baselines.factory import split_name
 from guesszoo_baselines.games import ROSTERS
 from guesszoo_baselines.networks.checkpoint import FILE_NAME
+from guesszoo_baselines.networks.run_folders import runs_in
 
 _SYSTEM_FOLDERS = ("/proc/", "/sys/", "/dev/", "/etc/")  # libraries read these on behalf of the user's code
 
@@ -70,18 +71,19 @@ def game_code_used(game: str) -> FilesUsed:
 
 
 def checkpoint_of(name: str, game: str) -> Path | None:
-    """The file behind an agent's name, if the name is a path."""
+    """The file behind an agent's name, if the name is a path; or the folder, if it is a folder of runs."""
     head = split_name(name)[0]
     if head in ROSTERS[game].bots or head.partition(":")[0] in ("python", "pretrained", "llm", ""):
         return None
     place = Path(head).expanduser()
-    return place / FILE_NAME if place.is_dir() else place
+    return place / FILE_NAME if place.is_dir() and not runs_in(place) else place
 
 
 def data_fingerprints(game: str, options: Mapping[str, Any], agents: Iterable[str]) -> dict[str, str]:
     """Of the files that guesszoo itself reads: the deck or bank in the env's `options`, and checkpoints."""
     files = {f"{key} {path}": path for key, path in game_class(game).named_files(options).items()}
-    files |= {file.as_posix(): file for agent in agents if (file := checkpoint_of(agent, game))}
+    for place in filter(None, (checkpoint_of(agent, game) for agent in agents)):
+        files |= {file.as_posix(): file for file in [run / FILE_NAME for run in runs_in(place)] or [place]}
     return {label: fingerprint(file) for label, file in files.items()}
 
 

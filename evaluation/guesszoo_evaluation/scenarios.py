@@ -2,22 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from guesszoo.errors import InputError
 from guesszoo.messages import plain
-from guesszoo.options import whole
-from guesszoo.registry import game_class, known_game
+from guesszoo.options import choice, whole
+from guesszoo.registry import game_class
 from guesszoo.seeds import hashed, read_seed
 from guesszoo_baselines.agent import BatchAgent, Bot
 from guesszoo_baselines.batching import make_batch_agent
 from guesszoo_baselines.factory import AgentLike, carried_by, is_built, name_of
 from guesszoo_baselines.facts import facts_of
-from guesszoo_baselines.games import SUITES, find_scenario
+from guesszoo_baselines.games import find_scenario, find_suite
 from guesszoo_baselines.llm.names import identity
 from guesszoo_baselines.llm.runs import model_run
 from guesszoo_baselines.llm.seating import default_games
-from guesszoo_baselines.scenario import Scenario
+from guesszoo_baselines.scenario import Scenario, Suite
 from guesszoo_baselines.seating import view_of
 from guesszoo_baselines.text_seats import served_view
 from guesszoo_evaluation.design import MAX_GAMES, Match
@@ -29,7 +29,7 @@ from guesszoo_evaluation.results import BULKY, Reference, Result
 from guesszoo_evaluation.transcripts import announce_requests, total_usage, typical_moves
 
 DEFAULT_GAMES = 6000  # in each scenario
-_MODEL_GAMES = 12  # for a language model, whose every move is paid for
+MODEL_GAMES = 12  # for a language model, whose every move is paid for
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,6 +63,7 @@ class SuiteResult(Result):
     played: str | None  # as in `Evaluation`
     game: str
     version: int  # of the suite
+    track: str | None  # if that version has tracks
     seed: int
     complete: bool
     summary: Score
@@ -76,6 +77,12 @@ class SuiteResult(Result):
         return self.summary.evaluations
 
 
+class Seating(NamedTuple):
+    seated: list[tuple[Scenario, BatchAgent]]  # the scenarios that an agent can play, each with the agent built for it
+    skipped: dict[str, str]  # why it cannot play the others
+    track: str | None
+
+
 def run_scenarios(
     agent: AgentLike,
     game: str,
@@ -84,22 +91,23 @@ def run_scenarios(
     only: Sequence[str] = (),
     progress: bool = False,
     references: bool = True,
+    *,
+    version: int | None = None,
+    track: str | None = None,
 ) -> SuiteResult:
     """Play `games` games in each scenario of the suite, or of `only`, that the agent fits.
 
     The agent is told a scenario's rules, but not whom it meets or what they know. By default it plays 6,000 games in
-    each, and a language model far fewer. Without `references`, only the agent plays.
+    each, and a language model far fewer. Without `references`, only the agent plays. The suite's `version` is by
+    default the newest that has the scenarios in `only`, and the `track` is that of the agent's view.
     """
-    suite, seed = SUITES[known_game(game)], read_seed(seed)
+    only = list(dict.fromkeys([only] if isinstance(only, str) else only))
+    suite, seed = find_suite(game, version, only), read_seed(seed)
     if games is None:
-        games = default_games([agent], DEFAULT_GAMES, _MODEL_GAMES)
+        games = default_games([agent], DEFAULT_GAMES, MODEL_GAMES)
     whole("games", games, 1, MAX_GAMES)
-    if not suite:
-        raise InputError(f"{game} declares no scenarios")
-    if carried := carried_by(agent):
-        raise InputError(f"each scenario sets the agent's {next(iter(carried))}, so leave that out of its name")
-    wanted = [find_scenario(game, name) for name in dict.fromkeys([only] if isinstance(only, str) else only)] or suite
-    seated, skipped = _seat(agent, game, wanted, seed)
+    wanted = tuple(find_scenario(game, name) for name in only) or suite.scenarios
+    seated, skipped, track = seat_in_suite(agent, game, replace(suite, scenarios=wanted), seed, track)
     if progress:
         moves = sum(typical_moves(game_class(game)(**_rules(game, each)), built) for each, built in seated)
         announce_requests([(seated[0][1], games * moves)])
@@ -116,14 +124,19 @@ def run_scenarios(
         agent=first.agent,
         played=first.played,
         game=game,
-        version=max(scenario.version for scenario in suite),
+        version=suite.version,
+        track=track,
         seed=seed,
-        complete=len(scores) == len(suite),
+        complete=len(scores) == len(suite.scenarios),
         summary=_mean(scores),
-        test_summary=_test_mean(scores, suite),
+        test_summary=_test_mean(scores, suite.scenarios),
         scenarios=scores,
         skipped=skipped,
     )
+
+
+def show_suite(game: str, version: int, track: str | None = None) -> str:
+    return f"version {version} of the {game} suite" + (f", {track} track" if track else "")
 
 
 def scenario_match(game: str, scenario: Scenario, games: int, seed: int) -> Match:
@@ -151,29 +164,34 @@ def _rules(game: str, scenario: Scenario) -> dict[str, Any]:
     return rules | {"num_players": scenario.num_players}
 
 
-def _seat(
-    agent: AgentLike, game: str, scenarios: Sequence[Scenario], seed: int
-) -> tuple[list[tuple[Scenario, BatchAgent]], dict[str, str]]:
-    """The scenarios that the agent can play, each with the agent built for it; and why it cannot play the others."""
+def seat_in_suite(agent: AgentLike, game: str, suite: Suite, seed: int, track: str | None = None) -> Seating:
+    """An agent that can play none of the scenarios is refused. Without a `track`, the first that it plays decides."""
+    if carried := carried_by(agent):
+        raise InputError(f"each scenario sets the agent's {next(iter(carried))}, so leave that out of its name")
+    if track is not None and not suite.tracks:
+        raise InputError(f"version {suite.version} of the {game} suite has no tracks")
+    asked = () if track is None else suite.tracks[choice("track", track, list(suite.tracks))]
     kind = game_class(game)
     built: dict[str, BatchAgent] = {}  # once for each set of rules, since a user's agent may be slow to load
     seated, skipped = [], {}
-    for scenario in scenarios:
-        rules = _rules(game, scenario) | ({kind.view_option: scenario.views[0]} if scenario.views else {})
+    for scenario in suite.scenarios:
+        offered = scenario.views or asked
+        rules = _rules(game, scenario) | ({kind.view_option: offered[0]} if offered else {})
         try:
             if repr(rules) not in built:
                 built[repr(rules)] = _build(agent, game, rules, seed)
             view = served_view(built[repr(rules)].needs, game) or view_of(built[repr(rules)], kind)
-            if scenario.views and view not in scenario.views:
-                name, allowed = plain(name_of(agent, game)), " or ".join(map(repr, scenario.views))
+            if (views := suite.tracks[track] if track else scenario.views) and view not in views:
+                name, allowed = plain(name_of(agent, game)), " or ".join(map(repr, views))
                 raise InputError(f"{name} needs the {kind.view_option} {view!r}, and here it must be {allowed}")
         except InputError as error:
             skipped[scenario.name] = str(error)
         else:
             seated.append((scenario, built[repr(rules)]))
+            track = suite.track_of(view)
     if not seated:
         raise InputError(next(iter(skipped.values())))
-    return seated, skipped
+    return Seating(seated, skipped, track)
 
 
 def _build(agent: AgentLike, game: str, rules: dict[str, Any], seed: int) -> BatchAgent:

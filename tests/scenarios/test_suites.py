@@ -40,6 +40,8 @@ def test_the_suite_is_the_released_one_and_a_third_of_it_is_for_tests(game):
     released = json.loads(PINNED.read_text())[game]
     for scenario in released:
         scenario["rivals"] = list(map(as_first_released, scenario["rivals"]))
+        if game == "records":
+            scenario["options"]["questions"] = "v0"  # the only bank at that time
     assert [pinned(game, scenario) for scenario in SUITES[game]] == released
     assert 3 * sum(scenario.test for scenario in SUITES[game]) == len(SUITES[game])
 
@@ -97,6 +99,25 @@ def test_the_table_view_admits_no_agent_that_is_reminded():
     only = ["table_view", "counter_2"]
     assert list(run_scenarios("counter", "wild_guess", 10, only=only).skipped) == ["table_view"]
     assert not run_scenarios("random", "wild_guess", 10, only=only).skipped
+
+
+@pytest.mark.parametrize(
+    ("agent", "track"), [("counter", "recall"), ("pretrained:v1", "recall"), ("pretrained:memory", "table")]
+)
+def test_an_agent_plays_on_the_track_of_its_view(agent, track):
+    result = run_scenarios(agent, "wild_guess", 2, only=["counter_2"], references=False)
+    assert (result.version, result.track) == (2, track)
+    with pytest.raises(InputError, match="needs the view"):
+        run_scenarios(agent, "wild_guess", 2, track={"recall": "table", "table": "recall"}[track])
+
+
+def test_version_2_gives_a_whole_score_on_the_deals_of_version_1():
+    new, old = (run_scenarios("counter", "wild_guess", 4, references=False, version=each) for each in (None, 1))
+    assert (new.version, new.complete, old.version, old.track, old.complete) == (2, True, 1, None, False)
+    assert new.scenarios == old.scenarios
+    for arguments, message in (({"version": 3}, "version"), ({"version": 2, "only": ["table_view"]}, "no scenario")):
+        with pytest.raises(InputError, match=message):
+            run_scenarios("random", "wild_guess", 4, **arguments)
 
 
 def test_two_suite_results_are_compared_deal_by_deal():

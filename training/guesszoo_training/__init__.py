@@ -1,6 +1,7 @@
 """Training from configs. Importing this package does not import torch."""
 
 from guesszoo_training.algorithm import AlgorithmSettings
+from guesszoo_training.benchmarking import benchmark
 from guesszoo_training.config import TrainConfig, load_config
 from guesszoo_training.exploiters import Exploit, exploit
 from guesszoo_training.exporting import export_sb3
@@ -15,6 +16,7 @@ __all__ = [
     "State",
     "TrainConfig",
     "Trained",
+    "benchmark",
     "exploit",
     "export_sb3",
     "load_config",

@@ -42,7 +42,7 @@ VERSION = 1  # of run.json, evaluation.json and the state file
 CONFIG, ABOUT, STATE, EVALUATION = "config.toml", "run.json", "state.safetensors", "evaluation.json"
 GRAPH = "policy.onnx"  # a copy of the checkpoint's graph, if it has one
 _PACKAGES = ("guesszoo", "numpy", "numba", "gymnasium", "pettingzoo", "torch", "stable-baselines3", "sb3-contrib")
-_LOGS = "tensorboard"
+LOGS = "tensorboard"
 _GENERATOR = "torch_generator"  # among a state's arrays
 
 Progress = Callable[[int, Mapping[str, float]], None]  # takes the steps done and the latest figures
@@ -94,7 +94,7 @@ class Run:
             refuse_changes(self.folder, (old, new), ((about or {}).get("inputs"), inputs), advice)
         self.restore()
         self.unused.watching = not self.steps
-        self._about = about or {"seed": self.config.seed, "versions": _versions(), "inputs": inputs}
+        self._about = about or {"seed": self.config.seed, "versions": installed_versions(), "inputs": inputs}
         if about is None:
             write_versioned(self.folder / ABOUT, "run", VERSION, self._about)
         write_atomic(self.folder / CONFIG, dump_config(self.config))
@@ -103,7 +103,7 @@ class Run:
         """Take back what `begin` and `log` wrote, if nothing was saved, so that a mended config can start here."""
         if not (self.folder / FILE_NAME).exists():
             self.close()
-            shutil.rmtree(self.folder / _LOGS, ignore_errors=True)
+            shutil.rmtree(self.folder / LOGS, ignore_errors=True)
             for name in (CONFIG, ABOUT):
                 (self.folder / name).unlink()
 
@@ -288,7 +288,7 @@ class Run:
         if self._writer is None:
             writer = require("torch.utils.tensorboard", "train").SummaryWriter
             # The purge hides what an interrupted sitting logged after its last save.
-            self._writer = writer(str(self.folder / _LOGS), purge_step=self.steps + 1)
+            self._writer = writer(str(self.folder / LOGS), purge_step=self.steps + 1)
         for name, value in figures.items():
             self._writer.add_scalar(name, value, steps)
         if self._progress:
@@ -296,7 +296,7 @@ class Run:
 
     @property
     def has_logged(self) -> bool:
-        return (self.folder / _LOGS).exists()
+        return (self.folder / LOGS).exists()
 
     def close(self) -> None:
         if self._writer:
@@ -324,7 +324,7 @@ def _read_state(path: Path) -> tuple[State, float]:
         raise InputError(f"{plain(path)} is damaged, so the run cannot go on ({plain(error)})") from None
 
 
-def _versions() -> dict[str, str]:
+def installed_versions() -> dict[str, str]:
     versions = {"python": platform.python_version(), "platform": f"{platform.system()} {platform.machine()}"}
     for package in _PACKAGES:
         with contextlib.suppress(metadata.PackageNotFoundError):

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from guesszoo_baselines.scenario import Scenario
+from guesszoo_baselines.scenario import Scenario, Suite
 
 _SKEWED = str(Path(__file__).with_name("skewed_deck.toml"))
 _TABLES = (
@@ -18,3 +18,11 @@ _TABLES = (
     Scenario("ladder", "Can it win among rivals of mixed strength?", ("random", "forgetful", "planner"), test=True),
 )
 SCENARIOS = tuple(replace(table, references={"counter": "counter", "random": "random"}) for table in _TABLES)
+VERSIONS = (
+    Suite(1, SCENARIOS),
+    Suite(
+        2,
+        tuple(scenario for scenario in SCENARIOS if scenario.name != "table_view"),  # it is counter_2 on that track
+        tracks={"recall": ("recall", "full"), "table": ("table",)},
+    ),
+)

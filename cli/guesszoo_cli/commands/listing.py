@@ -45,10 +45,12 @@ def _presets(game: str) -> Iterator[Entry]:
 
 
 def _scenarios(game: str) -> Iterator[Entry]:
-    from guesszoo_baselines.games import SUITES
+    from guesszoo_baselines.games import SUITES, find_suite
 
     for scenario in SUITES[game]:
-        entry = {"name": scenario.name, "game": game, "description": scenario.asks}
+        last = find_suite(game, having=[scenario.name]).version
+        retired = f" Only up to version {last} of the suite." * (last < find_suite(game).version)
+        entry = {"name": scenario.name, "game": game, "description": scenario.asks + retired}
         yield entry | {"num_players": scenario.num_players, "test": scenario.test}
 
 

@@ -16,6 +16,8 @@ def scenarios(
     games: Annotated[int | None, Option(help="In each scenario. [default: 6000, or 12 for llm]")] = None,
     seed: Annotated[int, Option(help="Names the list of deals.")] = 0,
     only: Annotated[list[str] | None, Option(metavar="NAME", help="Play only this scenario. Repeat for more.")] = None,
+    version: Annotated[int | None, Option(help="Of the suite. [default: the newest]")] = None,
+    track: Annotated[str | None, Option(help="If the suite has tracks. [default: that of the agent's view]")] = None,
     as_json: Annotated[bool, Option("--json", help="Print one JSON document.")] = False,
 ) -> None:
     """Play an agent through a game's fixed suite of scenarios."""
@@ -23,7 +25,7 @@ def scenarios(
     from guesszoo_evaluation.transcripts import require_readable, total_usage
 
     with stdout_kept_clean():
-        result = run_scenarios(agent, game, games, seed, only or (), progress=True)
+        result = run_scenarios(agent, game, games, seed, only or (), progress=True, version=version, track=track)
     require_readable(result.agent, total_usage(score.text for score in result.scenarios))
     if as_json:
         print_json(result.to_dict())
@@ -34,6 +36,7 @@ def scenarios(
 def _show(result: "SuiteResult") -> None:
     from guesszoo.messages import plain
     from guesszoo_evaluation.marks import list_marks, show_marks, show_player
+    from guesszoo_evaluation.scenarios import show_suite
     from guesszoo_evaluation.transcripts import describe_usage, total_usage
 
     labels = list(dict.fromkeys(label for score in result.scenarios for label in score.references))
@@ -53,7 +56,7 @@ def _show(result: "SuiteResult") -> None:
         print(plain(f"{name:{width}}  {columns}  {marks}").rstrip())
 
     player = show_player(result.agent, result.played)
-    print(f"{player} in version {result.version} of the {result.game} suite, seed {result.seed}")
+    print(f"{player} in {show_suite(result.game, result.version, result.track)}, seed {result.seed}")
     print_row("scenario", titles)
     for name, seats, score in rows:
         marks = list(score.marks)

@@ -33,15 +33,21 @@ class Axis:
         return f"{100 * min(max((value - self.low) / (self.high - self.low), 0), 1):.2f}%"
 
 
-def render_report(found: dict[str, Any], samples: Sequence[dict[str, Any]], replays: Sequence[Any]) -> str:
+def report_pages(*folders: Path) -> jinja2.Environment:
+    """The templates here and in these folders. All may use report.css and report_parts.html."""
     pages = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent),
+        loader=jinja2.FileSystemLoader([*folders, Path(__file__).parent]),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
     pages.filters |= {"plain": plain, "count": "{:,}".format, "percent": "{:.1%}".format}
+    return pages
+
+
+def render_report(found: dict[str, Any], samples: Sequence[dict[str, Any]], replays: Sequence[Any]) -> str:
+    pages = report_pages()
     pages.filters |= {"rank": show_rank, "detail": show_entrant}
     rows, behaviour, even = found["standings"], BEHAVIOURS[found["game"]], 1 / found["num_players"]
     shown = [row for row in rows if row["rating"] >= rows[0]["rating"] - _FURTHEST]

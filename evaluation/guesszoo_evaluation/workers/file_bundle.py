@@ -9,7 +9,7 @@ import importlib
 import os
 import sys
 import tempfile
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +19,8 @@ from guesszoo.files.sources import import_root, is_installed, module_file
 from guesszoo.files.text import read_bytes
 from guesszoo.messages import plain
 from guesszoo.registry import outside_modules
+from guesszoo_baselines.networks.checkpoint import FILE_NAME
+from guesszoo_baselines.networks.run_folders import runs_in
 
 IN_BUNDLE = "<inputs>/"  # begins the name of a file in a bundle
 MAX_CODE_BYTES = 256 * 2**20
@@ -34,11 +36,22 @@ class FileBundle:
         self._game_modules: list[str] = []
 
     def add_file(self, path: str | os.PathLike[str], prefix: str = "") -> str:
-        """It is named by its contents, so two copies of a file are one unless their `prefix` differs."""
+        """It is named by its contents, so two copies of a file are one unless their `prefix` differs.
+
+        Of a folder of runs, the checkpoints are added.
+        """
+        if runs := runs_in(Path(path).expanduser()):
+            return self._add_runs(runs, prefix)
         content = read_bytes(Path(path).expanduser())
         name = prefix + hashlib.sha256(content).hexdigest()[:16] + Path(path).suffix
         self.files[name] = content
         return IN_BUNDLE + name
+
+    def _add_runs(self, runs: Sequence[Path], prefix: str) -> str:
+        contents = {f"{run.name}/{FILE_NAME}": read_bytes(run / FILE_NAME) for run in runs}
+        folder = prefix + hashlib.sha256(b"".join(contents.values())).hexdigest()[:16]
+        self.files |= {f"{folder}/{name}": content for name, content in contents.items()}
+        return IN_BUNDLE + folder
 
     def add_code(self, inputs: Mapping[str, str]) -> None:
         """Send the modules among these fingerprints, with their data. A worker must have the other files itself."""

@@ -2,7 +2,7 @@
 
 import contextlib
 import json
-from collections.abc import Generator, Mapping
+from collections.abc import Callable, Generator, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -19,8 +19,10 @@ from guesszoo_evaluation.workers.jobs import run_jobs
 from guesszoo_training.config import TrainConfig, load_config
 from guesszoo_training.final_evaluation import rivals_of
 from guesszoo_training.inputs import packed_config, packed_fingerprints, run_fingerprints
-from guesszoo_training.run import ABOUT, CONFIG, EVALUATION, STATE, VERSION
+from guesszoo_training.run import ABOUT, CONFIG, EVALUATION, STATE, VERSION, Progress
 from guesszoo_training.trainer import stored_config, train
+
+HookFor = Callable[[str], Progress | None]  # from the name of a run, its hook for `train`
 
 
 class Outcome(NamedTuple):
@@ -34,6 +36,7 @@ class Outcome(NamedTuple):
 
 
 class _RemoteJob(NamedTuple):
+    name: str
     config: dict[str, Any]  # with names in the bundle for its files
     paths: dict[str, str]  # by such a name, the driver's path
     folder: str  # the run's, on the driver
@@ -41,7 +44,11 @@ class _RemoteJob(NamedTuple):
 
 
 def train_runs(
-    configs: Mapping[str, TrainConfig], folder: Path, workers: int = 1, ray: str | None = None
+    configs: Mapping[str, TrainConfig],
+    folder: Path,
+    workers: int = 1,
+    ray: str | None = None,
+    hook_for: HookFor | None = None,
 ) -> Generator[Outcome, None, None]:
     """Train each config into the subfolder of its name, and yield each run as it ends. A failure stops no other run.
 
@@ -54,23 +61,25 @@ def train_runs(
         _refuse_other_run(config, inputs[name], folder / name)
     waiting = []
     for name in configs:
-        if outcome := _finished(folder / name, inputs[name], reused=True):
+        if outcome := _finished(folder, name, inputs[name], reused=True):
             yield outcome
         else:
             waiting.append(name)
     if ray is None:
-        results = run_jobs(_train_here, [(configs[name], folder / name) for name in waiting], workers)
+        results = run_jobs(
+            partial(_train_here, hook_for), [(name, configs[name], folder / name) for name in waiting], workers
+        )
     else:
         bundle = FileBundle()
-        jobs = [_remote_job(configs[name], folder / name, bundle) for name in waiting]
+        jobs = [_remote_job(name, configs[name], folder / name, bundle) for name in waiting]
         on_gpu = [index for index, name in enumerate(waiting) if _needs_gpu(configs[name])]
-        results = run_jobs(partial(_train_elsewhere, bundle), jobs, workers, ray, on_gpu=on_gpu)
+        results = run_jobs(partial(_train_elsewhere, hook_for, bundle), jobs, workers, ray, on_gpu=on_gpu)
     with contextlib.closing(results):
         for index, (error, files) in results:
             name = waiting[index]
             if files:
                 _bring_home(files, configs[name], folder / name)
-            yield (not error and _finished(folder / name, inputs[name])) or Outcome(name, None, {}, error)
+            yield (not error and _finished(folder, name, inputs[name])) or Outcome(name, None, {}, error)
 
 
 def _refuse_other_run(config: TrainConfig, inputs: Mapping[str, str], folder: Path) -> None:
@@ -83,8 +92,9 @@ def _stored_inputs(folder: Path) -> Any:
     return read_versioned(folder / ABOUT, "run", VERSION).get("inputs") or {}
 
 
-def _finished(folder: Path, inputs: Mapping[str, str], reused: bool = False) -> Outcome | None:
+def _finished(above: Path, name: str, inputs: Mapping[str, str], reused: bool = False) -> Outcome | None:
     """An evaluation by release 0.2.0 or earlier does not count: it is played again, to have today's measures."""
+    folder = above / name
     if not (folder / EVALUATION).exists():
         return None
     document = read_versioned(folder / EVALUATION, "run-evaluation", VERSION)
@@ -96,38 +106,38 @@ def _finished(folder: Path, inputs: Mapping[str, str], reused: bool = False) -> 
     changed = [label for label, digest in _stored_inputs(folder).items() if inputs.get(label, digest) != digest]
     for result in results.values():
         result["marks"] += [f"{label} had changed since the first run" for label in changed]
-    return Outcome(folder.name, document["steps"], results, reused=reused)
+    return Outcome(name, document["steps"], results, reused=reused)
 
 
 def _needs_gpu(config: TrainConfig) -> bool:
     return str(dict(config.section).get("device")).startswith("cuda")
 
 
-def _train_here(job: tuple[TrainConfig, Path]) -> tuple[str, dict[str, bytes]]:
+def _train_here(hook_for: HookFor | None, job: tuple[str, TrainConfig, Path]) -> tuple[str, dict[str, bytes]]:
     """The error, if any; and no files, since they are in their place already."""
-    config, folder = job
+    name, config, folder = job
     try:
-        train(config, folder, resume=folder.exists())
+        train(config, folder, resume=folder.exists(), progress=hook_for(name) if hook_for else None)
     except InputError as error:
         return str(error), {}
     return "", {}
 
 
-def _remote_job(config: TrainConfig, folder: Path, bundle: FileBundle) -> _RemoteJob:
+def _remote_job(run: str, config: TrainConfig, folder: Path, bundle: FileBundle) -> _RemoteJob:
     """The checkpoint goes along with the state, since a run that lacks only its evaluation will not write another."""
     data, paths = packed_config(config, rivals_of(config), bundle)
     saved = {name: (folder / name).read_bytes() for name in (FILE_NAME, STATE) if (folder / STATE).exists()}
-    return _RemoteJob(data, paths, str(folder), saved)
+    return _RemoteJob(run, data, paths, str(folder), saved)
 
 
-def _train_elsewhere(bundle: FileBundle, job: _RemoteJob) -> tuple[str, dict[str, bytes]]:
+def _train_elsewhere(hook_for: HookFor | None, bundle: FileBundle, job: _RemoteJob) -> tuple[str, dict[str, bytes]]:
     """On a worker that may share no disk with the driver. Returns the error, or else the files of the run's folder."""
     with bundle.unpacked() as place:
         data, folder = locate(job.config, place), place / "run"
         config = load_config({}, stored=data)
         for name, content in job.saved.items():
             write_atomic(folder / name, content)
-        if error := _train_here((config, folder))[0]:
+        if error := _train_here(hook_for, (job.name, config, folder))[0]:
             return error, {}
         paths = {locate(name, place): path for name, path in job.paths.items()} | {str(folder): job.folder}
 

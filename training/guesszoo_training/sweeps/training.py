@@ -12,7 +12,7 @@ from guesszoo_evaluation.progress import progress_bar
 from guesszoo_training.config import ConfigLike, load_config
 from guesszoo_training.final_evaluation import rivals_of
 from guesszoo_training.inputs import agent_fingerprints, run_fingerprints
-from guesszoo_training.sweeps.many_runs import Outcome, train_runs
+from guesszoo_training.sweeps.many_runs import HookFor, Outcome, train_runs
 from guesszoo_training.trainer import check_config
 
 Row = dict[str, Any]
@@ -21,7 +21,7 @@ _COUNTS = ("games", "truncated", "illegal", "clipped")
 _OVER_SEEDS = ("seeds", "mean_win_rate", "mean_ci95_low", "mean_ci95_high", "mean_marks")
 
 
-def sweep_training(config: ConfigLike, sweep: grids.Sweep) -> list[Row]:
+def sweep_training(config: ConfigLike, sweep: grids.Sweep, hook_for: HookFor | None) -> list[Row]:
     stored = sweep.stored(of_tournaments=False)
     by_setting = [
         load_config(config, changes, stored=stored.configs[number] if stored else None).pinned()
@@ -45,7 +45,7 @@ def sweep_training(config: ConfigLike, sweep: grids.Sweep) -> list[Row]:
     with (
         sweep.held(before, [each.as_data() for each in by_setting], of_rivals, inputs),
         progress_bar("runs", len(configs), sweep.progress) as advance,
-        contextlib.closing(train_runs(configs, sweep.folder, sweep.workers, sweep.ray)) as outcomes,
+        contextlib.closing(train_runs(configs, sweep.folder, sweep.workers, sweep.ray, hook_for)) as outcomes,
     ):
         for outcome in outcomes:
             done[outcome.name] = _rows(labels[outcome.name], outcome, configs[outcome.name].game)
