@@ -8,6 +8,8 @@ from guesszoo_evaluation.humans.margin import HumansResult, against_humans
 
 if TYPE_CHECKING:
     from guesszoo_evaluation.decisions.episodes import to_minari
+    from guesszoo_evaluation.positions.export import export_positions, score_reply
+    from guesszoo_evaluation.positions.scoring import PositionsResult, score_positions
     from guesszoo_evaluation.scenarios import SuiteResult, run_scenarios
     from guesszoo_evaluation.tournaments.agent_proxy import AgentError
     from guesszoo_evaluation.tournaments.decisions import write_decisions
@@ -18,20 +20,28 @@ __all__ = [
     "AgentError",
     "Evaluation",
     "HumansResult",
+    "PositionsResult",
     "SuiteResult",
     "Tournament",
     "against_humans",
     "evaluate",
+    "export_positions",
     "game_record",
     "paired_difference",
     "run_scenarios",
     "run_tournament",
+    "score_positions",
+    "score_reply",
     "to_minari",
     "write_decisions",
 ]
 
 # Imported on first use, so that worker processes start quickly.
 _LATER = {
+    "PositionsResult": "positions.scoring",
+    "score_positions": "positions.scoring",
+    "export_positions": "positions.export",
+    "score_reply": "positions.export",
     "SuiteResult": "scenarios",
     "run_scenarios": "scenarios",
     "AgentError": "tournaments.agent_proxy",

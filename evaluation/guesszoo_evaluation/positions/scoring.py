@@ -115,7 +115,9 @@ def score_positions(
         model_run("positions", [identity(name_of(agent, game)) for agent in given], game, count, seed),
         writing_transcripts(transcripts) as keep,
     ):
-        results = [taker.take(positions, seed, progress, keep) for taker in takers]
+        in_order = sorted(takers, key=lambda taker: taker.reads_text)  # so that a faulty bot costs no requests
+        taken = {taker: taker.take(positions, seed, progress, keep) for taker in in_order}
+    results = [taken[taker] for taker in takers]
     references = [_Taker(name, game).take(positions, seed) for name in examiner_of(game).references]
     return [
         replace(

@@ -18,7 +18,8 @@ from guesszoo.records.state import UNKNOWN
 from guesszoo.seeds import spread
 
 # A seat's skill, and how hard a question is, are normal numbers. Each is summed over a few values, with these weights.
-_SKILLS, SKILL_WEIGHTS = hermegauss(3)
+SKILLS = 3
+_SKILL_VALUES, SKILL_WEIGHTS = hermegauss(SKILLS)
 _HARDNESSES, HARDNESS_WEIGHTS = hermegauss(7)
 
 _DRAWS, _BINS = 40_000, 256  # for each spread
@@ -43,12 +44,13 @@ def _count_errors(games: Array, rules: Array, keys: Array, counts: Array) -> Non
 
 
 @kernel
-def _add_chances(below: Array, ranges: Array, centres: Array, scale: float, chances: Array) -> None:
-    """By centre and spread, the chance that the centre plus a seat's own noise falls into the ranges."""
+def _add_chances(below: Array, ranges: Array, middle: float, step: float, scale: float, chances: Array) -> None:
+    """By centre of a `Grid` and by spread, the chance that the centre plus a seat's own noise falls into the ranges."""
     for piece in range(len(ranges)):
-        for at in range(len(centres)):
+        for at in range(len(chances)):
+            centre = middle + step * (at - len(chances) // 2)
             for end in range(2):
-                place = _bin_of((ranges[piece, end] - centres[at]) / scale)
+                place = _bin_of((ranges[piece, end] - centre) / scale)
                 whole, share = int(place), ranges[piece, 2] * (2 * end - 1)
                 lower, upper = share * (whole + 1 - place), share * (place - whole)
                 for each in range(below.shape[1]):
@@ -59,9 +61,9 @@ def _add_chances(below: Array, ranges: Array, centres: Array, scale: float, chan
 def _noise(parameters: tuple[tuple[str, float], ...]) -> Array:
     """By sureness, edge of a bin and spread: the share of draws with that sureness and an error below that edge."""
     model = dict(parameters)
-    table = Records(knowledge=model | {"scale": _SMALL, "bias": 0})
+    table = Records(questions="v0", knowledge=model | {"scale": _SMALL, "bias": 0})
     table.rules["bias_sd"] = table.rules["question_sd"] = table.rules["exact"] = 0  # these are put in by the callers
-    spreads = np.add.outer(model["skill_sd"] * _SKILLS, model["question_sd"] * _HARDNESSES).ravel()
+    spreads = np.add.outer(model["skill_sd"] * _SKILL_VALUES, model["question_sd"] * _HARDNESSES).ravel()
     counts = np.full((len(spreads), UNKNOWN + 1, _BINS + 1), _UNSEEN)
     for each, skill in enumerate(spreads):
         table.games["skill"] = skill
@@ -99,6 +101,8 @@ class Guesser:
         self._unrounded = max(1 - sum(self._shares.values()), 0.0)
         by_sureness = _noise(tuple((key, value) for key, value in knowledge.items() if key not in CARRIED))
         self._below = dict(enumerate(by_sureness)) | {None: by_sureness.sum(axis=0)}
+        self.sureness_shares = by_sureness[:, -1] @ np.outer(SKILL_WEIGHTS, HARDNESS_WEIGHTS).ravel()
+        self._ranges = functools.lru_cache(maxsize=8192)(self._rounded_from)
         self.chances = functools.lru_cache(maxsize=32)(self._chances)
 
     def _chances(self, hunch: float, sureness: int | None, centres: Grid, answer: float | None) -> Array:
@@ -108,10 +112,10 @@ class Guesser:
         """
         below = self._below[sureness]
         chances = np.zeros((2 * centres.reach + 1, below.shape[1]))
-        _add_chances(below, self._rounded_from(hunch), centres.points(), self._scale, chances)
+        _add_chances(below, self._ranges(hunch), centres.middle, centres.step, self._scale, chances)
         if answer is not None and same(answer, hunch):
             chances += self._exact * below[-1]
-        return chances.reshape(-1, len(_SKILLS), len(_HARDNESSES))
+        return chances.reshape(-1, SKILLS, len(_HARDNESSES))
 
     def _rounded_from(self, hunch: float) -> Array:
         """Each range of numbers that may be written as this hunch, less the seat's bias, and how often it is."""

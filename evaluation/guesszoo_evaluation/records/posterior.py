@@ -15,24 +15,25 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from guesszoo.compiled.jit import Array, kernel
+from guesszoo.interfaces.batch import Batch
 from guesszoo.records.game import Records
-from guesszoo.records.history import add_error, log_ratio
+from guesszoo.records.history import add_error, scaled_ratio
 from guesszoo.records.hunches import put
 from guesszoo.records.modes import MODES, REACH, estimate
 from guesszoo.records.numbers import as_written, log_of, same
-from guesszoo.records.state import FIRST, HUNCH, HUNCH_BIAS, LAST_HUNCH, SECOND_ROUND, UNKNOWN
+from guesszoo.records.state import FIRST, FIRST_ROUND, HUNCH, HUNCH_BIAS, LAST_HUNCH, SECOND_ROUND
 from guesszoo.seeds import hashed, spread
 from guesszoo_baselines.factory import carried_by, make_agent
 from guesszoo_baselines.scenario import Scenario
-from guesszoo_evaluation.records.likelihood import HARDNESS_WEIGHTS, SKILL_WEIGHTS, Grid, guesser
+from guesszoo_evaluation.records.likelihood import HARDNESS_WEIGHTS, SKILL_WEIGHTS, SKILLS, Grid, guesser
 
 SEATS = 4
 WORLDS = 2048  # draws of the answer and the rivals' second estimates
+_MINDS = 64  # draws of what a rival keeps to itself
 _OFFSETS, _GAME_BIASES = 32, 7  # grid points: on each side of 0 for a question's whole bias, and for the game's part
 _DECADES = 3  # how far the answer may lie from the first estimates
-_NEGLIGIBLE = 1e-5  # a seating's weight beside the likeliest one's
+_NEGLIGIBLE = 1e-4  # a seating's weight beside the likeliest one's
 _SKILL_PRIOR = functools.reduce(np.multiply.outer, [SKILL_WEIGHTS] * SEATS).reshape(-1, 1)
-_ROW = np.zeros(1, np.int64)
 
 Hunches = Sequence[tuple[float, float]]  # those that a seat may have, each with a chance
 
@@ -45,6 +46,11 @@ class Card(NamedTuple):
     answer: float | None  # None on the current card
 
 
+class Minds(NamedTuple):
+    hunches: Array  # by mind and card
+    sureness: Array  # on the current card
+
+
 def cards_seen(history: Sequence[Array], seat: int) -> list[Card]:
     cards, rivals = [], (seat + np.arange(1, SEATS)) % SEATS
     for (game,) in history:
@@ -54,18 +60,40 @@ def cards_seen(history: Sequence[Array], seat: int) -> list[Card]:
     return [*cards[:-1], cards[-1]._replace(answer=None)]
 
 
+def _drawn(weights: Any, chance: Array) -> Array:
+    """An index into the weights for each number from 0 to 1."""
+    totals = np.cumsum(weights)
+    return np.asarray(totals.searchsorted(chance * totals[-1]))
+
+
 @kernel
-def _give_hunches(games: Array, seat: int, hunches: Array, answers: Array) -> None:
-    """Replaces all that is private to the seat. It has one more hunch than there are answers."""
-    game = games[0]
-    means = game.hunch_history[seat]
-    for place in range(len(means)):
-        means[place] = 0.0
-    for card in range(len(answers)):
-        means[LAST_HUNCH] = log_ratio(log_of(hunches[card]), log_of(answers[card]))
-        add_error(means, HUNCH_BIAS, means[LAST_HUNCH], np.float32(1 / (card + 1)))
-    put(game, HUNCH, seat, as_written(hunches[-1]))
-    game.sureness[seat] = UNKNOWN
+def _give_minds(games: Array, seat: int, hunches: Array, sureness: Array, answers: Array) -> None:
+    """In each game, replaces all that is private to the seat. It has one more hunch than there are answers."""
+    for row in range(len(games)):
+        game = games[row]
+        means = game.hunch_history[seat]
+        for place in range(len(means)):
+            means[place] = 0.0
+        for card in range(len(answers)):
+            means[LAST_HUNCH] = scaled_ratio(game, log_of(hunches[row, card]), log_of(answers[card]))
+            add_error(means, HUNCH_BIAS, means[LAST_HUNCH], np.float32(1 / (card + 1)))
+        put(game, HUNCH, seat, as_written(hunches[row, len(answers)]))
+        game.sureness[seat] = sureness[row]
+
+
+@kernel
+def _sum_over_hardness(a: Array, b: Array, c: Array, d: Array, sums: Array) -> None:
+    """From each seat's chances by centre, skill and hardness, those of all four by centre and their skills."""
+    for centre in range(len(sums)):
+        for hardness in range(len(HARDNESS_WEIGHTS)):
+            at = 0
+            for i in range(SKILLS):
+                for j in range(SKILLS):
+                    two = HARDNESS_WEIGHTS[hardness] * a[centre, i, hardness] * b[centre, j, hardness]
+                    for k in range(SKILLS):
+                        for m in range(SKILLS):
+                            sums[centre, at] += two * c[centre, k, hardness] * d[centre, m, hardness]
+                            at += 1
 
 
 @kernel
@@ -80,43 +108,39 @@ class _Rival:
 
     def __init__(self, name: str, scenario: Scenario) -> None:
         options = {**scenario.options, "num_players": SEATS}
-        self._bot, self._table = make_agent(name, "records", seed=0, **options), Records(**options)
+        self._bot, games = make_agent(name, "records", seed=0, **options), Batch(Records, _MINDS, seed=0, **options)
+        games.reset()
+        self._table = games.game
         self._view = self._bot.needs["action_mode"]
         self._lies = functools.cache(self._announces)
 
     def hunches(self, first: float, card: int) -> Hunches:
         """Each hunch that may lie behind its first estimate, with the chance that it would have announced it so."""
-        if self._table.honest:
+        if self._table.options["honest"]:
             return [(first, 1.0)]
         return [(float(f"{first / 10**lie:.3g}") if lie else first, share) for lie, share in self._lies(card)]
 
-    def revisions(self, game: Array, seat: int, place: int, cards: Sequence[Card], hunch: float, seeds: Array) -> Array:
-        """Its second estimate under each seed. On past cards it is taken to have had the hunch nearest the answer."""
-        table, answers = self._table, [card.answer or 0.0 for card in cards[:-1]]
-        hunches = [
-            min(
-                (each for each, _ in self.hunches(card.numbers[place], number)), key=lambda h: abs(math.log(h / answer))
-            )
-            for number, (card, answer) in enumerate(zip(cards, answers, strict=False))
-        ]
+    def revisions(self, game: Array, seat: int, minds: Minds, answers: Array, seeds: Array) -> Array:
+        """Its second estimate under each seed, with each of the minds in turn."""
+        table, rows = self._table, np.arange(len(seeds)) % _MINDS
         table.games[:] = game
         table.games["mode"] = MODES.index(self._view)
-        _give_hunches(table.games, seat, np.array([*hunches, hunch]), np.array(answers))
-        numbers, rows = np.empty(len(seeds)), np.zeros(len(seeds), np.int64)
-        write_numbers(table.games, table.rules, rows, rows + seat, self._act(seat, seeds), numbers)
+        _give_minds(table.games, seat, *minds, answers)
+        numbers = np.empty(len(seeds))
+        write_numbers(table.games, table.rules, rows, np.full(len(rows), seat), self._act(rows, seat, seeds), numbers)
         return numbers
 
     def _announces(self, card: int) -> list[tuple[float, float]]:
         """Each log10(first estimate / hunch) that it uses on this card, and how often."""
-        self._table.games[:] = np.zeros(1, self._table.record)
-        self._table.games["cards_used"] = card
-        lies, counts = np.unique(REACH * self._act(0, spread(card, WORLDS)), return_counts=True)
+        self._table.games["round"], self._table.games["cards_used"] = FIRST_ROUND, card
+        actions = self._act(np.zeros(WORLDS, np.int64), 0, spread(card, WORLDS))
+        lies, counts = np.unique(REACH * actions, return_counts=True)
         return list(zip(lies.tolist(), (counts / WORLDS).tolist(), strict=True))
 
-    def _act(self, seat: int, seeds: Array) -> Array:
-        observation, ids = self._table.observe(_ROW, _ROW + seat, self._view)[0], np.arange(len(seeds))
+    def _act(self, rows: Array, seat: int, seeds: Array) -> Array:
+        observations, ids = self._table.observe(rows, np.full(len(rows), seat), self._view)[0], np.arange(len(rows))
         self._bot.reset_batch(ids, seeds)
-        return np.asarray(self._bot.act_batch(observation.repeat(len(ids), axis=0), ids)[:, 0], np.float64)
+        return np.asarray(self._bot.act_batch(observations, ids)[:, 0], np.float64)
 
 
 class _Seating:
@@ -151,6 +175,21 @@ class _Seating:
                     weights[at] = (self._fit(card, alone, hunch) * belief).sum()
             yield hunches, weights
 
+    def minds(self, cards: Sequence[Card], belief: Array, place: int, hunch: float, seed: int) -> Minds:
+        """Draws of what the rival with this hunch keeps to itself: which way it lied so far, and how sure it is."""
+        chance = spread(seed, len(cards) * _MINDS).reshape(-1, _MINDS) / 2**64
+        hunches = np.full((_MINDS, len(cards)), hunch)
+        for number, card in enumerate(cards[:-1]):
+            assert card.answer
+            own = self.rivals[place - 1].hunches(card.numbers[place], number)
+            hunches[:, number] = own[0][0]
+            if len(own) > 1:
+                choices = self._hunches(card, number)
+                fits = [self._fit(card, [*choices[:place], [each], *choices[place + 1 :]], card.answer) for each in own]
+                weights = [(belief * fit / sum(fits)).sum() for fit in fits]
+                hunches[:, number] = np.array(own)[_drawn(weights, chance[number]), 0]
+        return Minds(hunches, _drawn(self._guessers[place].sureness_shares, chance[-1]))
+
     def _hunches(self, card: Card, number: int) -> list[Hunches]:
         own, *heard = card.numbers
         return [[(own, 1.0)], *(rival.hunches(first, number) for rival, first in zip(self.rivals, heard, strict=True))]
@@ -161,17 +200,14 @@ class _Seating:
 
     def _by_centre(self, card: Card, hunches: Sequence[Hunches], centres: Grid, answer: float | None) -> Array:
         """The chance of the card's numbers, by centre and the seats' skills, summed over the question's hardness."""
-        by_place: list[Any] = []
+        by_place = []
         for place, seat in enumerate(self._guessers):
             sureness = None if place else card.sureness
-            by_place.append(
-                sum(share * seat.chances(each, sureness, centres, answer) for each, share in hunches[place])
-            )
-        a, b, c, d = by_place
-        # Two seats at a time, which makes the sum one product of matrices.
-        front = ((a * HARDNESS_WEIGHTS)[:, :, None] * b[:, None]).reshape(len(a), -1, len(HARDNESS_WEIGHTS))
-        back = (c[:, :, None] * d[:, None]).reshape(front.shape)
-        return np.asarray(front @ back.transpose(0, 2, 1)).reshape(len(a), -1)
+            parts = [share * seat.chances(hunch, sureness, centres, answer) for hunch, share in hunches[place]]
+            by_place.append(sum(parts[1:], parts[0]))
+        sums = np.zeros((2 * centres.reach + 1, len(_SKILL_PRIOR)))
+        _sum_over_hardness(by_place[0], by_place[1], by_place[2], by_place[3], sums)
+        return sums
 
 
 class Posterior:
@@ -193,24 +229,20 @@ class Posterior:
         cards = cards_seen(history, seat)
         decade = round(math.log10(np.median(cards[-1].numbers)))
         answers = np.outer(10.0 ** np.arange(decade - _DECADES, decade + _DECADES), self._mantissas).ravel()
-        cases, weights = [], []
-        for seating, belief in self._beliefs(cards[:-1]).items():
+        beliefs, cases, weights = self._beliefs(cards[:-1]), [], []
+        for seating, belief in beliefs.items():
             for hunches, by_answer in seating.answers(cards[-1], len(cards) - 1, belief, answers):
                 cases.append((seating, hunches))
                 weights.append(by_answer * np.tile(self._counts, 2 * _DECADES))
         # Even steps through the weights stray less from them than independent draws would.
-        totals = np.cumsum(weights)
-        drawn_cases, drawn = np.divmod(
-            totals.searchsorted((np.arange(WORLDS) + 0.5) / WORLDS * totals[-1]), len(answers)
-        )
-        seconds = np.empty((WORLDS, SEATS - 1))
-        seeds = spread(hashed("guesszoo worlds", seed), seconds.size).reshape(SEATS - 1, WORLDS)
+        drawn_cases, drawn = np.divmod(_drawn(weights, (np.arange(WORLDS) + 0.5) / WORLDS), len(answers))
+        seconds, past = np.empty((WORLDS, SEATS - 1)), np.array([card.answer for card in cards[:-1]])
         for case in np.unique(drawn_cases).tolist():
-            (seating, hunches), own = cases[case], drawn_cases == case
+            (seating, hunches), own = cases[case], np.flatnonzero(drawn_cases == case)
             for place, rival in enumerate(seating.rivals, 1):
-                seconds[own, place - 1] = rival.revisions(
-                    history[-1], (seat + place) % SEATS, place, cards, hunches[place], seeds[place - 1, own]
-                )
+                minds = seating.minds(cards, beliefs[seating], place, hunches[place], hashed("minds", seed, place))
+                seeds = spread(hashed("revisions", seed, place), len(own), int(own[0]))
+                seconds[own, place - 1] = rival.revisions(history[-1], (seat + place) % SEATS, minds, past, seeds)
         return answers[drawn], seconds
 
     def _beliefs(self, cards: Sequence[Card]) -> dict[_Seating, Array]:
