@@ -118,7 +118,7 @@ def test_a_resampled_answer_lies_around_the_hunch_whatever_was_announced():
     assert (errors.mean(), errors.std()) == pytest.approx((0.1, 0.2), abs=0.035)
 
 
-@pytest.mark.parametrize("mode", ["continuous", "discrete", "spread"])
+@pytest.mark.parametrize("mode", [mode for mode in MODES if mode != "number"])
 @pytest.mark.parametrize("knowledge", ["human", "gaussian"])
 def test_observations_do_not_depend_on_the_answers_magnitude(tmp_path, mode, knowledge):
     rng = random.Random(0)
