@@ -7,13 +7,11 @@ import re
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 from guesszoo.compiled.jit import Array
 from guesszoo.errors import InputError
-from guesszoo.files.atomic import open_atomic
-from guesszoo.files.outputs import output_file
+from guesszoo.files.outputs import open_output
 from guesszoo.game import Game
 from guesszoo.games import prompts_of
 from guesszoo.messages import plain
@@ -95,7 +93,7 @@ def writing_transcripts(path: str | os.PathLike[str] | None) -> Iterator[Callabl
     if path is None:
         yield lambda lines: None
         return
-    with output_file(path, "transcripts"), open_atomic(Path(path)) as file:
+    with open_output(path, "transcripts") as file:
         yield lambda lines: file.write(as_json_lines(lines))
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from guesszoo.errors import InputError
 from guesszoo.files.atomic import open_atomic, write_atomic, write_versioned
-from guesszoo.files.outputs import check_outputs, claimed, output_file, report_file
+from guesszoo.files.outputs import check_outputs, claimed, open_output, output_file, report_file
 
 
 def claim(folder, resume=False, **more):
@@ -104,14 +104,38 @@ def test_a_rerun_clears_what_a_kill_left_of_that_file_alone(tmp_path, name):
     assert [draft.exists() for draft in drafts] == [False, True]
 
 
-def test_an_edited_report_is_moved_aside(tmp_path):
-    def report(text):
-        with report_file(tmp_path / "games.csv"):
-            write_atomic(tmp_path / "games.csv", text)
+def report(folder, text):
+    with report_file(folder / "games.csv"):
+        write_atomic(folder / "games.csv", text)
 
-    report("1")
-    report("2")
-    (tmp_path / "games.csv").write_text("2,mine")
-    with pytest.warns(UserWarning, match="games.edited-1.csv"):
-        report("3")
-    assert contents(tmp_path) == {"games.csv": b"3", "games.edited-1.csv": b"2,mine"}
+
+def tables(folder):
+    return {path.name: path.read_text() for path in folder.glob("*.csv")}
+
+
+def test_only_an_edited_report_is_moved_aside_wherever_its_folder_goes(tmp_path):
+    report(tmp_path / "a", "1")
+    report((tmp_path / "a").rename(tmp_path / "b"), "2")
+    (tmp_path / "b" / "games.csv").write_text("2,mine")
+    with pytest.warns(UserWarning, match="games.earlier-1.csv"):
+        report((tmp_path / "b").rename(tmp_path / "c"), "3")
+    assert tables(tmp_path / "c") == {"games.csv": "3", "games.earlier-1.csv": "2,mine"}
+
+
+@pytest.mark.filterwarnings("ignore:.*may hold your own changes")
+@pytest.mark.parametrize(("old", "kept"), [("1", {}), ("1,mine", {"games.earlier-1.csv": "1,mine"})])
+def test_a_report_without_a_receipt_is_kept_if_it_differs(tmp_path, old, kept):
+    (tmp_path / "games.csv").write_text(old)
+    with pytest.raises(KeyboardInterrupt), report_file(tmp_path / "games.csv"):
+        raise KeyboardInterrupt
+    assert tables(tmp_path) == {"games.csv": old}
+    report(tmp_path, "1")
+    assert tables(tmp_path) == {"games.csv": "1", **kept}
+
+
+@pytest.mark.filterwarnings("ignore:.*may hold your own changes")
+def test_a_file_that_is_saved_while_its_successor_is_written_is_kept(tmp_path):
+    with open_output(tmp_path / "d.csv", "table") as file:
+        (tmp_path / "d.csv").write_text("mine")
+        file.write(b"new")
+    assert tables(tmp_path) == {"d.csv": "new", "d.earlier-1.csv": "mine"}

@@ -1,10 +1,12 @@
 """Where results may go: never over anything of the user's.
 
 A folder is ours if it is empty or holds our marker. A file is ours while it is byte for byte what we wrote, which
-a receipt in the user's cache folder shows. So an output that somebody has edited is safe, whatever its format.
+a receipt shows. So an output that somebody has edited is safe, whatever its format. Receipts lie beside the files in
+a folder of ours, so that they move with it, and otherwise in the user's cache folder.
 """
 
 import contextlib
+import filecmp
 import glob
 import hashlib
 import itertools
@@ -13,17 +15,19 @@ import sys
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import IO, Any
 
 import platformdirs
 
 from guesszoo.errors import InputError
-from guesszoo.files.atomic import DRAFT_ENDING, destination, draft_stem, read_versioned, write_atomic
+from guesszoo.files.atomic import DRAFT_ENDING, destination, draft_stem, open_atomic, read_versioned, write_atomic
 from guesszoo.files.lock import LOCK, locked
 from guesszoo.messages import plain, quoted
 
 AnyPath = str | os.PathLike[str]
 
 _CLUTTER = (".DS_Store", ".gitignore", ".gitkeep", ".keep", ".ipynb_checkpoints", "Thumbs.db", "desktop.ini")
+_REPORT = "report"  # the kind of all tables and pages in our own folders
 _being_written: dict[Path, str] = {}  # by this process, with their kinds
 
 
@@ -46,7 +50,7 @@ def check_outputs(outputs: Mapping[str, AnyPath | None], others: Iterable[AnyPat
         _check_writable(target.parent, name)
         if target.exists() and not os.access(target, os.R_OK | os.W_OK):
             raise InputError(f"{name}: cannot be written: it is read-only")
-        if target.exists() and target.stat().st_size and _receipt(target) != _describe(target, kind):
+        if _is_users(target, kind):
             raise InputError(
                 f"{name} exists, and guesszoo did not write it here as the {kind}, or it has been changed since. "
                 "It is left alone; delete it, or choose another name"
@@ -71,16 +75,45 @@ def output_file(path: AnyPath, kind: str) -> Iterator[None]:
 
 
 @contextlib.contextmanager
+def open_output(path: AnyPath, kind: str, text: bool = False) -> Iterator[IO[Any]]:
+    """An `output_file` that is written bit by bit. If the user saves a file there meanwhile, that is moved aside."""
+    with output_file(path, kind), open_atomic(path, text) as file:
+        yield file
+        if _is_users(target := destination(path), kind):
+            _tell_of_move(path, _move_aside(target))
+
+
+@contextlib.contextmanager
 def report_file(path: Path) -> Iterator[None]:
-    """Goes around the atomic write of a table or page in a folder of ours. One that was edited is moved aside."""
+    """Goes around the atomic write of a table or page in a folder of ours. One that may be edited is moved aside."""
     target = destination(path)
-    if target.exists() and _receipt(target) not in (None, _describe(target, "report")):
-        names = (target.with_stem(f"{target.stem}.edited-{number}") for number in itertools.count(1))
-        kept = target.rename(next(name for name in names if not name.exists()))
-        warnings.warn(f"{plain(path)} had been edited; that version is now {plain(kept.name)}", stacklevel=3)
-    _write_receipt(target, None)  # if a kill comes before the new receipt, the new file must not look edited
-    yield
-    _write_receipt(target, "report")
+    kept = _move_aside(target) if _is_users(target, _REPORT) else None
+    try:
+        yield
+        _write_receipt(target, _REPORT)
+    finally:
+        if kept and (not target.exists() or filecmp.cmp(kept, target, shallow=False)):
+            kept.replace(target)
+        elif kept:
+            _tell_of_move(path, kept)
+
+
+def _is_users(target: Path, kind: str) -> bool:
+    """Whether this file holds something that no receipt shows to be our own output of this kind."""
+    if not (target.exists() and target.stat().st_size):
+        return False
+    with contextlib.suppress(OSError):
+        return _receipt_path(target, kind).read_text("utf-8", "replace") != _describe(target, kind)
+    return True
+
+
+def _move_aside(target: Path) -> Path:
+    names = (target.with_stem(f"{target.stem}.earlier-{number}") for number in itertools.count(1))
+    return target.rename(next(name for name in names if not name.exists()))
+
+
+def _tell_of_move(path: AnyPath, kept: Path) -> None:
+    warnings.warn(f"{plain(path)} may hold your own changes, so it is kept as {plain(kept.name)}", stacklevel=4)
 
 
 def _describe(target: Path, kind: str) -> str:
@@ -88,20 +121,16 @@ def _describe(target: Path, kind: str) -> str:
         return f"{kind} {hashlib.file_digest(file, 'sha256').hexdigest()}"
 
 
-def _receipt_path(target: Path) -> Path:
+def _receipt_path(target: Path, kind: str) -> Path:
+    if kind == _REPORT:
+        return target.with_name(".receipts") / f"{target.name}.sha256"
     name = hashlib.sha256(os.fsencode(target)).hexdigest()
     return platformdirs.user_cache_path("guesszoo", appauthor=False) / "outputs" / name
 
 
-def _receipt(target: Path) -> str | None:
-    with contextlib.suppress(OSError):
-        return _receipt_path(target).read_text("utf-8", "replace") or None
-    return None
-
-
-def _write_receipt(target: Path, kind: str | None) -> None:
+def _write_receipt(target: Path, kind: str) -> None:
     with contextlib.suppress(InputError, OSError):  # without a receipt, the file merely counts as the user's
-        write_atomic(_receipt_path(target), _describe(target, kind) if kind else "")
+        write_atomic(_receipt_path(target, kind), _describe(target, kind))
 
 
 def check_folder(

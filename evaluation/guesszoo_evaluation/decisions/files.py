@@ -14,8 +14,8 @@ from gymnasium import spaces
 
 from guesszoo.compiled.jit import Array
 from guesszoo.errors import InputError, require
-from guesszoo.files.atomic import check_version, open_atomic, write_versioned
-from guesszoo.files.outputs import check_outputs, output_file
+from guesszoo.files.atomic import check_version
+from guesszoo.files.outputs import check_outputs, open_output
 from guesszoo.game import Game
 from guesszoo.messages import plain, spreadsheet_text
 from guesszoo_evaluation.games import BEHAVIOURS
@@ -82,17 +82,13 @@ def writing_decisions(
         "view_column": setting.view_option,
         "views": {view: _describe(setting, view) for view in agents[setting.view_option] if observations},
     }
+    writer = _ParquetFile if _is_parquet(path) else _CsvFile
     with contextlib.ExitStack() as stack:
-        for kind, each in _outputs(path).items():
-            stack.enter_context(output_file(each, kind))
-        writer = _ParquetFile if _is_parquet(path) else _CsvFile
-        with (
-            open_atomic(path, text=writer is _CsvFile) as raw,
-            contextlib.closing(writer(raw, setting, about, agents, observations, labels)) as file,
-        ):
-            yield file
         if writer is _CsvFile:
-            write_versioned(_outputs(path)[_DESCRIPTION], _KIND, VERSION, about)
+            description = stack.enter_context(open_output(_outputs(path)[_DESCRIPTION], _DESCRIPTION, text=True))
+            description.write(json.dumps(about, indent=2) + "\n")
+        raw = stack.enter_context(open_output(path, _KIND, text=writer is _CsvFile))
+        yield stack.enter_context(contextlib.closing(writer(raw, setting, about, agents, observations, labels)))
 
 
 class DecisionsFile:

@@ -7,8 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from guesszoo.errors import InputError, require
-from guesszoo.files.atomic import open_atomic
-from guesszoo.files.outputs import check_outputs, output_file
+from guesszoo.files.outputs import check_outputs, open_output
 from guesszoo.messages import plain
 from guesszoo_evaluation.humans.advice import Band, real_weights
 
@@ -50,7 +49,7 @@ def save_plot(path: str | os.PathLike[str], agents: Mapping[str, Mapping[str, Se
     legend = figure.legend(lines, labels, loc="outside upper center", ncols=min(len(labels), 4), frameon=False)
     for text in legend.get_texts():
         text.set_parse_math(False)
-    with output_file(path, "plot"), open_atomic(Path(path)) as file:
+    with open_output(path, "plot") as file:
         figure.savefig(file, format="png", dpi=110, metadata={"Software": "guesszoo advice"})
 
 

@@ -141,7 +141,8 @@ def hold(
         replays = write_game_pages(folder, plan, [row["name"] for row in found["standings"]]) if game_pages else []
         with report_file(folder / files.REPORT):
             write_atomic(folder / files.REPORT, render_report(found, samples, replays))
-        write_versioned(folder / files.STANDINGS, "standings", standings.VERSION, found)  # last: it marks the end
+        with report_file(folder / files.STANDINGS):  # last: it marks the end
+            write_versioned(folder / files.STANDINGS, "standings", standings.VERSION, found)
     return found
 
 
