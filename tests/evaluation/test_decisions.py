@@ -56,11 +56,11 @@ def test_records_rows_are_what_the_env_gives(tmp_path):
     )
     table = pd.read_parquet(file)
     assert (len(table), table.attrs["version"], table.attrs["config"]["env"]) == (result.decisions, 1, options)
-    assert table.attrs["options"].items() > options.items()
+    assert table.attrs["options"].items() > (options | {"questions": "v1", "spreads": True}).items()
     assert set(table.agent[table.tested]) == {"median"}
     for (_, deal), rows in table.groupby(["game", "deal"]):
-        cards = {}
-        for row, before, after in replay(rows, "records", int(spread(0, deal)[-1]), **options):
+        cards, modes = {}, rows.groupby("seat").action_mode.first().tolist()
+        for row, before, after in replay(rows, "records", int(spread(0, deal)[-1]), action_mode=modes, **options):
             assert (row.card, row.round) == (before["cards_used"] + 1, 1 + (before["phase"] == "second"))
             assert (row.hunch, row.sureness) == (before["hunches"][row.seat], before["sureness"][row.seat])
             assert (row.answer, row.position) == (before["answer"], before["positions"][row.seat])
@@ -98,7 +98,7 @@ def test_behaviour_is_what_the_rows_say(tmp_path):
     rows = pd.read_csv(tmp_path / "d.csv").query("tested")
     first, second = rows[rows["round"] == 1], rows[rows["round"] == 2]
     weights = (second.estimate - second.hunch) / (second.advice - second.hunch)
-    bluffs = np.log10(first.estimate / first.hunch)
+    bluffs = (np.log10(first.estimate / first.hunch) / np.log2(first.spread)).clip(-3, 3)
     expected = {
         "clipped_weight_on_advice": weights.clip(0, 1).mean(),
         "keep_rate": (second.estimate == second.hunch).mean(),

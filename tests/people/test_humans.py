@@ -12,6 +12,7 @@ from scipy import stats
 
 from guesszoo import records_v0
 from guesszoo.errors import InputError
+from guesszoo.replay import make_record, save_record
 from guesszoo_baselines import make_agent
 from guesszoo_cli.main import main
 from guesszoo_evaluation import against_humans
@@ -236,3 +237,23 @@ def test_a_question_is_one_question_in_any_case_or_unicode_form(tmp_path):
     rows = [(1, question, 100, 50 + 20 * seat, 90 + seat) for seat, question in enumerate(spellings)]
     result = against_humans("median", write(tmp_path / "people.csv", rows))
     assert [(each["question"], each["seats"]) for each in result.by_question] == [("H\u00f6he", 5)]
+
+
+def test_in_a_saved_game_an_agents_action_goes_by_the_questions_spread(tmp_path):
+    class Raiser:
+        """Raises its hunch by one spread."""
+
+        needs = {"action_mode": "continuous"}  # noqa: RUF012
+
+        def reset(self):
+            pass
+
+        def act(self, observation):
+            return [np.log10(2) / 2]
+
+    (bank := tmp_path / "years.csv").write_text("question,answer,unit,spread\nWhen?,2000,year,1.005\n")
+    options = {"num_players": 2, "action_mode": "number", "questions": bank, "finish": 3}
+    record = make_record("records", 0, [1990] * 4, options).model_copy(update={"people": ["a", "b"]})
+    save_record(tmp_path / "game.json", record)
+    result = against_humans(Raiser, tmp_path / "game.json")
+    assert (result.margin, result.error_after) == (3, 0)  # exactly right, where the other person is second

@@ -30,6 +30,7 @@ from guesszoo_evaluation.results import Result
 MAX_GAMES = 10**6
 _GAMES, _TEXT_GAMES = 4000, 64
 _ADVISERS = (1, 0.1, 1, 0.35, 1, 2.5, 1, 6)  # their noise, as multiples of the agent's; every other one is its equal
+_UNSCALED: dict[str, Any] = {"questions": "v0", "spreads": False}  # the bands are plain ratios, as in the studies
 _KNOWN_AFTER = 3  # cards, before an adviser has a record
 _GAMES_AT_ONCE = 16  # for an agent that plays one game at a time
 _CARD = np.dtype(
@@ -82,7 +83,7 @@ def check_agents(agents: Sequence[AgentLike], options: Mapping[str, Any]) -> Non
     """Refuse bad options, or a mistake in a later model's name, before any model is paid for."""
     if fixed := [key for key in ("num_players", "honest", "action_mode") if key in options]:
         raise InputError(f"{fixed[0]} cannot be set: the weight on advice is measured with one adviser at a time")
-    options = {"questions": "v0", "spreads": False} | options  # the bands of distance are ratios, as in the studies
+    options = _UNSCALED | dict(options)
     Records(**options, num_players=2, honest=True)
     for name in filter(is_llm, agents):
         make_agent(name, Records.name, 2, 0, **options)
@@ -96,7 +97,7 @@ def weight_on_advice(
     An agent that is given a hunch has it announced too. `llm` plays by hunch unless its name says otherwise.
     """
     check_agents([agent], options)
-    game, seed, options = Records.name, read_seed(seed), {**options, "num_players": 2}
+    game, seed, options = Records.name, read_seed(seed), _UNSCALED | options | {"num_players": 2}
     player = make_batch_agent(agent, game, hashed("advice", seed) % 2**31, games_at_once=_GAMES_AT_ONCE, **options)
     (player, _), _ = styled_for_rivals(game, [player, make_agent("stubborn", game, **options)], ["", ""])
     text_view = served_view(player.needs, game)

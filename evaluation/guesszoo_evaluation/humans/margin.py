@@ -87,7 +87,7 @@ def against_humans(
     facts, questions = facts_of(player), [seating.questions[place][1] for place in seating.question]
     name = with_style(facts.name, "records", against_bots=True)
     with model_run("humans", identity(name), os.fspath(path), players, seed):
-        revised = revise(player, seating.first, questions, seed, conduct)
+        revised = revise(player, seating.first, questions, seed, conduct, seating.spreads)
     # The people's own margins add up to 0 where they fill a table, but not where agents sat beside them.
     gains = seat_margins(revised, seating.second, seating.truth)
     gains -= seat_margins(seating.second, seating.second, seating.truth) * ~people.all(axis=1, keepdims=True)

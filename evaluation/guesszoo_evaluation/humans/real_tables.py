@@ -29,6 +29,7 @@ class Seating:
     left_out: dict[str, int]  # rows, each under the first reason that applies
     notes: list[str]  # what the reader skipped or assumed
     people: Array  # (tables, players) the seats that are scored; in a saved game, agents sat in the others
+    spreads: Array | None = None  # (tables,) of their questions; only saved games have them
 
 
 def seat_people(path: str | os.PathLike[str], players: int) -> Seating:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from guesszoo.compiled.jit import READY, Array, kernel
-from guesszoo.records.bank import Question
+from guesszoo.records.bank import ORDINARY_SPREAD, Question
 from guesszoo.records.game import Records, RecordsV0
 from guesszoo.records.hunches import put
 from guesszoo.records.numbers import as_written
@@ -65,17 +65,24 @@ def _score_each(revised: Array, second: Array, truth: Array, table: Array, point
 
 
 def revise(
-    agent: Any, first: Array, questions: Sequence[str] = (), seed: int | None = 0, conduct: Conduct | None = None
+    agent: Any,
+    first: Array,
+    questions: Sequence[str] = (),
+    seed: int | None = 0,
+    conduct: Conduct | None = None,
+    spreads: Array | None = None,
 ) -> Array:
     """The agent's second estimate in each seat of each table of first estimates, `(tables, players)`.
 
     Each seat is the first card of a game of its own. A `"number"` agent is read its table's entry in `questions`.
-    A text agent plays by hunch. `conduct` is filled in.
+    A text agent plays by hunch. `conduct` is filled in. `spreads` are those of the tables' questions, if they have any.
     """
     conduct = conduct or Conduct()
     first = np.require(first, np.float64, READY)
     players, view = first.shape[1], view_of(agent, Records)
-    game = RecordsV0(min(len(first), _AT_ONCE), num_players=players, action_mode=view, honest=True)
+    scales = np.ones(len(first)) if spreads is None else np.log2(spreads) / np.log2(ORDINARY_SPREAD)
+    kind = Records if (scales != 1).any() else RecordsV0  # only with a bank that has spreads do prompts tell of them
+    game = kind(min(len(first), _AT_ONCE), num_players=players, action_mode=view, honest=True)
     every = np.arange(len(game.games))
     game.kernels.start(game.games, game.rules, game.deck, every, every.astype(np.uint64))
     seeds, revised = spread(seed, first.size), np.empty_like(first)
@@ -83,6 +90,9 @@ def revise(
     for start in range(0, len(first), _AT_ONCE):
         part = first[start : start + _AT_ONCE]
         _announce(game.games, part)
+        games = game.games[: len(part)]
+        games["scale"] = scales[start : start + _AT_ONCE]
+        games["per_scale"] = 1 / games["scale"]
         rows, seats = np.divmod(np.arange(part.size), players)
         own_seeds = seeds[start * players :][: part.size]
         if text:

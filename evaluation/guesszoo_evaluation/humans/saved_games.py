@@ -7,9 +7,18 @@ import numpy as np
 
 from guesszoo.errors import InputError
 from guesszoo.messages import plain
+from guesszoo.recording import GameRecord
+from guesszoo.records.bank import ORDINARY_SPREAD
 from guesszoo.replay import snapshots
 from guesszoo_evaluation.humans.real_tables import Seating, sift
 from guesszoo_evaluation.saved_games import load_records
+
+
+def scored_cards(record: GameRecord) -> dict[int, dict[str, Any]]:
+    """By their numbers from 0, the cards as a snapshot's `last` has them, each with its question's `spread`."""
+    spreads = {asked.question: asked.spread or ORDINARY_SPREAD for asked in record.questions}
+    cards = {each["cards_used"] - 1: each["last"] for each in snapshots(record) if each["last"]}
+    return {number: card | {"spread": spreads[card["question"]]} for number, card in cards.items()}
 
 
 def seat_saved_games(path: str | os.PathLike[str], players: int | None) -> Seating:
@@ -26,7 +35,7 @@ def seat_saved_games(path: str | os.PathLike[str], players: int | None) -> Seati
     for record in records:
         if record.options["num_players"] == players:
             stood_in = {(note.step // (2 * players), note.step % players) for note in record.notes if note.stand_in}
-            scored = {each["cards_used"] - 1: each["last"] for each in snapshots(record) if each["last"]}
+            scored = scored_cards(record)
             cards += scored.values()
             is_person += [[person is not None for person in record.people or ()]] * len(scored)
             helped += [[(card, seat) in stood_in for seat in range(players)] for card in scored]
@@ -41,4 +50,14 @@ def seat_saved_games(path: str | os.PathLike[str], players: int | None) -> Seati
     places: dict[tuple[str, str], int] = {}
     question = [places.setdefault(("", cards[row]["question"]), len(places)) for row in np.flatnonzero(kept)]
     left_out["leftover"] = 0
-    return Seating(first[kept], second[kept], truth[kept], np.array(question), list(places), left_out, [], people[kept])
+    return Seating(
+        first=first[kept],
+        second=second[kept],
+        truth=truth[kept],
+        question=np.array(question),
+        questions=list(places),
+        left_out=left_out,
+        notes=[],
+        people=people[kept],
+        spreads=np.array([card["spread"] for card in cards])[kept],
+    )

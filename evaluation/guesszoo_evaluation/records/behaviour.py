@@ -98,11 +98,16 @@ def _tally_estimates(
         second_log = game.log[SECOND, seat]
         move = np.float64(ratio_on_scale(second_log, note.own_log, note.per_scale))
         to_mean, to_median = log_gaps / len(others), median(others)
-        # An agent without a hunch may guess afresh, and so seem to follow advice whenever its first guess was far off.
-        # Its slope therefore rests on the advice's own error, which is the gap plus the error of that first guess.
-        own_error = 0.0 if note.has_hunch else ratio_on_scale(note.own_log, note.answer_log, note.per_scale)
-        _add_to_slope(tallies, _WEIGHT, to_mean + own_error, to_mean, move)
-        _add_to_slope(tallies, _TOWARD, to_median + own_error, to_median, move)
+        if not note.has_hunch:
+            # Such an agent may guess afresh, and so seem to follow advice whenever its first guess was far off.
+            # Its slope therefore rests on the advice's own error, in which that guess has no part.
+            log_gaps = 0.0
+            for place in range(len(others)):
+                other = natural(place + (place >= seat))
+                others[place] = ratio_on_scale(note.first_logs[other], note.answer_log, note.per_scale)
+                log_gaps += others[place]
+        _add_to_slope(tallies, _WEIGHT, log_gaps / len(others), to_mean, move)
+        _add_to_slope(tallies, _TOWARD, median(others), to_median, move)
         _add(tallies, _BEFORE, abs(ratio_on_scale(note.own_log, note.answer_log, note.per_scale)))
         _add(tallies, _AFTER, abs(ratio_on_scale(second_log, note.answer_log, note.per_scale)))
 

@@ -32,10 +32,12 @@ class RecordsTerms(Terms):
         has_hunch = np.array([view != "number" for view in tables.known_views])[tables.lineups[rows, seats]]
         heard, advice = np.empty((count, len(rows))), np.empty(len(rows))
         _note_heard(games, rows, seats, heard, advice)
+        questions = records.bank_rows[games["question"][rows]]
         return {
             "card": games["cards_used"][rows].astype(np.int16) + 1,
             "round": second.astype(np.int16) + 1,
-            "question": records.bank_rows[games["question"][rows]].astype(np.int32) + 1,
+            "question": questions.astype(np.int32) + 1,
+            "spread": records.bank.spreads[questions],
             "position": games["position"][rows, seats].astype(np.int16),
             "hunch": np.where(has_hunch, games["value"][rows, HUNCH, seats], np.nan),
             "sureness": np.where(has_hunch, games["sureness"][rows, seats].astype(np.int8), np.int8(-1)),

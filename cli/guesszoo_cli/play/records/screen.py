@@ -12,13 +12,13 @@ from guesszoo.records.bank import load_bank
 from guesszoo.records.state import SMALLEST
 from guesszoo.records.text import show_estimate, show_number
 from guesszoo.records.typed import parse_estimate
-from guesszoo.replay import snapshots
 from guesszoo_baselines import make_agent
 from guesszoo_cli.play.records.terminal import play_records
 from guesszoo_cli.play.screen import Comparison, Screen
 from guesszoo_cli.play.session import Session
 from guesszoo_cli.play.terminal import Terminal
 from guesszoo_evaluation.humans.revising import revise
+from guesszoo_evaluation.humans.saved_games import scored_cards
 from guesszoo_evaluation.pages.records import written
 
 
@@ -57,18 +57,18 @@ class RecordsScreen(Screen):
         """As in `guesszoo humans`: the agent starts from the person's first estimate, and hears the same others."""
         seats = record.options["num_players"]
         helped = {note.step // (2 * seats) for note in record.notes if note.stand_in and note.step % seats == seat}
-        scored = {each["cards_used"] - 1: each["last"] for each in snapshots(record) if each["last"]}
-        # An agent's hunch is always positive.
-        cards = [card for n, card in scored.items() if n not in helped and card["first"][seat] >= SMALLEST]
+        unaided = [card for number, card in scored_cards(record).items() if number not in helped]
+        cards = [card for card in unaided if card["first"][seat] >= SMALLEST]  # as an agent's hunch always is
         agent = make_agent(self.opponent, record.game, seats, seed=0)
-        revised = revise(agent, np.array([card["first"] for card in cards]))[:, seat].tolist() if cards else []
+        first, spreads = (np.array([card[key] for card in cards]) for key in ("first", "spread"))
+        revised = revise(agent, first, spreads=spreads)[:, seat].tolist() if cards else []
         rows, closer = [], []
         for card, its in zip(cards, revised, strict=True):
             own = card["second"][seat]
             own_error, its_error = (abs(estimate - card["answer"]) for estimate in (own, its))
             closer.append("you" if own_error < its_error else "the agent" if its_error < own_error else "level")
-            estimates = map(show_estimate, (card["first"][seat], own, its))
-            rows.append([card["question"], show_number(card["answer"]), *estimates, closer[-1]])
+            estimates = (show_estimate(value, card["unit"]) for value in (card["first"][seat], own, its))
+            rows.append([card["question"], show_number(card["answer"], card["unit"]), *estimates, closer[-1]])
         return Comparison(
             summary=f"The agent {self.opponent} was given your first estimates, heard the same others, and revised. "
             f"Of {len(cards)} cards, you ended closer on {closer.count('you')} and it on {closer.count('the agent')}.",
