@@ -1,5 +1,6 @@
 """Seating, own files and piped input."""
 
+import re
 import sys
 from types import SimpleNamespace
 
@@ -96,6 +97,13 @@ def test_people_who_share_a_win_all_enter_even_if_the_input_ends(command, bank):
     assert "Player 1 and Player 2 share the win after 8 cards" in out
     assert [score[:3] for score in highscores.read_scores()] == [("Ann", 2, 8), ("Player 2", 2, 8)]
     assert highscores.read_scores()[0].bank.startswith("quiz.csv")
+
+
+def test_a_calendar_year_has_no_comma_and_no_unit(command, tmp_path):
+    (bank := tmp_path / "years.csv").write_text("question,answer,unit,spread\nWhen?,1987,year,1.005\n")
+    _, out, _ = command("play", "records", "--against", "median", "--questions", bank, typed="1990\n\n")
+    assert ("The answer: 1987\n" in out, "Enter keeps 1990" in out) == (True, True)
+    assert not re.search(r"\d,\d|year", out[out.index("Card 1") :])
 
 
 def test_agents_do_not_enter_the_list(command, scores_file):

@@ -125,3 +125,12 @@ def test_a_tournaments_game_shows_its_networks_chances_and_its_models_replies(co
             assert turn["call"] in dict(remark["chances"])
         else:
             assert remark["replies"][-1].endswith(f"Answer: {turn['call']}")
+
+
+def test_a_calendar_year_has_no_comma_and_no_unit(tmp_path):
+    (bank := tmp_path / "years.csv").write_text("question,answer,unit,spread\nWhen?,1987,year,1.005\n")
+    options = {"num_players": 2, "action_mode": ["number", "relative"], "questions": bank}
+    page = replay_page(make_record("records", 0, [1990, 0.5, 1990, 0], options))
+    data = page.partition('id="data">')[2].partition("</script>")[0]
+    assert all(f'"{number}"' in data for number in (1987, 1990))
+    assert not re.search(r'"\d,\d{3}|year', data)

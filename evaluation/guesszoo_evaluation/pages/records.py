@@ -9,7 +9,7 @@ from guesszoo.game import Game
 from guesszoo.records.modes import MODES
 from guesszoo.records.rules import title
 from guesszoo.records.state import FINISH, FIRST, LARGEST
-from guesszoo.records.text import show_estimate, show_number
+from guesszoo.records.text import show_estimate, show_number, show_unit
 from guesszoo_evaluation.pages.page import ASSETS, Page, Scene
 
 _LINGER_ON_ANSWER = 5
@@ -34,7 +34,7 @@ class RecordsPage(Page):
         return scenes
 
     def name_move(self, game: Game, seat: int, view: str, action: float) -> str:
-        return show_estimate(written(game, seat, view, action))
+        return show_estimate(written(game, seat, view, action), game.question(0).unit)
 
 
 def written(game: Game, seat: int, view: str, action: float) -> float:
@@ -47,24 +47,25 @@ def written(game: Game, seat: int, view: str, action: float) -> float:
 
 
 def _question(snapshot: dict[str, Any], track: dict[str, Any], by_hunch: list[bool]) -> Scene:
-    shown = {key: snapshot[key] for key in ("phase", "question", "unit", "reader")}
-    shown |= {"card": snapshot["cards_used"] + 1, "first": snapshot["first"] and _estimates(snapshot["first"])}
-    own = [{"hunch": show_estimate(snapshot["hunches"][seat])} if has else {} for seat, has in enumerate(by_hunch)]
-    return Scene(track | shown, own, {"answer": show_number(snapshot["answer"])})
+    unit, first, hunches = snapshot["unit"], snapshot["first"], snapshot["hunches"]
+    shown = {key: snapshot[key] for key in ("phase", "question", "reader")}
+    shown |= {"card": snapshot["cards_used"] + 1, "unit": show_unit(unit), "first": first and _estimates(first, unit)}
+    own = [{"hunch": show_estimate(hunches[seat], unit)} if has else {} for seat, has in enumerate(by_hunch)]
+    return Scene(track | shown, own, {"answer": show_number(snapshot["answer"], unit)})
 
 
 def _answer(snapshot: dict[str, Any], track: dict[str, Any]) -> Scene:
     last = snapshot["last"]
-    shown = {key: last[key] for key in ("question", "unit", "reader", "points")}
-    shown |= {key: _estimates(last[key]) for key in ("first", "second")}
-    shown |= {"phase": "answer", "card": snapshot["cards_used"]}
-    shown["answer"] = {"text": show_number(last["answer"]), "value": last["answer"]}
+    shown = {key: last[key] for key in ("question", "reader", "points")}
+    shown |= {key: _estimates(last[key], last["unit"]) for key in ("first", "second")}
+    shown |= {"phase": "answer", "card": snapshot["cards_used"], "unit": show_unit(last["unit"])}
+    shown["answer"] = {"text": show_number(last["answer"], last["unit"]), "value": last["answer"]}
     return Scene(track | shown, [{} for _ in last["points"]], {}, _LINGER_ON_ANSWER, skippable=True)
 
 
-def _estimates(values: Sequence[float]) -> list[dict[str, Any]]:
+def _estimates(values: Sequence[float], unit: str) -> list[dict[str, Any]]:
     """A forfeit is played as the largest number. Any other value has the digits of its text and no more."""
-    texts = ["none" if value >= LARGEST else show_estimate(value) for value in values]
+    texts = ["none" if value >= LARGEST else show_estimate(value, unit) for value in values]
     return [{"text": text, "value": None if text == "none" else float(text.replace(",", ""))} for text in texts]
 
 

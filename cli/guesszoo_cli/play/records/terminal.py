@@ -9,7 +9,7 @@ from rich.text import Text
 from guesszoo.errors import InputError
 from guesszoo.messages import plain
 from guesszoo.records.state import FINISH
-from guesszoo.records.text import show_amount, show_estimate
+from guesszoo.records.text import show_amount, show_estimate, show_unit
 from guesszoo_cli import highscores
 from guesszoo_cli.play.session import Move, Seat, Session, read_name
 from guesszoo_cli.play.terminal import STYLES, Terminal, is_shared, label
@@ -40,7 +40,7 @@ def play_records(terminal: Terminal, session: Session) -> None:
         _round(terminal, session)
         first = session.snapshot["first"]
         order = seats[table["reader"] :] + seats[: table["reader"]]
-        terminal.say("First estimates:", _read_out(order, first))
+        terminal.say("First estimates:", _read_out(order, first, table["unit"]))
         _round(terminal, session)
         table = session.snapshot
         answer = show_amount(table["last"]["answer"], table["last"]["unit"])
@@ -67,8 +67,8 @@ def _round(terminal: Terminal, session: Session) -> None:
 
 def _ask(terminal: Terminal, session: Session, seat: Seat) -> Move:
     unit, first, shared = session.snapshot["unit"], session.snapshot["first"], is_shared(session)
-    task = f"{'first' if first is None else 'second'} estimate{f' in {plain(unit)}' if unit else ''}"
-    keeps = "" if first is None else f" (Enter keeps {show_estimate(first[seat.number])})"
+    task = f"{'first' if first is None else 'second'} estimate{f' in {show_unit(unit)}' if show_unit(unit) else ''}"
+    keeps = "" if first is None else f" (Enter keeps {show_estimate(first[seat.number], unit)})"
     while True:
         typed = terminal.line(Text.assemble(label(seat), f", your {task}{keeps}: "), shared)
         try:
@@ -77,29 +77,30 @@ def _ask(terminal: Terminal, session: Session, seat: Seat) -> Move:
             terminal.say(Text(f"  {_UNCLEAR if shared else plain(error)}", "yellow"))
 
 
-def _read_out(order: list[Seat], numbers: list[float]) -> Table:
+def _read_out(order: list[Seat], numbers: list[float], unit: str) -> Table:
     said = Table.grid(padding=(0, 0, 0, 2), pad_edge=True)
     said.add_column()
     said.add_column(justify="right")
     for seat in order:
-        said.add_row(label(seat), show_estimate(numbers[seat.number]))
+        said.add_row(label(seat), show_estimate(numbers[seat.number], unit))
     return said
 
 
 def _result(terminal: Terminal, order: list[Seat], table: dict[str, Any]) -> Table:
     last = table["last"]
+    first, second = ([show_estimate(value, last["unit"]) for value in last[key]] for key in ("first", "second"))
     result = Table("", box=None, header_style="dim", pad_edge=False, collapse_padding=True, padding=(0, 1))
     for heading in ("first", "second", "moves", "space"):
         result.add_column(heading, justify="right", no_wrap=True, min_width=7 if heading in ("first", "second") else 5)
     trail, piece, ahead = "\u2501\u25cf\u00b7" if terminal.unicode else "=o."
     taken = max(label(seat).cell_len for seat in order) + 32
-    taken += sum(max(*(len(show_estimate(value)) - 7 for value in last[key]), 0) for key in ("first", "second"))
+    taken += sum(max(7, *map(len, column)) - 7 for column in (first, second))
     spaces = min(FINISH, terminal.console.width - taken)  # fewer on a narrow screen
     for seat in order:
         n = seat.number
         done = min(table["positions"][n], FINISH) * spaces // FINISH
         track = Text.assemble((trail * done + piece, STYLES[n]), (ahead * (spaces - done), "dim"))
-        numbers = (show_estimate(last["first"][n]), show_estimate(last["second"][n]), f"+{last['points'][n]}")
+        numbers = (first[n], second[n], f"+{last['points'][n]}")
         result.add_row(label(seat), *numbers, str(table["positions"][n]), track if spaces >= 10 else "")
     return result
 

@@ -140,12 +140,13 @@ function estimates({ open, own }, { tags, viewer }, fresh) {
   ];
 }
 
+const amount = (text, { unit }) => `${text} ${unit}`.trim();
+
 function questionCard({ open, hidden }, names) {
-  const amount = (text) => `${text} ${open.unit}`.trim();
   const round = open.phase === "first" ? "First estimates" : "Second estimates: these count";
   const foot = open.answer
-    ? el("p.answer", {}, el("small", {}, "The answer"), el("b", {}, amount(open.answer.text)))
-    : el("p.round", {}, round, hidden?.answer && el("b", {}, `Hidden answer: ${amount(hidden.answer)}`));
+    ? el("p.answer", {}, el("small", {}, "The answer"), el("b", {}, amount(open.answer.text, open)))
+    : el("p.round", {}, round, hidden?.answer && el("b", {}, `Hidden answer: ${amount(hidden.answer, open)}`));
   return [el("p.heading", {}, `Card ${open.card} · read by ${names[open.reader]}`), el("h2", {}, open.question), foot];
 }
 
@@ -154,7 +155,7 @@ function narrate(open, names) {
   if (open.phase === "first") return `Card ${open.card}. ${open.question}`;
   if (open.phase === "second") return `First estimates: ${read(open.first)}.`;
   const moves = open.points.map((points, seat) => `${names[seat]} moves ${plural(points, "space")}`).join(", ");
-  return `Second estimates: ${read(open.second)}. The answer is ${open.answer.text} ${open.unit}. ${moves}.`;
+  return `Second estimates: ${read(open.second)}. The answer is ${amount(open.answer.text, open)}. ${moves}.`;
 }
 
 zoo.drawers.records = (root) => {
