@@ -71,7 +71,7 @@ def test_version_1_opens_and_grows(scores_file):
     add_scores(["New"], 2, 10)
     assert [score[:4] for score in read_scores()] == [
         ("Bo", 2, 8, "quiz.csv (0a1b2c)"),
-        ("New", 2, 10, ""),
+        ("New", 2, 10, "v1"),
         ("Zo\u00eb", 4, 14, ""),
     ]
 

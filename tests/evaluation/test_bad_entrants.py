@@ -35,6 +35,17 @@ def test_nonsense_forfeits_each_move(tmp_path, rogues, read_games, game, view):
     assert_all_replay(tmp_path, rows)
 
 
+@pytest.mark.parametrize("view", ["relative_discrete", "discrete", "relative"])
+def test_a_forfeited_estimate_comes_last_whatever_the_action_mode(tmp_path, rogues, read_games, view):
+    config = {"entrants": {"bot": "random", "bad": f"{rogues}:fault=raise,at=all,view={view}"}}
+    duel(tmp_path, "records", None, **config)
+    assert_all_replay(tmp_path, read_games(tmp_path))
+    write_decisions(tmp_path, tmp_path / "d.csv")
+    moves = pd.read_csv(tmp_path / "d.csv").query("agent == 'bad'")
+    assert set(moves.fault) == {"raised"}
+    assert set(moves.query("round == 2").points) == {2}  # second of two, and never exact
+
+
 def test_raising_forfeits_one_move_and_is_reported_as_text(tmp_path, rogues):
     with pytest.warns(UserWarning, match="In game 1, bad forfeited a move"):
         bad, faults = duel(tmp_path, "wild_guess", f"{rogues}:fault=raise,at=1")

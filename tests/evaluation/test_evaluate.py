@@ -14,6 +14,7 @@ from guesszoo_evaluation.intervals import mean_interval
 
 def play_by_hand(game, names, seed, **options):
     agents = [make_agent(name, game, len(names)) for name in names]
+    options |= {key: [agent.needs[key] for agent in agents] for key in agents[0].needs}
     env, decisions = game_module(game).env(num_players=len(names), **options), 0
     env.reset(seed=seed)
     while not (env.last()[2] or env.last()[3]):

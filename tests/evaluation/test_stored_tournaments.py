@@ -80,6 +80,8 @@ def test_an_argument_that_an_override_repeated_is_read_as_it_was_played():
 def test_a_tournament_of_today_keeps_its_defaults_when_they_change(tmp_path, monkeypatch):
     config = {"game": "records", "deals": 4, "games_per_job": 4, "entrants": ["pretrained", "wary"]}
     whole = run_tournament(config, tmp_path, overrides=["env.num_players=2"]).standings
+    plan, bank = json.loads((tmp_path / "tournament.json").read_text()), {"questions": "v1", "spreads": True}
+    assert all(bank.items() < stored.items() for stored in (plan["options"], plan["config"]["env"], whole["options"]))
     (tmp_path / "jobs" / "000001.npz").unlink()
     today = configs.default_options
     monkeypatch.setattr(configs, "default_options", lambda game: today(game) | {"finish": 7})

@@ -117,12 +117,13 @@ def test_records_styles_follow_their_definitions(tmp_path, read_games):
     rows, seen = by_name(run_tournament(config, tmp_path)), {name: [] for name in config["entrants"]}
     for row in read_games(tmp_path):
         record = game_record(tmp_path, int(row["game"]))
-        tables = list(snapshots(record))
+        tables, spreads = list(snapshots(record)), {each.question: each.spread for each in record.questions}
         for before, after in zip(tables[:-1:6], tables[6::6], strict=True):
             first, second = np.log10(after["last"]["first"]), np.log10(after["last"]["second"])
             for seat, hunch in enumerate(np.log10(before["hunches"])):
                 answer = np.log10(before["answer"])
-                sizes = np.minimum(np.abs([first[seat] - hunch, hunch - answer, second[seat] - answer]), 3)
+                gaps = np.abs([first[seat] - hunch, hunch - answer, second[seat] - answer])
+                sizes = np.minimum(gaps / np.log2(spreads[before["question"]]), 3)
                 seen[record.players[seat]].append([sizes[0] > 0.0043, *sizes])
     for name, values in seen.items():
         bluffs, *sizes = np.nanmean(values, axis=0)
