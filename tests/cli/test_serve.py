@@ -240,6 +240,22 @@ def test_at_a_blind_table_a_person_and_an_agent_who_move_alike_cannot_be_told_ap
     assert not re.search("median|counter|agent|Ann|Bo\\b|chances|hunch|away", shown)
 
 
+@pytest.mark.parametrize("agent", ["pretrained:people_v1", "human", "median:knowledge.scale=0.1"])
+def test_at_a_blind_table_no_agent_gives_itself_away_by_a_fraction_of_a_year(host, saved, tmp_path, agent):
+    async def scenario():
+        ann = Browser(host([agent], {"questions": bank}, blind=True))
+        await ann.open("records", 4)
+        await ann.say("start")
+        await ann.play()
+
+    rows = ["When?,1987,year,1.002", "How high?,2.45,metres,1.1", "How far?,8.95,metres,1.1"]
+    (bank := tmp_path / "quiz.csv").write_text("\n".join(["question,answer,unit,spread", *rows]))
+    run(scenario())
+    cards = [table["last"] for table in snapshots(saved()[0]) if table["last"]]
+    assert {card["unit"] for card in cards} == {"year", "metres"}
+    assert {card["unit"] for card in cards if any(value % 1 for value in card["first"] + card["second"])} == {"metres"}
+
+
 def test_at_a_blind_table_a_late_call_looks_like_any_miss_and_a_slow_agent_takes_no_longer(host, saved, monkeypatch):
     async def slowly(work, *arguments, **named):
         await asyncio.sleep(30 * (getattr(work, "__func__", None) is Session.think))

@@ -44,7 +44,7 @@ class Screen(ABC):
         return 0
 
     def as_persons(self, game: Game, seat: int, view: str, action: float) -> float:
-        """The action with which a person makes the same move as an agent with this view."""
+        """The action with which a person would make the move of an agent with this view."""
         return action
 
     @abstractmethod

@@ -60,7 +60,10 @@ def told_apart(seats: Sequence[Seat]) -> list[Seat]:
 
 
 class Session:
-    """`agents` holds, by name, those in the seats; and the screen's stand-in, if `stand_in` is going to be called."""
+    """`agents` holds, by name, those in the seats; and the screen's stand-in, if `stand_in` is going to be called.
+
+    In a `blind` game, the agents' moves are put as a person would put them.
+    """
 
     def __init__(
         self,
@@ -70,6 +73,7 @@ class Session:
         agents: Mapping[str, BatchAgent],
         options: Mapping[str, Any],
         seed: int | None = None,
+        blind: bool = False,
     ) -> None:
         self.screen, self.seats, self._agents = screen, list(seats), agents
         self._options, self._seed = {**options, "num_players": len(seats)}, read_seed(seed)
@@ -79,7 +83,9 @@ class Session:
         lineup = [self._indices[seat.agent] for seat in seats]
         self._seated.deal([0], [self._seed], np.array([lineup]))
         self.game = self._seated.game
-        self.views = [self._seated.views[index] for index in lineup]
+        self._as_people = blind and bool(self.game.view_field)  # without that field, all views act alike
+        self.views = [screen.view if self._as_people else self._seated.views[index] for index in lineup]
+        self.game.set_views(np.zeros(1, np.int64), np.array([list(map(self.game.all_views.index, self.views))]))
         self._moves: list[Move] = []
         self._look()
 
@@ -97,7 +103,8 @@ class Session:
                 agent, view, seats = self._seated.agents[index], self._seated.views[index], turn.seats.tolist()
                 chances = [page.chances(agent, self.game, seat, view) for seat in seats]
                 for seat, action, its in zip(seats, self._ask(index, turn), chances, strict=True):
-                    moves[seat] = Move(action, {"chances": its, **self._replies(seat)})
+                    move = self.screen.as_persons(self.game, seat, view, action) if self._as_people else action
+                    moves[seat] = Move(move, {"chances": its, **self._replies(seat)})
         return moves
 
     def stand_in(self, seat: int) -> Move:
@@ -110,8 +117,10 @@ class Session:
 
     def play(self, moves: Mapping[int, Move]) -> None:
         """Takes a move for each seat in `to_move`."""
-        actions = {n: [moves[seat].action for seat in turn.seats.tolist()] for n, turn in self._turns.items()}
-        self._seated.play(self._turns, actions)
+        seats = np.array(self.to_move)
+        turns = {_PEOPLE: Turn(np.zeros_like(seats), seats, seats)} if self._as_people else self._turns
+        actions = {n: [moves[seat].action for seat in turn.seats.tolist()] for n, turn in turns.items()}
+        self._seated.play(turns, actions)
         self._moves += [moves[seat] for seat in self.to_move]
         self._look()
 

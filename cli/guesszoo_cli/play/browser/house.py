@@ -104,7 +104,7 @@ class House:
         names = {screen.stand_in, *(seat.agent for seat in seats if seat.agent)}
         agents = {name: make_batch_agent(name, order.game, self.chance.getrandbits(31), **options) for name in names}
         seats = told_apart(sorted(seats, key=lambda seat: seat.number))
-        session = Session(order.game, screen, seats, agents, options, self.chance.getrandbits(64))
+        session = Session(order.game, screen, seats, agents, options, self.chance.getrandbits(64), self.blind)
         return session, places[: len(people)]
 
     def keep(self, record: GameRecord) -> bool:

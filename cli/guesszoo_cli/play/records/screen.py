@@ -1,14 +1,17 @@
 """Records for people: how an estimate is read, and how revisions compare with an agent's."""
 
+from collections import Counter
+from functools import lru_cache
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 
 import numpy as np
 
 from guesszoo.errors import InputError
 from guesszoo.game import Game
 from guesszoo.recording import GameRecord
-from guesszoo.records.bank import load_bank
+from guesszoo.records.bank import Bank, load_bank
+from guesszoo.records.game import Records
 from guesszoo.records.state import SMALLEST
 from guesszoo.records.text import show_estimate, show_number
 from guesszoo.records.typed import parse_estimate
@@ -51,7 +54,10 @@ class RecordsScreen(Screen):
         return parse_estimate(typed.strip(), snapshot["unit"])
 
     def as_persons(self, game: Game, seat: int, view: str, action: float) -> float:
-        return written(game, seat, view, action)
+        """People write whole numbers for years and counts. Those are told by the other questions with that unit."""
+        estimate, table = written(game, seat, view, action), game.snapshot(0)
+        fractions = _fractions_by_unit(cast(Records, game).bank)[table["unit"]] - (table["answer"] % 1 != 0)
+        return estimate if fractions > 0 or abs(estimate) < 1 else float(round(estimate))
 
     def compare(self, record: GameRecord, seat: int) -> Comparison:
         """As in `guesszoo humans`: the agent starts from the person's first estimate, and hears the same others."""
@@ -78,6 +84,11 @@ class RecordsScreen(Screen):
 
     def play_at_terminal(self, terminal: Terminal, session: Session, seconds: float) -> None:
         play_records(terminal, session)
+
+
+@lru_cache(maxsize=4)
+def _fractions_by_unit(bank: Bank) -> Counter[str]:
+    return Counter(bank.question(row).unit for row in np.flatnonzero(bank.answers % 1).tolist())
 
 
 SCREEN = RecordsScreen()
