@@ -8,6 +8,7 @@ import tomllib
 
 import numpy as np
 import pytest
+import torch
 
 from guesszoo.errors import InputError
 from guesszoo_baselines import make_agent
@@ -142,12 +143,18 @@ def test_every_output_marks_a_diverged_seed_a_spoilt_test_and_a_partial_score(co
 
 def test_a_method_whose_every_seed_fails_keeps_its_row(tmp_path, monkeypatch):
     def save(*arguments):
-        raise diverged(1)
+        torch.distributions.Categorical(logits=torch.full((2,), torch.nan), validate_args=True)
 
     monkeypatch.setattr(Run, "save", save)
     found = benchmark([CONFIG, "mean"], "records", tmp_path, 1, 4)
     assert (found["config1"].win_rate, found["config1"].marks, found.leads) == (None, ["seed 0 diverged"], [])
     assert all("seed 0 diverged" in (tmp_path / name).read_text() for name in FILES)
+
+
+def test_a_config_that_plays_every_size_has_one_run_for_each_seed(tmp_path):
+    found = benchmark([{**CONFIG, "env": {"action_mode": "relative"}}], "records", tmp_path, 1, 4)
+    assert [file.parent.name for file in tmp_path.rglob("run.json")] == ["seed0"]
+    assert (found["config1"].complete, found["config1"].steps) == (True, 512)
 
 
 def test_names_stay_text(tmp_path):

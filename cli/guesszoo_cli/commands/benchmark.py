@@ -30,6 +30,7 @@ def benchmark(
 ) -> None:
     """Train each method from several seeds, play the whole suite, and write a paper's table."""
     from guesszoo.messages import plain
+    from guesszoo_evaluation.transcripts import require_readable
     from guesszoo_training import benchmarking
 
     folder = out or Path("runs", f"{game}-benchmark")
@@ -53,6 +54,8 @@ def benchmark(
         if (folder / benchmarking.PLAN).exists():
             print(f"Stopped. Add --resume to go on with {plain(folder)}", file=sys.stderr)
         raise Exit(130) from None
+    for method in found.methods:
+        require_readable(method.name, method.text)
     if as_json:
         print_json(found.to_dict())
     else:

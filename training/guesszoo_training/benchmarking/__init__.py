@@ -4,10 +4,10 @@ import contextlib
 import itertools
 import shlex
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from guesszoo.errors import InputError
 from guesszoo.files.atomic import read_versioned, write_versioned
@@ -28,13 +28,21 @@ from guesszoo_training.benchmarking.methods import Agent, Methods, Recipe, read_
 from guesszoo_training.benchmarking.outputs import write_outputs
 from guesszoo_training.benchmarking.results import Benchmark, MethodResult, Seed, lead_of, summarise
 from guesszoo_training.benchmarking.scoring import Deals, Job, Scores, play_all, scores_file
-from guesszoo_training.config import load_config
+from guesszoo_training.config import TrainConfig, load_config
 from guesszoo_training.run import installed_versions
-from guesszoo_training.sweeps.many_runs import HookFor, train_runs
+from guesszoo_training.sweeps.many_runs import HookFor, Outcome, train_runs
 
 PLAN = "benchmark.json"
 _KIND, _VERSION = "benchmark", 1
 _SEEDS, _GAMES = 3, 2000
+
+
+class _Entry(NamedTuple):
+    """A row of the table, before it has played."""
+
+    name: str
+    source: str
+    by_seed: Mapping[Seed, Job | str]  # what is to play, or else the error of a run that it needs
 
 
 def benchmark(
@@ -77,24 +85,9 @@ def benchmark(
 
     with claimed(folder, _KIND, [PLAN], resume):
         _store_plan(folder, plan["methods"], chosen, deals, seeds)
-        runs = {
-            name: config for each in recipes for one in each.seeds(seeds) for name, config in each.runs(one).items()
-        }
-        errors = {}
-        with (
-            progress_bar("training: runs", len(runs), progress and bool(runs)) as advance,
-            contextlib.closing(train_runs(runs, folder, workers, ray if runs else None, hook_for)) as outcomes,
-        ):
-            for outcome in outcomes:
-                errors[outcome.name] = outcome.error
-                advance(1)
-
-        entries = [_entries(method, seeds, errors, folder) for method in chosen]
-        references = _references(suite)
-        entries += [{None: Job(agents)} for agents in references.values()]
-        sources = {method.name: method.source for method in chosen}
-        labels = [*sources.items(), *((label, label) for label in references)]
-        results = _play(labels, entries, deals, folder, workers, ray, progress)
+        ends = _train(recipes, seeds, folder, workers, ray, progress, hook_for)
+        entries = [_entry(method, seeds, ends, folder) for method in chosen] + _references(suite)
+        results = _play(entries, deals, folder, workers, ray, progress)
         own = [_described(result, method) for result, method in zip(results, chosen, strict=False)]
         found = Benchmark(
             **deals._asdict(),
@@ -136,52 +129,71 @@ def _store_plan(
     write_versioned(folder / PLAN, _KIND, _VERSION, plan | {"methods": {**before, **now}})
 
 
-def _entries(method: Agent | Recipe, seeds: int, errors: Mapping[str, str], folder: Path) -> dict[Seed, Job | str]:
-    """By seed, what is to play; or the error of a run that it needs."""
-    if isinstance(method, Agent):
-        return {None: Job(method.agent)}
-    return {
-        seed: next(filter(None, map(errors.get, method.runs(seed))), Job(str(folder / method.folder(seed)), True))
-        for seed in method.seeds(seeds)
-    }
-
-
-def _references(suite: Suite) -> dict[str, dict[str, str]]:
-    """By label, the agent in each scenario."""
-    found: dict[str, dict[str, str]] = {}
-    for scenario in suite.scenarios:
-        for label, agent in scenario.references.items():
-            found.setdefault(label, {})[scenario.name] = agent
-    return found
-
-
-def _play(
-    labels: Sequence[tuple[str, str]],
-    entries: Sequence[Mapping[Seed, Job | str]],
-    deals: Deals,
+def _train(
+    recipes: Sequence[Recipe],
+    seeds: int,
     folder: Path,
     workers: int,
     ray: str | None,
     progress: bool,
+    hook_for: HookFor | None,
+) -> dict[str, Outcome]:
+    """By its folder, how each run ended."""
+    runs: dict[str, TrainConfig] = {}
+    for recipe in recipes:
+        for seed in recipe.seeds(seeds):
+            runs |= recipe.runs(seed)
+    if not runs:
+        return {}
+    ends = {}
+    with (
+        progress_bar("training: runs", len(runs), progress) as advance,
+        contextlib.closing(train_runs(runs, folder, workers, ray, hook_for)) as outcomes,
+    ):
+        for outcome in outcomes:
+            ends[outcome.name] = outcome._replace(evaluation={})  # it stays in the run's folder
+            advance(1)
+    return ends
+
+
+def _entry(method: Agent | Recipe, seeds: int, ends: Mapping[str, Outcome], folder: Path) -> _Entry:
+    if isinstance(method, Agent):
+        return _Entry(method.name, method.source, {None: Job(method.agent)})
+    by_seed: dict[Seed, Job | str] = {}
+    for seed in method.seeds(seeds):
+        runs = [ends[name] for name in method.runs(seed)]
+        job = Job(str(folder / method.folder(seed)), may_fail=True, marks=[mark for run in runs for mark in run.marks])
+        by_seed[seed] = next((run.error for run in runs if run.error), job)
+    return _Entry(method.name, method.source, by_seed)
+
+
+def _references(suite: Suite) -> list[_Entry]:
+    by_label: dict[str, dict[str, str]] = {}
+    for scenario in suite.scenarios:
+        for label, agent in scenario.references.items():
+            by_label.setdefault(label, {})[scenario.name] = agent
+    return [_Entry(label, label, {None: Job(agents)}) for label, agents in by_label.items()]
+
+
+def _play(
+    entries: Sequence[_Entry], deals: Deals, folder: Path, workers: int, ray: str | None, progress: bool
 ) -> list[MethodResult]:
-    jobs: dict[Path, Job] = {}
+    """Two names for one agent share a file, so it plays once."""
+    jobs = [job for entry in entries for job in entry.by_seed.values() if isinstance(job, Job)]
+    files = {id(job): scores_file(job.agent, deals, folder) for job in jobs}
+    by_file = {files[id(job)]: job for job in jobs}
+    with progress_bar("playing the suite: agents", len(by_file), progress) as advance:
+        errors = play_all(by_file, deals, workers, ray, advance)
 
-    def file_of(job: Job) -> Path:
-        jobs[file := scores_file(job.agent, deals, folder)] = job
-        return file
-
-    files = [{seed: file_of(job) if isinstance(job, Job) else job for seed, job in each.items()} for each in entries]
-    with progress_bar("playing the suite: agents", len(jobs), progress) as advance:
-        errors = play_all(jobs, deals, workers, ray, advance)
-
-    def outcome(file: Path | str) -> Scores | str:
-        return file if isinstance(file, str) else errors.get(file) or Scores.read(file)
+    def outcomes(entry: _Entry) -> Iterator[tuple[Seed, Scores | str]]:
+        for seed, job in entry.by_seed.items():
+            if isinstance(job, str):
+                yield seed, job
+            else:
+                yield seed, errors.get(files[id(job)]) or Scores.read(files[id(job)]).marked(job.marks)
 
     suite = find_suite(deals.game, deals.version)
-    return [
-        summarise(name, source, ((seed, outcome(file)) for seed, file in by_seed.items()), suite)
-        for (name, source), by_seed in zip(labels, files, strict=True)
-    ]
+    return [summarise(entry.name, entry.source, outcomes(entry), suite) for entry in entries]
 
 
 def _described(result: MethodResult, method: Agent | Recipe) -> MethodResult:

@@ -85,5 +85,5 @@ def _latex_text(text: str) -> str:
     """In braces, so that a bracket or a star at its start is no argument of the line break before it."""
     from pylatexenc.latexencode import unicode_to_latex
 
-    escaped = unicode_to_latex(plain(text), unknown_char_warning=False)
+    escaped: str = unicode_to_latex(plain(text), unknown_char_warning=False)
     return "{" + escaped.replace("|", r"\textbar{}").replace("--", "-{}-") + "}"

@@ -1,5 +1,6 @@
 """report.html of a benchmark: one page with no script, and nothing to fetch."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -38,12 +39,18 @@ def render_report(found: Benchmark) -> str:
         found=found,
         title=game_title(found.game),
         scenarios=find_suite(found.game, found.version).scenarios,
-        rate_axis=Axis(min(rates, default=0), max(rates, default=1)),
+        rate_axis=_rate_axis(rates),
         lead_axis=Axis(min(ends), max(ends)),
-        curve_axis=Axis(min(heights, default=0), max(heights, default=1)),
+        curve_axis=_rate_axis(heights),
         curves=curves,
         shapes=_shapes,
     )
+
+
+def _rate_axis(rates: Sequence[float]) -> Axis:
+    """An `Axis` leaves room around its values, but there is no win rate below 0."""
+    high = max(rates, default=1)
+    return Axis(max(min(rates, default=0), high / 40), high)
 
 
 def _curve(method: MethodResult, folder: Path) -> Curve | None:

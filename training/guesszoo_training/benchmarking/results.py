@@ -45,6 +45,7 @@ class MethodResult(Mean):
     failed: dict[str, str]  # by seed, the error
     track: str | None
     played: list[str]  # how its networks chose their actions
+    text: dict[str, Any] | None  # the counts of a text agent's replies and tokens
     source: str  # the config's file or preset, or the agent's versioned name
     steps: int | None = None  # of training, for one seed and all its table sizes
     runs: list[str] = field(default_factory=list)  # each seed's agent, from the benchmark's folder
@@ -130,6 +131,7 @@ def summarise(name: str, source: str, outcomes: Iterable[tuple[Seed, Scores | st
         failed={str(seed): error for seed, error in failed.items()},
         track=next((scores.track for scores in played.values()), None),
         played=sorted({scores.played for scores in played.values() if scores.played}),
+        text=next((scores.text for scores in played.values()), None),
         source=source,
         tally=tally,
     )

@@ -27,6 +27,7 @@ from guesszoo_evaluation.inputs import (
 )
 from guesszoo_evaluation.marks import list_marks
 from guesszoo_evaluation.scenarios import play_scenario, run_scenarios
+from guesszoo_evaluation.transcripts import total_usage
 from guesszoo_evaluation.workers.file_bundle import FileBundle, locate
 from guesszoo_evaluation.workers.jobs import run_jobs
 
@@ -54,7 +55,15 @@ class Scores:
     skipped: dict[str, str] = field(default_factory=dict)
     track: str | None = None
     played: str | None = None
+    text: dict[str, Any] | None = None  # the counts of a text agent's replies and tokens
     code: dict[str, str] = field(default_factory=dict)  # the fingerprints of the user's files, once it had played
+
+    def marked(self, marks: Sequence[str]) -> Self:
+        """With these marks beside every figure."""
+        by_scenario = {name: [*marks, *own] for name, own in self.scenario_marks.items()}
+        return replace(
+            self, scenario_marks=by_scenario, marks=[*marks, *self.marks], test_marks=[*marks, *self.test_marks]
+        )
 
     def write(self, file: Path) -> None:
         header = dict(vars(self))
@@ -69,6 +78,7 @@ class Scores:
 class Job(NamedTuple):
     agent: AgentLike | dict[str, str]  # a reference names an agent for each scenario
     may_fail: bool = False  # a seed whose network cannot play is reported, and stops no other
+    marks: Sequence[str] = ()  # of its training
     bundle: FileBundle | None = None  # for a worker that may share no disk with us
 
 
@@ -116,7 +126,11 @@ def _code_of(agent: Any, game: str) -> dict[str, str]:
 
 
 def _is_current(file: Path, job: Job, game: str) -> bool:
-    return file.exists() and not any(changed_files(Scores.read(file).code, _code_of(job.agent, game)))
+    try:
+        before = Scores.read(file).code
+    except InputError:  # it is missing or damaged
+        return False
+    return not any(changed_files(before, _code_of(job.agent, game)))
 
 
 def _packed(job: Job, game: str) -> Job:
@@ -124,7 +138,7 @@ def _packed(job: Job, game: str) -> Job:
     bundle.add_code(_code_of(agent, game))
     if isinstance(agent, str) and (network := checkpoint_of(agent, game)):
         agent = bundle.add_file(network) + agent.removeprefix(split_name(agent)[0])
-    return Job(agent, job.may_fail, bundle)
+    return job._replace(agent=agent, bundle=bundle)
 
 
 def _play_job(deals: Deals, job: Job) -> Scores | str:
@@ -150,6 +164,7 @@ def _play_agent(agent: AgentLike, deals: Deals) -> Scores:
         skipped=result.skipped,
         track=result.track,
         played=result.played,
+        text=total_usage(texts) if (texts := [score.text for score in result.scenarios if score.text]) else None,
     )
 
 

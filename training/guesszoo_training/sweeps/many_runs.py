@@ -2,7 +2,8 @@
 
 import contextlib
 import json
-from collections.abc import Callable, Generator, Mapping
+import re
+from collections.abc import Callable, Generator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -33,6 +34,7 @@ class Outcome(NamedTuple):
     evaluation: dict[str, dict[str, Any]]  # by opponent, as in evaluation.json
     error: str = ""  # if it failed, by diverging for example
     reused: bool = False  # it was finished already
+    marks: Sequence[str] = ()  # of its training; each result of its evaluation has them too
 
 
 class _RemoteJob(NamedTuple):
@@ -104,9 +106,10 @@ def _finished(above: Path, name: str, inputs: Mapping[str, str], reused: bool = 
     if not all("marks" in result for result in results.values()):
         return None
     changed = [label for label, digest in _stored_inputs(folder).items() if inputs.get(label, digest) != digest]
+    marks = [f"{label} had changed since the first run" for label in changed]
     for result in results.values():
-        result["marks"] += [f"{label} had changed since the first run" for label in changed]
-    return Outcome(name, document["steps"], results, reused=reused)
+        result["marks"] += marks
+    return Outcome(name, document["steps"], results, reused=reused, marks=marks)
 
 
 def _needs_gpu(config: TrainConfig) -> bool:
@@ -120,6 +123,11 @@ def _train_here(hook_for: HookFor | None, job: tuple[str, TrainConfig, Path]) ->
         train(config, folder, resume=folder.exists(), progress=hook_for(name) if hook_for else None)
     except InputError as error:
         return str(error), {}
+    except (ArithmeticError, RuntimeError, ValueError) as error:
+        # A user's own algorithm diverges like this, since torch refuses to sample from numbers that are not finite.
+        if not re.search(r"\bnan\b", str(error), re.IGNORECASE):
+            raise
+        return f"training diverged: {str(error).splitlines()[0]}", {}
     return "", {}
 
 
