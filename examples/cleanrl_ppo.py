@@ -11,7 +11,7 @@ import typer
 from torch import Tensor, nn
 from torch.distributions import Categorical
 
-from guesszoo import records_v0, wild_guess_v0
+from guesszoo import records_v1, wild_guess_v0
 
 NUM_GAMES, NUM_STEPS, EPOCHS, MINIBATCH = 256, 32, 2, 1024
 GAMMA, LAMBDA, CLIP, ENTROPY, LEARNING_RATE = 0.9, 0.8, 0.2, 0.01, 3e-3
@@ -49,7 +49,7 @@ def train(game: Literal["records", "wild_guess"] = "wild_guess", iterations: int
     torch.manual_seed(seed)
     options = {"seed": seed, "reward": "margin", "illegal_action": "raise"}
     if game == "records":
-        games = records_v0.batch(NUM_GAMES, action_mode="discrete", **options)
+        games = records_v1.batch(NUM_GAMES, action_mode="relative_discrete", **options)
     else:
         games = wild_guess_v0.batch(NUM_GAMES, **options)
     agent = Agent(torch.tensor(games.observation_space["observation"].high).float(), games.action_space.n)

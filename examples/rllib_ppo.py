@@ -16,7 +16,7 @@ from ray.rllib.env.wrappers.pettingzoo_env import ParallelPettingZooEnv, Petting
 from ray.tune import register_env
 from torch import Tensor, nn
 
-from guesszoo import records_v0, wild_guess_v0
+from guesszoo import records_v1, wild_guess_v0
 from guesszoo_evaluation.workers.loopback import loopback_ray
 
 
@@ -40,7 +40,7 @@ class MaskedModule(TorchRLModule, ValueFunctionAPI):
 def make_env(game: str) -> ParallelPettingZooEnv | PettingZooEnv:
     options = {"reward": "margin", "illegal_action": "raise"}
     if game == "records":
-        return ParallelPettingZooEnv(records_v0.parallel_env(action_mode="discrete", **options))
+        return ParallelPettingZooEnv(records_v1.parallel_env(action_mode="relative_discrete", **options))
     return PettingZooEnv(wild_guess_v0.env(**options))
 
 

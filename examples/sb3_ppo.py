@@ -21,9 +21,8 @@ def train(
     settings: dict[str, Any] = {"n_steps": NUM_STEPS, "batch_size": 256, "n_epochs": 4, "gamma": 0.8, "verbose": 1}
     model: PPO | MaskablePPO
     if game == "records":
-        env = make_vec_env("guesszoo_baselines:guesszoo/Records-v0", NUM_ENVS, env_kwargs=options)
-        # An action of 1 multiplies the hunch by 100, so explore in small steps.
-        model = PPO("MlpPolicy", env, learning_rate=1e-3, policy_kwargs={"log_std_init": -2}, seed=seed, **settings)
+        env = make_vec_env("guesszoo_baselines:guesszoo/Records-v1", NUM_ENVS, env_kwargs=options)
+        model = PPO("MlpPolicy", env, learning_rate=1e-3, seed=seed, **settings)
     else:
         env = make_vec_env("guesszoo_baselines:guesszoo/WildGuess-v0", NUM_ENVS, env_kwargs=options)
         env = VecNormalize(env, norm_reward=False)  # or the card counts drown the flags beside them

@@ -16,7 +16,7 @@ from tianshou.env import DummyVectorEnv, PettingZooEnv
 from tianshou.trainer import OffPolicyTrainerParams
 from torch import Tensor, nn
 
-from guesszoo import records_v0, wild_guess_v0
+from guesszoo import records_v1, wild_guess_v0
 
 NUM_ENVS, STEPS_PER_ITERATION = 32, 2048
 
@@ -34,7 +34,7 @@ class QNetwork(nn.Module):
 def make_env(game: str) -> PettingZooEnv:
     options = {"reward": "margin", "illegal_action": "raise"}
     if game == "records":
-        return PettingZooEnv(records_v0.env(action_mode="discrete", **options))
+        return PettingZooEnv(records_v1.env(action_mode="relative_discrete", **options))
     return PettingZooEnv(wild_guess_v0.env(num_players=2, **options))
 
 

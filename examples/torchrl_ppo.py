@@ -15,7 +15,7 @@ from torchrl.modules import MLP, MaskedCategorical, ProbabilisticActor
 from torchrl.objectives import ClipPPOLoss
 from torchrl.objectives.value import GAE
 
-from guesszoo import records_v0, wild_guess_v0
+from guesszoo import records_v1, wild_guess_v0
 
 STEPS_PER_ITERATION, EPOCHS, MINIBATCH = 512, 4, 128
 OBSERVATION = ("observation", "observation")
@@ -24,7 +24,7 @@ OBSERVATION = ("observation", "observation")
 def make_env(game: str, seed: int) -> PettingZooWrapper:
     options = {"reward": "margin", "illegal_action": "raise"}
     env = (
-        records_v0.parallel_env(action_mode="discrete", **options)
+        records_v1.parallel_env(action_mode="relative_discrete", **options)
         if game == "records"
         else wild_guess_v0.env(**options)
     )

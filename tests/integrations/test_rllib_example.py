@@ -3,7 +3,7 @@ import torch
 from ray.rllib.env.wrappers.pettingzoo_env import ParallelPettingZooEnv, PettingZooEnv
 from ray.rllib.utils.pre_checks.env import check_multiagent_environments
 
-from guesszoo import records_v0, wild_guess_v0
+from guesszoo import records_v1, wild_guess_v0
 from trainers.learning import assert_learned, load, tensors
 
 
@@ -23,7 +23,7 @@ def test_it_learns(game, iterations, tmp_path, monkeypatch):
 
 
 @pytest.mark.filterwarnings("ignore::guesszoo.interfaces.base.IllegalActionWarning")
-@pytest.mark.parametrize("game", [records_v0, wild_guess_v0], ids=["records", "wild_guess"])
+@pytest.mark.parametrize("game", [records_v1, wild_guess_v0], ids=["records", "wild_guess"])
 @pytest.mark.parametrize(("wrapper", "interface"), [(PettingZooEnv, "env"), (ParallelPettingZooEnv, "parallel_env")])
 def test_the_stock_wrappers_pass_the_start_up_check_and_play_to_the_end(game, wrapper, interface):
     env = wrapper(getattr(game, interface)())

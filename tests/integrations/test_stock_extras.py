@@ -10,7 +10,7 @@ from moviepy.video.io.VideoFileClip import VideoFileClip
 from stable_baselines3.common import env_util
 from stable_baselines3.common.vec_env import VecVideoRecorder
 
-from guesszoo import records_v0
+from guesszoo import records_v1
 from guesszoo_baselines.one_seat.sb3_env import make_vec_env
 from one_seat.side_by_side import COUNT, SHORT, WILD_GUESS, assert_same, play_gymnasium, play_sb3
 
@@ -71,7 +71,7 @@ def different_games(observations):
 
 
 def test_supersuits_copies_deal_alike_until_they_are_seeded():
-    env = records_v0.parallel_env()
+    env = records_v1.parallel_env()
     env.reset(seed=0)
     envs = supersuit.concat_vec_envs_v1(supersuit.pettingzoo_env_to_vec_env_v1(env), 8, base_class="stable_baselines3")
     assert different_games(envs.reset()) == 1
@@ -80,5 +80,5 @@ def test_supersuits_copies_deal_alike_until_they_are_seeded():
 
 
 def test_supersuits_copies_of_an_env_that_was_never_reset_differ():
-    envs = supersuit.concat_vec_envs_v1(supersuit.pettingzoo_env_to_vec_env_v1(records_v0.parallel_env()), 8)
+    envs = supersuit.concat_vec_envs_v1(supersuit.pettingzoo_env_to_vec_env_v1(records_v1.parallel_env()), 8)
     assert different_games(envs.reset()[0]) == 8

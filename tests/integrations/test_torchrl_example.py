@@ -2,7 +2,7 @@ import pytest
 from tensordict import TensorDict
 from torchrl.envs import PettingZooWrapper, check_env_specs
 
-from guesszoo import records_v0, wild_guess_v0
+from guesszoo import records_v1, wild_guess_v0
 from trainers.learning import assert_learned, load, run_command, tensors
 
 pytestmark = pytest.mark.filterwarnings("ignore:PettingZoo in TorchRL is tested using")
@@ -23,7 +23,11 @@ def test_it_learns(game, iterations):
 @pytest.mark.parametrize("interface", ["env", "parallel_env"])
 @pytest.mark.parametrize(
     ("game", "options"),
-    [(records_v0, {}), (records_v0, {"action_mode": "discrete"}), (wild_guess_v0, {"num_players": 3, "max_turns": 20})],
+    [
+        (records_v1, {}),
+        (records_v1, {"action_mode": "relative_discrete"}),
+        (wild_guess_v0, {"num_players": 3, "max_turns": 20}),
+    ],
     ids=["continuous", "discrete", "wild_guess"],
 )
 def test_the_stock_wrapper_passes_its_check_and_plays_to_the_end(game, options, interface):

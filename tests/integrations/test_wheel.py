@@ -14,7 +14,7 @@ from guesszoo.files.config import find_config
 from guesszoo_evaluation import run_tournament
 assert guesszoo.__file__.startswith(sys.argv[1])
 assert str(find_config("wild_guess_tournament")).startswith(sys.argv[1])
-guesszoo.records_v0.env()
+guesszoo.records_v1.env()
 run_tournament("wild_guess_tournament", "out", overrides=["deals=20", "entrants.planner=false"])
 assert "torch" not in sys.modules
 """

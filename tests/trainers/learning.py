@@ -11,7 +11,7 @@ import torch
 from guesszoo_evaluation import evaluate, paired_difference
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
-MASKED = {"records": {"action_mode": "discrete"}, "wild_guess": {"view": "recall"}}
+MASKED = {"records": {"action_mode": "relative_discrete"}, "wild_guess": {"view": "recall"}}
 RIVALS = {"records": "stubborn", "wild_guess": "random"}
 
 

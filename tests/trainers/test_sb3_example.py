@@ -10,7 +10,9 @@ def act(model, observations):
     return model.predict(normalized, action_masks=observations["action_mask"])[0]
 
 
-@pytest.mark.parametrize(("game", "needs"), [("records", {}), ("wild_guess", MASKED["wild_guess"])])
+@pytest.mark.parametrize(
+    ("game", "needs"), [("records", {"action_mode": "relative"}), ("wild_guess", MASKED["wild_guess"])]
+)
 @pytest.mark.slow
 def test_it_learns(game, needs):
     train = load("sb3_ppo")["train"]
