@@ -172,19 +172,41 @@ class Bot(ABC):
 
 
 class CompiledBot(Bot):
-    """A bot that remembers nothing and chooses in one kernel, so that the one-seat envs can call it without Python.
+    """A bot that chooses in one kernel, so that the one-seat envs can call it without Python.
 
     The kernel is `kernel(observations, masks, keys, settings, actions)`, and fills `actions`, which are float32.
-    It gets the bytes of `self.settings`, and reads them with `settings.view(...)`.
+    A bot with a `memory` takes that as a sixth argument: `memory[row]` is kept from move to move of that row's game.
     """
 
     kernel: ClassVar[Callable[..., None]]  # wrap it in `staticmethod`
-    settings: Array = np.zeros(0, np.uint8)  # flat, of any dtype
+    settings: Array = np.zeros(0, np.uint8)  # the bot's arguments: flat, of any dtype
+    memory: Array | None = None  # one number or record: what the bot knows when a game begins
+
+    def __init__(self, setting: Game, seed: int | None, view: str | None = None) -> None:
+        super().__init__(setting, seed, view)
+        self._memories = np.zeros((0, 0), np.uint8)  # by id, as bytes, which NumPy copies faster than records
 
     def choose(self, observations: Array, masks: Array, ids: Array, keys: Array) -> Array:
         actions = np.empty(len(ids), np.float32)
-        type(self).kernel(observations, masks, keys, ready(self.settings.view(np.uint8), np.uint8), actions)
+        arguments = observations, masks, keys, ready(self.settings, self.settings.dtype), actions
+        if self.memory is None:
+            type(self).kernel(*arguments)
+        else:
+            memories = self._memories[ids]
+            type(self).kernel(*arguments, memories.reshape(-1).view(self.memory.dtype))
+            self._memories[ids] = memories
         return actions.astype(np.int64) if self._mask_size else actions
+
+    def forget(self, ids: Array) -> None:
+        if size := len(blank := self.blank_memory()):
+            self._memories = grown(self._memories.reshape(-1, size), ids)
+            self._memories[ids] = blank
+
+    def blank_memory(self) -> Array:
+        """The bytes of `memory`."""
+        if self.memory is not None and self.memory.size != 1:
+            raise InputError(f"a bot's memory must be one number or one record; got shape {self.memory.shape}")
+        return np.frombuffer(b"" if self.memory is None else self.memory.tobytes(), np.uint8)
 
     def is_plain(self) -> bool:
         """Whether the kernel is all there is to it: a subclass may add to it in Python."""

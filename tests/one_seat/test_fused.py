@@ -6,7 +6,11 @@ import gymnasium
 import numpy as np
 import pytest
 
+from guesszoo import game_class
+from guesszoo.compiled.jit import kernel
 from guesszoo.errors import InputError
+from guesszoo_baselines import CompiledBot
+from guesszoo_baselines.games import ROSTERS
 from guesszoo_baselines.one_seat.games import OneSeat, seeds_from
 from guesszoo_baselines.records.bots import Median
 
@@ -15,7 +19,11 @@ COUNT = 70  # more than one block
 KNOWING = "median:factor=1.2,knowledge.scale=0.05"
 TABLES = [
     ("records", {}),
+    ("records", {"version": 0}),
     ("records", {"opponents": {"human": 2, "random": 1, KNOWING: 1, "mean": 1}, "num_players": 6, "finish": 9}),
+    ("records", {"opponents": ["tactician", "bluffer", "wary", "turncoat:after=1"], "num_players": 5, "finish": 9}),
+    ("records", {"action_mode": "relative_discrete", "finish": 9}),
+    ("records", {"version": 0, "action_mode": "discrete", "finish": 9}),
     ("records", {"action_mode": "discrete", "learner": {"knowledge": {"bias": 0.3}}, "reward": "margin", "finish": 9}),
     ("records", {"action_mode": "discrete", "masks": False, "rivals": ["stubborn", KNOWING], "finish": 9}),
     ("records", {"action_mode": "spread", "opponents": "random", "finish": 9}),
@@ -66,6 +74,45 @@ def test_both_paths_play_the_same_games(game, options):
     assert sum(report.terminated.sum() for report in played[0]) > COUNT / 4
 
 
+@pytest.mark.parametrize(
+    ("game", "name"),
+    [(game, name) for game in FIXED for name in ROSTERS[game].bots if name not in ROSTERS[game].searchers],
+)
+def test_every_bot_that_does_not_search_is_fused(game, name):
+    fused = OneSeat(game, COUNT, name)
+    np.testing.assert_equal(play(fused, 8), play(turn_by_turn(OneSeat(game, COUNT, name)), 8))
+    assert fused._fused
+
+
+@kernel
+def creep(observations, masks, keys, settings, actions, memory):
+    for row in range(len(actions)):
+        memory[row] += settings[0]
+        actions[row] = memory[row]
+
+
+class Creeper(CompiledBot):
+    """Names a larger multiple of its hunch with every move."""
+
+    views = ("continuous",)
+    kernel = staticmethod(creep)
+    memory = np.zeros(1)
+
+    def __init__(self, setting, seed, *, step=0.01):
+        super().__init__(setting, seed)
+        self.settings = np.array([step])
+
+
+def test_a_users_bot_with_memory_and_arguments_is_fused():
+    bot = Creeper(game_class("records")(), 0, step=0.125)
+    fused = OneSeat("records", COUNT, bot, finish=9)
+    np.testing.assert_equal(play(fused, 20), play(turn_by_turn(OneSeat("records", COUNT, bot, finish=9)), 20))
+    assert fused._fused
+    for _ in range(2):
+        bot.reset()
+        assert [bot.act(bot.layout.low).item() for _ in range(3)] == [0.125, 0.25, 0.375]
+
+
 @pytest.mark.parametrize("game", FIXED)
 def test_both_paths_follow_a_fixed_deal(game):
     fixed = play(OneSeat(game, COUNT), 6, FIXED[game])
@@ -73,9 +120,11 @@ def test_both_paths_follow_a_fixed_deal(game):
     assert not np.array_equal(fixed[0][4].observations, play(OneSeat(game, COUNT), 6)[0][4].observations)
 
 
-@pytest.mark.parametrize(("game", "options"), TABLES[2:4] + TABLES[6:])
+@pytest.mark.parametrize(("game", "options"), TABLES[4:8] + TABLES[10:])
 def test_a_single_env_plays_as_a_batch_does(game, options):
-    env = gymnasium.make(f"guesszoo/{game.title().replace('_', '')}-v0", **options)
+    given = dict(options)
+    version = given.pop("version", game_class(game).version)
+    env = gymnasium.make(f"guesszoo/{game.title().replace('_', '')}-v{version}", **given)
     games, chance = turn_by_turn(OneSeat(game, 1, **options)), np.random.default_rng(0)
     seen, report = env.reset(seed=3)[0], games.reset([3])
     for _ in range(60):
@@ -88,8 +137,10 @@ def test_a_single_env_plays_as_a_batch_does(game, options):
 
 
 def test_a_copy_from_read_only_memory_goes_on_alike():
-    games, buffers = OneSeat("records", COUNT), []
+    games, buffers = OneSeat("records", COUNT, ["wary", "tactician"]), []
     games.reset(seeds_from(0, COUNT))
+    for _ in range(4):
+        games.advance(np.zeros(COUNT))
     stored = pickle.dumps(games, 5, buffer_callback=buffers.append)
     kept = [bytes(buffer) for buffer in buffers]
     twin = pickle.loads(stored, buffers=kept)
@@ -105,8 +156,6 @@ class Doubling(Median):
 
 
 def doubling(game, num_players, seed):
-    from guesszoo import game_class
-
     return Doubling(game_class(game)(num_players=num_players), seed)
 
 

@@ -10,9 +10,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from guesszoo.compiled.calls import address_of, call
+from guesszoo.compiled.calls import address_of, as_items, call
 from guesszoo.compiled.chance import next_seed
 from guesszoo.compiled.hints import natural, widened
+from guesszoo.compiled.intrinsics import copy_items
 from guesszoo.compiled.jit import Array, Record, entry_point, inline, kernel
 from guesszoo.compiled.outcome import NO_VIEW, TERMINATED, TRUNCATED
 from guesszoo.game import Game
@@ -33,7 +34,7 @@ _PLAN = np.dtype(
 _AGENT = np.dtype(
     [
         ("kernel", "i8"),  # a bot's address; for the learner, that of `observe` for its type of observation
-        *[(name, "i8") for name in ("settings_size", "uses_chance")],
+        *[(name, "i8") for name in ("settings_count", "settings_size", "memory_size", "uses_chance")],
         *[(name, "i8") for name in ("view_number", "carried", "observation_size", "mask_size")],
         ("key", "u8"),
     ]
@@ -47,6 +48,7 @@ class Seating(NamedTuple):
     seats: Array  # the learner's
     owed: Array  # the learner's rewards that are not yet reported
     streams: Array  # (games * seats,): the bots' random streams
+    memories: Array  # (games * seats, bytes): the bots' memories, as `room_for_memories` makes them
 
 
 class Report(NamedTuple):
@@ -64,6 +66,7 @@ class _Table(NamedTuple):
     plan: Array
     agents: Array
     settings: Array  # a row of bytes for each agent
+    blanks: Array  # and one of what it knows when a game begins
     rule: Draw
     games: Array
     rules: Array
@@ -79,6 +82,7 @@ class _Work(NamedTuple):
     keys: Array
     seen: Array  # flat, like the next, since bots differ in what they observe
     allowed: Array
+    memories: Array
     picks: Array
     chosen: Array  # from here on, what the game's `step` reads and writes
     waiting: Array
@@ -109,7 +113,10 @@ def _deal(table: _Table, seating: Seating, work: _Work, first: int, games: Array
         seating.owed[first + row] = 0.0
         for seat in range(players):
             agent = table.agents[lineup[seat]]
-            seating.streams[(first + row) * players + seat] = new_stream(seat_seed(seed, seat), agent.key)
+            place, width = (first + row) * players + seat, table.blanks.shape[1]
+            seating.streams[place] = new_stream(seat_seed(seed, seat), agent.key)
+            if agent.memory_size:
+                copy_items(seating.memories, place * width, table.blanks, lineup[seat] * width, agent.memory_size)
             _set_seat_field(games, row, plan.view_at, seat, agent.view_number)
             _set_seat_field(games, row, plan.carried_at, seat, agent.carried)
     if count:
@@ -136,10 +143,19 @@ def _ask(table: _Table, seating: Seating, work: _Work, first: int, games: Array,
     observations = work.seen[: count * bot.observation_size].reshape(count, bot.observation_size)
     masks = work.allowed[: count * bot.mask_size].reshape(count, bot.mask_size)
     call(table.plan[0].observe, (games, table.rules, rows, seats, bot.view_number, observations, masks))
-    keys = work.keys[: count * bot.uses_chance]
+    keys, picks, size = work.keys[: count * bot.uses_chance], work.picks[:count], bot.memory_size
+    players, width = seating.lineups.shape[1], seating.memories.shape[1]
     for i in range(len(keys)):
-        keys[i] = next_key(seating.streams, natural((first + rows[i]) * seating.lineups.shape[1] + seats[i]))
-    call(bot.kernel, (observations, masks, keys, table.settings[agent][: bot.settings_size], work.picks[:count]))
+        keys[i] = next_key(seating.streams, natural((first + rows[i]) * players + seats[i]))
+    settings = as_items(table.settings[agent], bot.settings_count, bot.settings_size)
+    if not size:
+        call(bot.kernel, (observations, masks, keys, settings, picks))
+        return
+    for i in range(count):
+        copy_items(work.memories, i * size, seating.memories, ((first + rows[i]) * players + seats[i]) * width, size)
+    call(bot.kernel, (observations, masks, keys, settings, picks, as_items(work.memories, count, size)))
+    for i in range(count):
+        copy_items(seating.memories, ((first + rows[i]) * players + seats[i]) * width, work.memories, i * size, size)
 
 
 @inline
@@ -257,6 +273,12 @@ def _advance(
 Advance = Callable[[Array, Array, Array, Report], bool]  # `_advance`, tied to one batch of games
 
 
+def room_for_memories(agents: Sequence[Any], seats: int) -> Array:
+    """A row of bytes for each of so many seats, which any of these agents' memories fits in."""
+    sizes = [len(agent.blank_memory()) for agent in agents if isinstance(agent, CompiledBot)]
+    return np.zeros((seats, max(sizes, default=0)), np.uint8)
+
+
 def fuse(
     game: Game, bots: Sequence[Any], views: Sequence[str], carried: Array, rule: Draw, seating: Seating, report: Report
 ) -> Advance | None:
@@ -273,14 +295,17 @@ def fuse(
     agents["view_number"], agents["carried"] = [game.all_views.index(view) for view in views], carried
     agents["observation_size"] = [game.layouts[view].size for view in views]
     agents["mask_size"] = [game.mask_size(view) for view in views]
-    work = _make_room(game, bots[0].layout.dtype, agents[1:])
+    blanks = room_for_memories(bots, len(views))
+    work = _make_room(game, bots[0].layout.dtype, agents[1:], blanks.shape[1])
     seen, masks, rows = work.seen[None], work.allowed[None], work.rows
     settings = np.zeros((len(views), max(bot.settings.nbytes for bot in bots) // 8 + 1), np.int64).view(np.uint8)
-    for agent, row, bot in zip(agents[1:], settings[1:], bots, strict=True):
-        row[: bot.settings.nbytes] = bot.settings.view(np.uint8)
-        agent["settings_size"], agent["uses_chance"] = bot.settings.nbytes, bot.uses_chance
-        agent["key"] = bot.stream_key[0]
-        agent["kernel"] = address_of(bot.kernel, seen, masks, work.keys, row, work.picks)
+    for agent, row, blank, bot in zip(agents[1:], settings[1:], blanks[1:], bots, strict=True):
+        own, memory = bot.settings.copy(), bot.blank_memory()
+        row[: own.nbytes], blank[: len(memory)] = own.view(np.uint8), memory
+        agent["settings_count"], agent["settings_size"], agent["memory_size"] = len(own), own.itemsize, len(memory)
+        agent["key"], agent["uses_chance"] = bot.stream_key[0], bot.uses_chance
+        remembered = [] if bot.memory is None else [np.zeros(0, bot.memory.dtype)]
+        agent["kernel"] = address_of(bot.kernel, seen, masks, work.keys, own, work.picks, *remembered)
     tables, kernels = (game.games, game.rules), game.kernels
     observers = [address_of(kernels.observe, *tables, rows, rows, 0, out, masks) for out in (report.observations, seen)]
     agents[LEARNER]["kernel"] = observers[0]
@@ -308,12 +333,12 @@ def fuse(
     fields: Any = game.record.fields
     places = [fields[name][1] if name else _NO_FIELD for name in (game.view_field, game.carried_field)]
     plan = np.array([(*addresses, *places, game.simultaneous)], _PLAN)
-    tied = _Table(plan, agents, settings, rule, game.games, game.rules, game.deck), seating, work
+    tied = _Table(plan, agents, settings, blanks, rule, game.games, game.rules, game.deck), seating, work
     examples = np.zeros(0, game.action_dtype), work.waiting, work.keys, report
     return partial(entry_point(_advance, *tied, *examples), *tied)
 
 
-def _make_room(game: Game, observed: np.dtype[Any], bots: Array) -> _Work:
+def _make_room(game: Game, observed: np.dtype[Any], bots: Array, memory_size: int) -> _Work:
     size, players = min(len(game.games), _BLOCK), game.num_players
     turns = size * players + 1  # `_find_turns` writes one past the last that it keeps
     return _Work(
@@ -323,6 +348,7 @@ def _make_room(game: Game, observed: np.dtype[Any], bots: Array) -> _Work:
         keys=np.zeros(turns, np.uint64),
         seen=np.zeros(turns * bots["observation_size"].max(), observed),
         allowed=np.zeros(turns * bots["mask_size"].max(), np.int8),
+        memories=np.zeros(turns * memory_size, np.uint8),
         picks=np.zeros(turns, np.float32),
         chosen=np.zeros((size, players) if game.simultaneous else size, game.action_dtype),
         waiting=np.zeros(size, bool),

@@ -22,7 +22,7 @@ from guesszoo_baselines.agent import BatchAgent, Bot
 from guesszoo_baselines.batching import copy_of, make_batch_agent
 from guesszoo_baselines.factory import AgentLike, is_built
 from guesszoo_baselines.games import ROSTERS
-from guesszoo_baselines.one_seat.fused import Advance, Report, Seating, fuse
+from guesszoo_baselines.one_seat.fused import Advance, Report, Seating, fuse, room_for_memories
 from guesszoo_baselines.one_seat.lineups import LEARNER, Draw, draw_lineups, read_opponents, read_rivals
 from guesszoo_baselines.outside import plays_batches
 from guesszoo_baselines.seating import Learner, SeatedGames
@@ -120,6 +120,7 @@ class OneSeat:
         self.started = False
         self._owed = np.zeros(count)  # the learner's rewards that are not yet reported
         self._streams = np.zeros(count * players, np.uint64)  # the bots', in the fused step
+        self._memories = room_for_memories(agents, count * players)
         self._fused: Advance | None = None
         self._buffers, self._no_actions = Buffers(), np.zeros(0, self.game.action_dtype)
         self._only_action = np.zeros(1, self.game.action_dtype)
@@ -135,7 +136,7 @@ class OneSeat:
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)
         # Object stores such as Ray's hand back read-only arrays.
-        for name in ("seats", "_owed", "_streams", "_no_actions", "_only_action"):
+        for name in ("seats", "_owed", "_streams", "_memories", "_no_actions", "_only_action"):
             setattr(self, name, np.require(state[name], requirements=READY))
         self.tables.lineups = np.require(self.tables.lineups, requirements=READY)
         self._rule = Draw(self._rule.odds.copy(), self._rule.rivals.copy(), self._rule.seat)
@@ -235,7 +236,7 @@ class OneSeat:
 
     def _fuse(self) -> None:
         tables = self.tables
-        seating = Seating(tables.lineups, self.seats, self._owed, self._streams)
+        seating = Seating(tables.lineups, self.seats, self._owed, self._streams, self._memories)
         bots, carried = tables.agents[LEARNER + 1 :], tables.carried_numbers
         self._fused = fuse(self.game, bots, tables.views, carried, self._rule, seating, self._only_report)
 

@@ -5,20 +5,26 @@ import numpy as np
 from guesszoo.compiled.jit import Array, kernel
 from guesszoo.game import Game
 from guesszoo.options import whole
-from guesszoo_baselines.agent import Bot
+from guesszoo_baselines.agent import CompiledBot
 from guesszoo_baselines.records.bots import SECOND_ROUND_AT, to_action
-from guesszoo_baselines.records.posterior import describe_table, posterior
+from guesszoo_baselines.records.posterior import MODEL, cards_used, describe_table, posterior
+
+# Those who lie do so by `lie`, once `honest_cards` have been played.
+_SETTINGS = np.dtype([("model", MODEL), ("lie", "f8"), ("honest_cards", "f8")], align=True)
 
 
 @kernel
-def _revise(observations: Array, models: Array, actions: Array) -> None:
+def _choose(observations: Array, masks: Array, keys: Array, settings: Array, actions: Array) -> None:
+    own = settings[0]
     for row in range(len(actions)):
         actions[row] = 0.0
         if observations[row, SECOND_ROUND_AT]:
-            actions[row] = to_action(posterior(models[0], observations[row])[0])
+            actions[row] = to_action(posterior(own.model, observations[row])[0])
+        elif own.lie and cards_used(own.model, observations[row]) >= own.honest_cards:
+            actions[row] = own.lie if keys[row] & np.uint64(1) else -own.lie
 
 
-class Bayes(Bot):
+class Bayes(CompiledBot):
     """Announces its hunch, takes the others' first estimates for theirs, and revises to the posterior estimate.
 
     `seat` only matters where the knowledge model differs by seat. Without it, the bot infers its seat as cards go by.
@@ -26,17 +32,15 @@ class Bayes(Bot):
 
     views = ("continuous",)
     uses_chance = False
+    kernel = staticmethod(_choose)
+    settings = np.zeros(1, _SETTINGS)
     _wary = False
 
     def __init__(self, setting: Game, seed: int | None, *, seat: int | None = None) -> None:
         super().__init__(setting, seed)
         seat = None if seat is None else whole("seat", seat, 0, self.num_players - 1)
-        self._models = describe_table(setting, seat, self._wary)
-
-    def choose(self, observations: Array, masks: Array, ids: Array, keys: Array) -> Array:
-        actions = np.empty(len(ids), np.float32)
-        _revise(observations, self._models, actions)
-        return actions
+        self.settings = self.settings.copy()
+        self.settings["model"] = describe_table(setting, seat, self._wary)
 
 
 class Skeptic(Bayes):

@@ -45,7 +45,7 @@ def _keep(observations: Array, masks: Array, keys: Array, settings: Array, actio
 
 @kernel
 def _pool(observations: Array, masks: Array, keys: Array, settings: Array, actions: Array) -> None:
-    own = settings.view(_POOLING)[0]
+    own = settings[0]
     at, count, by_median, shift = own.at, own.count, own.by_median, own.shift
     for row in range(len(actions)):
         actions[row] = 0.0

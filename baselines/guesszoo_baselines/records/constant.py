@@ -8,24 +8,33 @@ from guesszoo.compiled.jit import Array, kernel
 from guesszoo.game import Game
 from guesszoo.options import number
 from guesszoo.records.modes import REACH
-from guesszoo_baselines.agent import Bot
+from guesszoo.records.state import MAX_PLAYERS
+from guesszoo_baselines.agent import CompiledBot
 from guesszoo_baselines.records.bots import SECOND_ROUND_AT, median, to_action
+
+_RULE = np.dtype(
+    [
+        *[(name, "i8") for name in ("at", "count")],  # of the first estimates in an observation
+        *[(name, "f8") for name in ("opening", "follow", "shift")],
+        ("numbers", "f4", (MAX_PLAYERS,)),  # working space
+    ]
+)
 
 
 @kernel
-def _follow_rule(
-    observations: Array, at: int, opening: float, follow: float, shift: float, numbers: Array, actions: Array
-) -> None:
+def _follow_rule(observations: Array, masks: Array, keys: Array, settings: Array, actions: Array) -> None:
+    rule = settings[0]
+    numbers = rule.numbers[: rule.count]
     for row in range(len(actions)):
-        actions[row] = to_action(opening)
+        actions[row] = to_action(rule.opening)
         if observations[row, SECOND_ROUND_AT]:
             numbers[0] = 0.0  # the hunch, whatever was announced
             for place in range(1, len(numbers)):
-                numbers[place] = observations[row, at + place]
-            actions[row] = to_action(shift + follow * median(numbers))
+                numbers[place] = observations[row, rule.at + place]
+            actions[row] = to_action(rule.shift + rule.follow * median(numbers))
 
 
-class Constant(Bot):
+class Constant(CompiledBot):
     """Announces `announce` times its hunch. Then it goes `follow` of the way to the median and multiplies by `factor`.
 
     The median is that of its hunch and the rivals' first estimates, and the way is measured in logarithms.
@@ -33,17 +42,14 @@ class Constant(Bot):
 
     views = ("continuous",)
     uses_chance = False
+    kernel = staticmethod(_follow_rule)
 
     def __init__(
         self, setting: Game, seed: int | None, *, announce: float = 1.0, follow: float = 1.0, factor: float = 1.0
     ) -> None:
         super().__init__(setting, seed)
-        self._opening = math.log10(number("announce", announce, 10**-REACH, 10**REACH))
-        self._follow = float(number("follow", follow, 0, 2))
-        self._shift = math.log10(number("factor", factor, 10**-REACH, 10**REACH))
-
-    def choose(self, observations: Array, masks: Array, ids: Array, keys: Array) -> Array:
-        actions, numbers = np.empty(len(ids), np.float32), np.empty(self.num_players, np.float32)
-        rule = self._opening, self._follow, self._shift
-        _follow_rule(observations, self.at("first_estimates"), *rule, numbers, actions)
-        return actions
+        self.settings = rule = np.zeros(1, _RULE)
+        rule["at"], rule["count"] = self.at("first_estimates"), self.num_players
+        rule["opening"] = math.log10(number("announce", announce, 10**-REACH, 10**REACH))
+        rule["follow"] = number("follow", follow, 0, 2)
+        rule["shift"] = math.log10(number("factor", factor, 10**-REACH, 10**REACH))

@@ -20,9 +20,11 @@ from guesszoo_baselines.records.bots import SECOND_ROUND_AT, median, to_action
 
 FITTED: dict[str, float] = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
 HABITS = np.dtype([(name, "f8") for name in FITTED])
-_SETTINGS = np.dtype(
-    [("habits", HABITS), ("heard_at", "i8"), ("rivals", "i8"), ("mantissa_at", "i8"), ("scratch", "f4", (MAX_PLAYERS,))]
-)
+SETTINGS = [
+    ("habits", HABITS),
+    *[(name, "i8") for name in ("heard_at", "rivals", "mantissa_at")],
+    ("scratch", "f4", (MAX_PLAYERS,)),
+]
 
 
 @inline
@@ -55,7 +57,7 @@ def revision(habits: Any, heard: Array, mantissa: float, key: Any, scratch: Arra
 
 @kernel
 def _revise(observations: Array, masks: Array, keys: Array, settings: Array, actions: Array) -> None:
-    own = settings.view(_SETTINGS)[0]
+    own = settings[0]
     at, mantissa_at, scratch = own.heard_at, own.mantissa_at, own.scratch[: own.rivals]
     for row in range(len(actions)):
         actions[row] = 0.0
@@ -74,6 +76,7 @@ class Human(CompiledBot):
 
     views = ("continuous",)
     kernel = staticmethod(_revise)
+    settings = np.zeros(1, SETTINGS)
 
     def __init__(
         self,
@@ -91,7 +94,7 @@ class Human(CompiledBot):
     ) -> None:
         super().__init__(setting, seed)
         shares = {"keep": keep, "adopt": adopt, "one_digit": one_digit, "halves": halves, "two_digits": two_digits}
-        self.settings = np.zeros(1, _SETTINGS)
+        self.settings = self.settings.copy()
         self.settings["heard_at"], self.settings["rivals"] = self.at("first_estimates") + 1, self.num_players - 1
         self.settings["mantissa_at"] = self.at("hunch_mantissa")
         for name, value in (shares | {"up": up, "down": down, "noise": noise}).items():

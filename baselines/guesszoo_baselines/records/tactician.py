@@ -12,10 +12,9 @@ from guesszoo.options import number
 from guesszoo.records.modes import REACH
 from guesszoo.records.numbers import LN10
 from guesszoo.records.state import HISTORY, LAST_FIRST, LAST_SECOND, MAX_PLAYERS
-from guesszoo_baselines.agent import grown
 from guesszoo_baselines.records.bayes import Bayes
 from guesszoo_baselines.records.bots import SECOND_ROUND_AT, median, to_action
-from guesszoo_baselines.records.posterior import cards_used, posterior
+from guesszoo_baselines.records.posterior import MODEL, cards_used, posterior
 
 # A rival's move is taken to be linear in four cues, with weights that a Kalman filter learns card by card.
 # The cues: the table's median less its own number, the table's mean and the posterior's less that median, and 1.
@@ -60,6 +59,7 @@ WORK = np.dtype(
     ],
     align=True,
 )
+_SETTINGS = np.dtype([("model", MODEL), ("work", WORK), ("opening", "f8")], align=True)
 _ONE, _HALF = np.float32(1), np.float32(0.5)
 _BREADTH = 1.8  # matches the quartiles of that t distribution to those of the answers
 _SAME = 0.003  # in log10: what rounding to three digits can do
@@ -189,37 +189,25 @@ def _best_shift(habits: Record, work: Record, model: Record, observation: Array)
 
 
 @kernel
-def _choose(
-    observations: Array, ids: Array, models: Array, memory: Array, works: Array, opening: float, actions: Array
-) -> None:
+def _choose(observations: Array, masks: Array, keys: Array, settings: Array, actions: Array, memory: Array) -> None:
+    own = settings[0]
     for row in range(len(actions)):
-        observation, habits = observations[row], memory[ids[row]]
-        actions[row] = opening
+        observation, habits = observations[row], memory[row]
+        actions[row] = own.opening
         if observation[SECOND_ROUND_AT]:
-            cards = cards_used(models[0], observation)
+            cards = cards_used(own.model, observation)
             if cards > habits.cards:
                 habits.cards = cards
-                _learn(habits, works[0], models[0], observation)
-            actions[row] = to_action(_best_shift(habits, works[0], models[0], observation))
+                _learn(habits, own.work, own.model, observation)
+            actions[row] = to_action(_best_shift(habits, own.work, own.model, observation))
 
 
 class Tactician(Bayes):
     """Picks the number that moves furthest on average, given the posterior and where each rival tends to land."""
 
-    def __init__(self, setting: Game, seed: int | None, *, seat: int | None = None) -> None:
-        super().__init__(setting, seed, seat=seat)
-        self._memory = np.zeros(0, HABITS)
-        self._works = np.zeros(1, WORK)
-        self._opening = 0.0
-
-    def forget(self, ids: Array) -> None:
-        self._memory = grown(self._memory, ids)
-        self._memory[ids] = _STRANGERS
-
-    def choose(self, observations: Array, masks: Array, ids: Array, keys: Array) -> Array:
-        actions = np.empty(len(ids), np.float32)
-        _choose(observations, ids, self._models, self._memory, self._works, self._opening, actions)
-        return actions
+    kernel = staticmethod(_choose)
+    settings = np.zeros(1, _SETTINGS)
+    memory = _STRANGERS
 
 
 class Bluffer(Tactician):
@@ -227,4 +215,4 @@ class Bluffer(Tactician):
 
     def __init__(self, setting: Game, seed: int | None, *, factor: float = 0.03, seat: int | None = None) -> None:
         super().__init__(setting, seed, seat=seat)
-        self._opening = math.log10(number("factor", factor, 10**-REACH, 10**REACH)) / REACH
+        self.settings["opening"] = math.log10(number("factor", factor, 10**-REACH, 10**REACH)) / REACH

@@ -11,12 +11,15 @@ from guesszoo.compiled.chance import draw, uniform
 from guesszoo.compiled.jit import Array, inline, kernel
 from guesszoo.game import Game
 from guesszoo.options import number
-from guesszoo.records.state import FINISH, FIRST_ERROR, HISTORY
+from guesszoo.records.state import FINISH, FIRST_ERROR, HISTORY, MAX_PLAYERS
 from guesszoo_baselines.records.bots import SECOND_ROUND_AT, to_action
-from guesszoo_baselines.records.human import Human, revision
+from guesszoo_baselines.records.human import SETTINGS, Human, revision
 
 _FITTED: dict[str, float] = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
 _TRUST = np.dtype([(name, "f8") for name in (*_FITTED, "outrage")])
+_SETTINGS = np.dtype(
+    [*SETTINGS, ("model", _TRUST), ("errors_at", "i8"), *[(name, "f4", (MAX_PLAYERS,)) for name in ("trusts", "heard")]]
+)
 WIDEST_RATIO = 20.0  # of two records; one lucky card proves no more than this
 # Assumed, since no adviser in the study was wild: the log odds of trust lost for each order of magnitude by which a
 # rival's mean error exceeds one's own. Among estimates of years it changes nothing.
@@ -34,31 +37,30 @@ def trust_in(model: Any, error: float, own_error: float, cards: float) -> Any:
 
 
 @kernel
-def _revise(
-    observations: Array, at: int, records_at: int, mantissa_at: int, habits: Array, models: Array, keys: Array,
-    scratch: Array, actions: Array,
-) -> None:  # fmt: skip
-    model, trusts, heard = models[0], scratch[0], scratch[1]
+def _revise(observations: Array, masks: Array, keys: Array, settings: Array, actions: Array) -> None:
+    own = settings[0]
+    trusts, heard = own.trusts, own.heard
     for row in range(len(actions)):
         seen, actions[row] = observations[row], 0.0
         if not seen[SECOND_ROUND_AT]:
             continue
         cards, most, count = max(np.rint(seen[_CARDS_AT] * FINISH), 0.0), 0.0, 0
-        for rival in range(len(trusts)):
-            record = records_at + HISTORY * (1 + rival)
-            trusts[rival] = trust_in(model, seen[record + FIRST_ERROR], seen[records_at + FIRST_ERROR], cards)
+        for rival in range(own.rivals):
+            trusts[rival] = trust_in(own.model, seen[own.errors_at + HISTORY * (1 + rival)], seen[own.errors_at], cards)
             most = max(most, trusts[rival])
-        for rival in range(len(trusts)):
+        for rival in range(own.rivals):
             # Rivals are heeded in proportion to their trust, so the most trusted one always is.
-            if not uniform(draw(keys[row], 1 + rival)) * most > trusts[rival]:
-                heard[count] = trusts[rival] * seen[at + 1 + rival]
-                count += 1
-        shift = revision(habits[0], heard[:count], seen[mantissa_at], keys[row], scratch[2, :count])
+            heard[count] = trusts[rival] * seen[own.heard_at + rival]
+            count += not uniform(draw(keys[row], 1 + rival)) * most > trusts[rival]
+        shift = revision(own.habits, heard[:count], seen[own.mantissa_at], keys[row], own.scratch[:count])
         actions[row] = to_action(shift) if abs(shift) > 1e-6 else 0.0
 
 
 class Wary(Human):
     """Plays the first card as `human` does. Later it weighs each rival by that rival's record beside its own."""
+
+    kernel = staticmethod(_revise)
+    settings = np.zeros(1, _SETTINGS)
 
     def __init__(
         self,
@@ -72,15 +74,10 @@ class Wary(Human):
         outrage: float = _OUTRAGE,
     ) -> None:
         super().__init__(setting, seed)
-        self._model = np.zeros(1, _TRUST)
-        self._model["start"] = number("start", start, -3, 10)
-        self._model["slope"] = number("slope", slope, 0, 10)
-        self._model["patience"] = number("patience", patience, 0.01, 100)
-        self._model["par"] = number("par", par, 0.01, 10)
-        self._model["outrage"] = number("outrage", outrage, 0, 20)
-
-    def choose(self, observations: Array, masks: Array, ids: Array, keys: Array) -> Array:
-        actions, scratch = np.empty(len(ids), np.float32), np.empty((3, self.num_players - 1), np.float32)
-        places = self.at("first_estimates"), self.at("seat0_first_bias"), self.at("hunch_mantissa")
-        _revise(observations, *places, self.habits, self._model, keys, scratch, actions)
-        return actions
+        self.settings["errors_at"] = self.at("seat0_first_bias") + FIRST_ERROR
+        model = self.settings["model"]
+        model["start"] = number("start", start, -3, 10)
+        model["slope"] = number("slope", slope, 0, 10)
+        model["patience"] = number("patience", patience, 0.01, 100)
+        model["par"] = number("par", par, 0.01, 10)
+        model["outrage"] = number("outrage", outrage, 0, 20)

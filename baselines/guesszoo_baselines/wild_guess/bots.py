@@ -36,7 +36,7 @@ def _count(recall: Array, mask: Array) -> Any:
 
 @kernel
 def _choose(observations: Array, masks: Array, keys: Array, settings: Array, actions: Array) -> None:
-    recall = settings.view(np.float64)[0]
+    recall = settings[0]
     for row in range(len(actions)):
         if recall < 1 and uniform(keys[row]) >= recall:
             actions[row] = any_legal(masks[row], mix(keys[row]))
