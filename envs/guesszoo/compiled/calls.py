@@ -34,18 +34,18 @@ def _call(typing_context: Any, address: Any, arguments: Any) -> Any:
     return types.void(types.intp, arguments), generate
 
 
-def _as_items(typing_context: Any, raw: Any, count: Any, size: Any) -> Any:
+def _as_items(typing_context: Any, raw: Any, size: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         items = context.make_array(raw)(context, builder, args[0])
-        items.nitems, items.itemsize = args[1:]
-        items.shape, items.strides = (cgutils.pack_array(builder, [value]) for value in args[1:])
+        strides = [builder.mul(stride, args[1]) for stride in cgutils.unpack_tuple(builder, items.strides)]
+        items.itemsize, items.strides = args[1], cgutils.pack_array(builder, strides)
         return items._getvalue()
 
-    return raw(raw, types.intp, types.intp), generate
+    return raw(raw, types.intp), generate
 
 
-as_items: Callable[[Any, int, int], Any] = intrinsic(_as_items)
-"""Flat bytes as `count` items of `size` bytes, only to be passed by `call` to a kernel that knows the items' type."""
+as_items: Callable[[Any, int], Any] = intrinsic(_as_items)
+"""An array of bytes with each item widened to `size` bytes. It is only for `call`, whose kernel knows their type."""
 
 call: Callable[[int, tuple[Any, ...]], None] = intrinsic(_call)
 """`kernel(*arguments)`. Nothing checks that the arguments have the types that `address_of` was shown."""

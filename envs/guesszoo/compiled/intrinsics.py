@@ -45,6 +45,32 @@ def _copy_items(typing_context: Any, target: Any, to: Any, source: Any, start: A
     return types.void(target, types.intp, source, types.intp, types.intp), generate
 
 
+def _put_byte(typing_context: Any, array: Any, index: Any, offset: Any, value: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        item = _address(context, builder, array, args[0], args[1], args[1].type(1))
+        builder.store(args[3], builder.gep(builder.bitcast(item, cgutils.voidptr_t), [args[2]]))
+
+    return types.void(array, types.intp, types.intp, types.uint8), generate
+
+
+def _part(typing_context: Any, array: Any, start: Any, shape: Any) -> Any:
+    kind = types.Array(array.dtype, len(shape), "C")
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        size = context.get_constant(types.intp, context.get_abi_sizeof(context.get_data_type(array.dtype)))
+        count, strides = size.type(1), []
+        for length in reversed(cgutils.unpack_tuple(builder, args[2])):
+            strides.insert(0, builder.mul(count, size))
+            count = builder.mul(count, length)
+        result = context.make_array(kind)(context, builder)
+        result.data = _address(context, builder, array, args[0], args[1], count)
+        result.nitems, result.itemsize = count, size
+        result.shape, result.strides = args[2], cgutils.pack_array(builder, strides)
+        return result._getvalue()
+
+    return kind(array, types.intp, types.UniTuple(types.intp, len(shape))), generate
+
+
 def _prefetch(typing_context: Any, array: Any, index: Any, offset: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
         data = context.make_array(signature.args[0])(context, builder, args[0]).data
@@ -74,6 +100,12 @@ put_word: Callable[[Array, int, int], None] = intrinsic(_put_word)
 
 copy_items: Callable[[Array, int, Array, int, int], None] = intrinsic(_copy_items)
 """`target[to:to + count] = source[start:start + count]`, counting flat, for arrays of one dtype."""
+
+put_byte: Callable[[Array, int, int, int], None] = intrinsic(_put_byte)
+"""Set byte `offset` of `array[index]`."""
+
+part: Callable[[Array, int, tuple[int, ...]], Array] = intrinsic(_part)
+"""The items from `start` on, counting flat, in this shape. It compiles much faster than a slice and a `reshape`."""
 
 prefetch: Callable[[Array, int, int], None] = intrinsic(_prefetch)
 """Ask the processor to load byte `offset` of `array[index]`. Harmless past the array's end."""

@@ -9,6 +9,7 @@ from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 from guesszoo.compiled.cache import attach_cache
+from guesszoo.compiled.inlining import ForCalling, ForInlining
 
 Array: TypeAlias = NDArray[Any]
 Record: TypeAlias = Any  # one element of a structured array, whose fields compiled code reads as attributes
@@ -17,19 +18,19 @@ F = TypeVar("F", bound=Callable[..., Any])
 READY: Final = ("C", "A", "W")  # for `np.require`: any other array would make Numba compile a kernel anew
 
 # Reference counting would cost more than the rules do. Without it, compiled code cannot allocate.
-_FLAGS = {"_nrt": False, "error_model": "numpy"}
+_FLAGS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 def inline(function: F) -> F:
     """Mark a function that kernels call."""
-    return cast(F, register_jitable(forceinline=True, **_FLAGS)(function))
+    return cast(F, register_jitable(forceinline=True, pipeline_class=ForInlining, **_FLAGS)(function))
 
 
 def kernel(function: F) -> F:
     """Mark a function that Python calls: compiled on first use, cached on disk, and run without the GIL."""
     if numba.config.DISABLE_JIT:
         return cast(F, functools.wraps(function)(lambda *arguments: _refuse_plain_python()))
-    dispatcher = numba.njit(nogil=True, **_FLAGS)(function)
+    dispatcher = numba.njit(nogil=True, pipeline_class=ForCalling, **_FLAGS)(function)
     attach_cache(dispatcher, function)
     return cast(F, dispatcher)
 

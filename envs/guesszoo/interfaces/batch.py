@@ -17,7 +17,7 @@ from guesszoo.game import Game
 from guesszoo.interfaces.base import warn_illegal
 from guesszoo.interfaces.buffers import Buffers
 from guesszoo.interfaces.step import Step as Step
-from guesszoo.interfaces.step import read_out, shown_fields, step_fields
+from guesszoo.interfaces.step import read_out, shown_fields, step_fields, unobserved_step
 from guesszoo.interfaces.threads import Threads
 from guesszoo.options import choice, flag, whole
 from guesszoo.seeds import read_seeds, spread
@@ -246,7 +246,8 @@ class Batch:
         """Step these games, filling `arrays`. Returns the final observations, and whether an action was illegal."""
         game, finished = self.game, np.empty(len(games), np.int64)
         tables, number = (games, game.rules, game.deck), NO_VIEW if view is None else game.all_views.index(view)
-        ended, any_illegal = game.kernels.step(*tables, actions, waiting, number, *arrays, finished)
+        step = unobserved_step(game) if view is None else game.kernels.step
+        ended, any_illegal = step(*tables, actions, waiting, number, *arrays, finished)
         if view is None:
             return None, any_illegal
         to_move, observations, masks = arrays[-3:]

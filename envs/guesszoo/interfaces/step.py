@@ -48,6 +48,11 @@ def step_fields(game: Game, count: int, view: str | None) -> tuple[Field, ...]:
     )
 
 
+def unobserved_step(game: Game) -> Any:
+    """The kernel for a step with `NO_VIEW`. A game may have one for that alone, which compiles faster than `step`."""
+    return getattr(game.kernels, "step_unobserved", game.kernels.step)
+
+
 def shown_fields(game: Game, fields: tuple[Field, ...]) -> dict[str, Field]:
     """Those fields as the caller sees them: without the empty ones, and without an axis for a lone observer."""
     lone = () if game.simultaneous else ("observation", "action_mask")

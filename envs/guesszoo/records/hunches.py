@@ -85,10 +85,10 @@ def _write_hunch(game: Record, rules: Record, seat: int, key: Any, error: float)
     hunch = game.answer * power_of_ten(error)
     style = uniform(draw(key, 3 + 3 * seat)) - rules.one_digit
     finer = rules.halves + rules.two_digits
-    if game.scale < TIGHT and error != 0:
-        put(game, HUNCH, seat, rounded_to_spread(game.answer_log, error, TIGHT_ROUNDING * game.scale))
-    elif (error == 0) | (style >= finer + rules.three_digits):
+    if (error == 0) | (style >= finer + rules.three_digits):
         put(game, HUNCH, seat, as_written(hunch))
+    elif game.scale < TIGHT:
+        put(game, HUNCH, seat, rounded_to_spread(game.answer_log, error, TIGHT_ROUNDING * game.scale))
     else:
         step = 1.0 + 9 * (style < finer) + 40 * (style < rules.halves) + 50 * (style < 0)
         put(game, HUNCH, seat, rounded(hunch, game.answer_log + int(error / LOG_UNIT), step))

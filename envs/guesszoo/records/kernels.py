@@ -66,7 +66,7 @@ def first_illegal(games: Array, rules: Array, actions: Array, waiting: Array) ->
 
 @inline
 def _step(
-    games: Array, table: Record, deck: Array, actions: Array, waiting: Array, view: int,
+    games: Array, table: Record, deck: Array, actions: Array, waiting: Array, view: int | None,
     rewards: Array, terminated: Array, truncated: Array, illegal: Array, to_move: Array,
     observations: Array, masks: Array, finished: Array,
 ) -> tuple[int, bool]:  # fmt: skip
@@ -88,6 +88,8 @@ def _step(
         ended += game.over != 0  # every row is written, but only a finished one is kept: no branch
         for offset in range(0, _BUSY_BYTES, 64):
             prefetch(games, row + _AHEAD, offset)
+        if view is None:  # known when compiling, so that the rest is left out
+            continue
         if view == CONTINUOUS:  # noqa: SIM114
             _write_all(game, table, view, observations[row], masks[row])
         elif view != NO_VIEW:
@@ -107,6 +109,17 @@ def step(
     if rules[0].num_players == _USUAL_PLAYERS:
         return _step(*given, *results)
     return _step(*given, *results)
+
+
+@kernel
+def step_unobserved(
+    games: Array, rules: Array, deck: Array, actions: Array, waiting: Array, view: int,
+    rewards: Array, terminated: Array, truncated: Array, illegal: Array, to_move: Array,
+    observations: Array, masks: Array, finished: Array,
+) -> tuple[int, bool]:  # fmt: skip
+    arrays_apart()
+    results = rewards, terminated, truncated, illegal, to_move, observations, masks, finished
+    return _step(games, rules[0], deck, actions, waiting, None, *results)
 
 
 @kernel

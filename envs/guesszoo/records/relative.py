@@ -130,7 +130,8 @@ def write_relative(game: Record, rules: Record, seat: int, out: Array) -> None:
                 out[at + offset] = _ZERO
             continue
         other = seat_after(rules, seat, place)
-        record, heard = game.history[other], _heard(game, rules, seat, place) - median
+        # Not just multiplied by 0, since the sign of that zero would tell of an estimate that is still secret.
+        record, heard = game.history[other], _heard(game, rules, seat, place) - median if per_unit else _ZERO
         front = max(front, np.float32(game.position[other]))
         out[at] = _ONE
         out[at + 1] = _squashed(heard * per_unit)

@@ -58,7 +58,7 @@ def first_illegal(games: Array, rules: Array, actions: Array, waiting: Array) ->
 
 @inline
 def _step(
-    games: Array, table: Record, actions: Array, waiting: Array, view: int,
+    games: Array, table: Record, actions: Array, waiting: Array, view: int | None,
     rewards: Array, terminated: Array, truncated: Array, illegal: Array, to_move: Array,
     observations: Array, masks: Array, finished: Array,
 ) -> tuple[int, bool]:  # fmt: skip
@@ -79,6 +79,8 @@ def _step(
             to_move[row], finished[natural(ended)] = game.to_move, row
             ended += game.over != 0  # every row is written, but only a finished one is kept: no branch
             _fetch(games, row + _BLOCK, table)
+        if view is None:  # known when compiling, so that the rest is left out
+            continue
         for row in range(first, first if view == NO_VIEW else end):
             row = natural(row)
             seat = widened(games[row].to_move)
@@ -99,6 +101,17 @@ def step(
     if rules[0].num_players == _USUAL_PLAYERS:
         return _step(*given, *results)
     return _step(*given, *results)
+
+
+@kernel
+def step_unobserved(
+    games: Array, rules: Array, deck: Array, actions: Array, waiting: Array, view: int,
+    rewards: Array, terminated: Array, truncated: Array, illegal: Array, to_move: Array,
+    observations: Array, masks: Array, finished: Array,
+) -> tuple[int, bool]:  # fmt: skip
+    arrays_apart()
+    results = rewards, terminated, truncated, illegal, to_move, observations, masks, finished
+    return _step(games, rules[0], actions, waiting, None, *results)
 
 
 @kernel
