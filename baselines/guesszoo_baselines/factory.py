@@ -180,8 +180,9 @@ def shipped_networks(game: str) -> dict[str, dict[int, Path]]:
     """The files of a game's pretrained networks, by versioned name and number of players."""
     found: dict[str, dict[int, Path]] = {}
     for players in game_class(game).player_counts:
-        for path in sorted(PRETRAINED.glob(f"{game}_{players}_*.safetensors")):
-            found.setdefault("pretrained:" + path.stem.removeprefix(f"{game}_{players}_"), {})[players] = path
+        for prefix in (f"{game}_{players}_", f"{game}_any_"):
+            for path in sorted(PRETRAINED.glob(f"{prefix}*.safetensors")):
+                found.setdefault("pretrained:" + path.stem.removeprefix(prefix), {})[players] = path
     return found
 
 

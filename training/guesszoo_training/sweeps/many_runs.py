@@ -1,6 +1,7 @@
 """Many training runs into one folder, in this process, local workers or a Ray cluster."""
 
 import contextlib
+import gc
 import json
 import re
 from collections.abc import Callable, Generator, Mapping, Sequence
@@ -128,6 +129,8 @@ def _train_here(hook_for: HookFor | None, job: tuple[str, TrainConfig, Path]) ->
         if not re.search(r"\bnan\b", str(error), re.IGNORECASE):
             raise
         return f"training diverged: {str(error).splitlines()[0]}", {}
+    finally:
+        gc.collect()  # a model's buffers lie in reference cycles, and would pile up over many runs
     return "", {}
 
 
