@@ -1,4 +1,4 @@
-"""TRL's GRPO teaches a language model to revise its hunch in Records, in games of one card against `human` bots.
+"""TRL's GRPO teaches a language model to revise its hunch in Records, with the worths of positions as its reward.
 
 Run: python examples/trl_grpo.py --steps 100 --out runs/grpo
 """
@@ -12,34 +12,17 @@ from datasets import Dataset
 from transformers import AutoTokenizer
 from trl import GRPOConfig, GRPOTrainer
 
-from guesszoo import records_v0
-from guesszoo_baselines import make_agent
+from guesszoo_evaluation import export_positions, score_reply
 
-TABLE = {"num_players": 4, "honest": True, "finish": 1, "reward": "margin", "split": "train"}
+SEED = 1  # of the positions. Scores are reported on the set of seed 0, so that one is never trained on
+MOST_POSITIONS = 3000  # a longer run meets them again
 OPENING = "Answer:"  # the reply is begun for the model; a small one would hardly ever find the format, and so not learn
-UNREADABLE = -5.0  # less than any estimate can score
 
 
-def deal(seed: int) -> Any:
-    env = records_v0.text_env(text=[True, False, False, False], show="hunch", **TABLE)
-    env.reset(seed=seed)
-    return env
-
-
-def margin(seed: int, reply: str) -> float:
-    """The spaces that the reply moves, less the mean of its rivals'."""
-    env, rival = deal(seed), make_agent("human", "records", seed=seed, **TABLE)
-    env.step(reply)
-    if env.infos["player_0"]["unreadable"]:
-        return UNREADABLE
-    for agent in env.possible_agents[1:]:
-        env.step(rival.act(env.observe(agent)))
-    return float(env.rewards["player_0"])
-
-
-def game_reward(completions: list[str], seed: list[int], **_: Any) -> list[float]:
-    """The seed is a column of the dataset, so all replies of a group meet the same game."""
-    return [margin(own, OPENING + text.partition("\n")[0]) for own, text in zip(seed, completions, strict=True)]
+def worth_reward(completions: list[str], position: list[str], **_: Any) -> list[float]:
+    """The position's id is a column of the dataset. No luck enters, so a group's replies differ by merit alone."""
+    replies = [OPENING + text.partition("\n")[0] for text in completions]
+    return [score_reply(own, reply).score for own, reply in zip(position, replies, strict=True)]
 
 
 def train(
@@ -47,10 +30,10 @@ def train(
 ) -> GRPOTrainer:
     tokenizer = AutoTokenizer.from_pretrained(model)
 
-    def row(seed: int) -> dict[str, Any]:
-        chat = [{"role": "user", "content": deal(seed).observe("player_0")}]
+    def row(position: dict[str, Any]) -> dict[str, Any]:
+        chat = [{"role": "user", "content": position["prompt"]}]
         prompt = tokenizer.apply_chat_template(chat, tokenize=False, add_generation_prompt=True)
-        return {"prompt": f"{prompt}{OPENING}", "seed": seed}
+        return {"prompt": f"{prompt}{OPENING}", "position": position["id"]}
 
     settings = GRPOConfig(
         output_dir=str(out),
@@ -67,8 +50,8 @@ def train(
         bf16=False,
         activation_checkpointing=False,
     )
-    games = Dataset.from_list([row(seed) for seed in range(steps)])
-    trainer = GRPOTrainer(model, reward_funcs=game_reward, args=settings, train_dataset=games)
+    positions = Dataset.from_list([row(each) for each in export_positions("records", min(steps, MOST_POSITIONS), SEED)])
+    trainer = GRPOTrainer(model, reward_funcs=worth_reward, args=settings, train_dataset=positions)
     trainer.train()
     trainer.save_model()
     return trainer

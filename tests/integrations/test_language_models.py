@@ -1,4 +1,4 @@
-"""SmolLM2-135M-Instruct behind a real server on loopback, and the examples for TRL and verifiers."""
+"""SmolLM2-135M-Instruct behind a real server on loopback, and the examples for Inspect, TRL and verifiers."""
 
 import asyncio
 import json
@@ -9,17 +9,20 @@ import sys
 import time
 from pathlib import Path
 
+import inspect_ai
+import openai
 import pytest
 import torch
 from huggingface_hub import snapshot_download
+from inspect_ai.model import ModelAPI, ModelOutput, modelapi
 from safetensors.torch import load_file
 
 from guesszoo import records_v0
 from guesszoo_baselines import make_agent
 from guesszoo_baselines.llm.client import ServerError
-from guesszoo_evaluation import evaluate, run_tournament
+from guesszoo_evaluation import evaluate, export_positions, run_tournament, score_positions
 from llm import fake_server
-from llm.conftest import server  # noqa: F401
+from llm.conftest import llm, server  # noqa: F401
 from trainers.learning import EXAMPLES, load, run_command
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -134,13 +137,52 @@ def test_verifiers_does_not_score_an_outage(server, verifiers_example):  # noqa:
     assert not episode.ok
 
 
+@modelapi("loopback")
+class Loopback(ModelAPI):
+    """Inspect's own provider for such servers needs a newer `openai` than verifiers allows."""
+
+    async def generate(self, input, tools, tool_choice, config):
+        chat = [{"role": message.role, "content": message.text} for message in input]
+        async with openai.AsyncOpenAI(base_url=self.base_url, api_key="none") as client:
+            said = await client.chat.completions.create(
+                model=self.model_name, messages=chat, max_tokens=config.max_tokens
+            )
+        ending = "max_tokens" if said.choices[0].finish_reason == "length" else "stop"
+        return ModelOutput.from_content(self.model_name, said.choices[0].message.content, ending)
+
+
+@pytest.mark.parametrize("game", ["records", "wild_guess"])
+def test_inspect_gives_the_score_of_the_command(game, llm, server, monkeypatch, tmp_path):  # noqa: F811
+    def reply(prompt):
+        """Some first replies are unreadable, and some are so long that the limit cuts them off."""
+        kind = 2 if "Reply once more" in prompt else len(prompt) % 3
+        return ("No idea.", f"{fake_server.sensible(prompt)}{' ' * 500}.", fake_server.sensible(prompt))[kind]
+
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path))
+    server.reply, server.thinking = reply, 5
+    (log,) = inspect_ai.eval(
+        load("inspect_positions")["positions"](game, 12),
+        model=f"loopback/{fake_server.MODEL}",
+        model_base_url=server.url,
+        max_tokens=50,
+        log_dir=str(tmp_path),
+        display="none",
+    )
+    asked, server.paid = server.paid, []
+    (result,) = score_positions(llm(max_tokens=50), game, 12)
+    assert len(asked) > 12
+    assert sorted(asked) == sorted(server.paid)
+    metrics = {name: metric.value for name, metric in log.results.scores[0].metrics.items()}
+    assert metrics["mean"] == pytest.approx(result.score)
+    assert all(metrics[skill] == pytest.approx(each.score) for skill, each in result.skills.items())
+
+
 def test_grpo_rewards_a_better_estimate():
     example = load("trl_grpo")
-    for seed in range(5):
-        table = example["deal"](seed).snapshot()
-        replies = [f" {table['answer']}\nand so on", " 1e12", " no idea"]
-        exact, far, unreadable = example["game_reward"](replies, [seed] * 3)
-        assert exact > 0 > far > unreadable
+    for row in export_positions("records", 5, example["SEED"]):
+        replies = [f" {row['best_answer']}\nand so on", " 1e25", " no idea"]
+        best, far, unreadable = example["worth_reward"](replies, [row["id"]] * 3)
+        assert best == 1 > 0.2 > far >= unreadable == 0
 
 
 def test_grpo_updates_the_model(downloaded, tmp_path):

@@ -2,6 +2,7 @@
 
 import json
 import re
+import statistics
 
 import pytest
 
@@ -10,6 +11,7 @@ from guesszoo.records.modes import KEEP
 from guesszoo.records.relative import STEPS_EACH_WAY
 from guesszoo_baselines import make_agent
 from guesszoo_baselines.llm.budget import BudgetError
+from guesszoo_baselines.llm.client import ServerError
 from guesszoo_evaluation import export_positions, score_positions, score_reply
 from guesszoo_evaluation.positions.sets import make_set
 from llm.conftest import command, llm, read_lines, scores_file, server  # noqa: F401
@@ -102,6 +104,12 @@ def test_a_stopped_run_pays_for_no_reply_twice(llm, server):
         scored([llm(budget=12_000, max_tokens=50)])
     assert 0 < len(server.paid) < COUNT
     assert scored(llm(max_tokens=50)).text["replies"] == len(server.paid) == COUNT
+
+
+def test_a_server_that_cuts_the_longer_prompts_stops_the_run(llm, server):
+    server.context = int(statistics.median(len(row["prompt"]) for row in export_positions("records", COUNT))) // 4
+    with pytest.raises(ServerError, match=f"cuts prompts to {server.context:,} tokens"):
+        scored(llm())
 
 
 def test_nothing_is_paid_for_before_all_agents_are_checked(llm, server):

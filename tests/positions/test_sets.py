@@ -19,7 +19,7 @@ from guesszoo_evaluation.match import Watcher, play_games
 from guesszoo_evaluation.positions.sets import examiner_of, find_position, make_set, match_of, players_of
 
 COUNT = 36
-DIGESTS = {"records": "09e43b7eac6f66d2", "wild_guess": "7585bde7ae21f1c9"}
+DIGESTS = {"records": "5fa768753dfc373f", "wild_guess": "7585bde7ae21f1c9"}
 
 
 def history_of(position):

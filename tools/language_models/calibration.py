@@ -61,7 +61,7 @@ def _show(label: str, rows: Array) -> None:
     )
 
 
-def main(count: int = 3600, seed: int = 1) -> None:
+def main(count: int = 2400, seed: int = 8) -> None:
     positions = make_set("records", count, seed)
     by_agent = worths_and_points(positions, AGENTS)
     for name, rows in by_agent.items():

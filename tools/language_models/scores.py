@@ -1,53 +1,37 @@
-"""A served model's scores in short games, or those of two bots in the same games.
+"""A table of scores on both sets of positions: the bots', and those of any served models.
 
-Run: python -m tools.language_models.scores [MODEL BASE_URL [GAMES]]
+Start each model with `python -m tools.language_models.serve MODEL PORT`.
+Run: python -m tools.language_models.scores [--model NAME=BASE_URL]... [--count N]
 """
 
-import json
-import sys
-import tempfile
-from pathlib import Path
-from typing import Any
+import typer
 
-from guesszoo_evaluation import evaluate
+from guesszoo_baselines.llm.names import short_name
+from guesszoo_evaluation import score_positions
 
-MAX_TOKENS = 64
-_BOT_GAMES = 20_000
-_RECORDS = {"game": "records", "against": "human", "finish": 1}
-_WILD_GUESS = {"game": "wild_guess", "against": "counter", "num_players": 2, "hand_size": 2, "max_turns": 12}
-# A label, the model's argument, its share of GAMES, the game with its options, and the bots to compare with.
-_TABLES: list[tuple[str, str, float, dict[str, Any], tuple[str, ...]]] = [
-    ("Records by question", "show=question", 1, _RECORDS, ("random", "stubborn")),
-    ("Records by hunch", "show=hunch", 1, _RECORDS | {"honest": True}, ("random", "stubborn")),
-    ("Wild Guess", "view=table", 0.5, _WILD_GUESS, ("random", "counter")),
-]
+BOTS = {
+    "records": ("pretrained:v1", "median", "human", "stubborn", "random"),
+    "wild_guess": ("solver", "pretrained:v1", "planner", "counter", "forgetful", "random"),
+}
+_REQUEST = "max_tokens=64,temperature=0,timeout=3600"
 
 
-def _shown(result: Any) -> str:
-    return f"{result.win_rate:.0%} ({result.ci95[0]:.0%} to {result.ci95[1]:.0%})"
-
-
-def score_bots() -> None:
-    for label, _, _, table, bots in _TABLES:
-        print(label, *(f"{bot} {_shown(evaluate(bot, games=_BOT_GAMES, **table))}" for bot in bots), sep="; ")
-
-
-def score_model(model: str, base_url: str, most_games: str = "20") -> None:
-    print("| Game | Games | Win rate | Replies | Readable | Cut off | Moves forfeited |\n" + "|---" * 7 + "|")
-    for label, shown, share, table, _ in _TABLES:
-        games = round(share * int(most_games))
-        agent = f"llm:model={model},base_url={base_url},{shown},max_tokens={MAX_TOKENS},temperature=0"
-        agent += ",concurrency=20,timeout=3600"
-        with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder, "transcripts.jsonl")
-            result = evaluate(agent, games=games, replay_deals=False, transcripts=path, **table)
-            lines = [json.loads(line) for line in path.read_text().splitlines()]
-        readable = sum(not line["unreadable"] for line in lines) / len(lines)
-        cut_off = sum("cut off" in line["reason"] for line in lines) / len(lines)
-        forfeits = f"{sum(line['forfeited'] for line in lines)} of {sum(line['try'] == 1 for line in lines)}"
-        cells = [label, result.games, _shown(result), len(lines), f"{readable:.0%}", f"{cut_off:.0%}", forfeits]
-        print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+def main(model: list[str] | None = None, count: int = 300) -> None:
+    served = [each.split("=", 1) for each in model or ()]
+    models = [f"llm:model={name},base_url={base_url},{_REQUEST}" for name, base_url in served]
+    for game, bots in BOTS.items():
+        results = score_positions([*bots, *models], game, count, progress=bool(models))
+        columns = [game, "Score", *results[0].skills, *["Tokens", "Unreadable replies"] * bool(models)]
+        print(f"| {' | '.join(columns)} |\n{'|---' * len(columns)}|")
+        for result in results:
+            cells = [f"`{short_name(result.agent)}`", "{:.0%} ({:.0%} to {:.0%})".format(result.score, *result.ci95)]
+            cells += [f"{skill.score:.0%}" for skill in result.skills.values()]
+            if text := result.text:
+                cells.append(f"{text['prompt_tokens'] + text['completion_tokens']:,}")
+                cells.append(f"{text['unreadable']} of {text['replies']}")
+            print(f"| {' | '.join(cells + [''] * (len(columns) - len(cells)))} |")
+        print(flush=True)
 
 
 if __name__ == "__main__":
-    score_model(*sys.argv[1:]) if sys.argv[1:] else score_bots()
+    typer.run(main)

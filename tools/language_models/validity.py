@@ -1,6 +1,6 @@
 """Shows that positions measure play: how their scores rank agents, and how few decisions they need, beside the suite.
 
-Run: python -m tools.language_models.validity GAME [GAMES [SEED...]]
+Run: python -m tools.language_models.validity GAME [SEED...]
 """
 
 import itertools
@@ -14,6 +14,8 @@ from guesszoo_baselines.games import SUITES
 from guesszoo_evaluation import PositionsResult, SuiteResult, run_scenarios, score_positions
 from guesszoo_evaluation.intervals import Z95
 
+_SUITE_SEED = 1
+_GAMES = {"records": 600, "wild_guess": 400}  # in each scenario
 AGENTS = {
     "records": (
         *("random", "stubborn", "constant:follow=0.5", "human", "wary", "mean", "median", "median:factor=0.5"),
@@ -56,10 +58,10 @@ def _compare(suites: Sequence[SuiteResult], results: Sequence[PositionsResult]) 
     )
 
 
-def main(game: str, games: int, seeds: Sequence[int]) -> None:
+def main(game: str, seeds: Sequence[int]) -> None:
     # Most agents cannot play a scenario that prescribes their view.
     only = [scenario.name for scenario in SUITES[game] if not scenario.views]
-    suites = [run_scenarios(name, game, games, only=only, references=False) for name in AGENTS[game]]
+    suites = [run_scenarios(name, game, _GAMES[game], _SUITE_SEED, only, references=False) for name in AGENTS[game]]
     assert not any(suite.skipped for suite in suites)
     rates = [suite.summary.win_rate for suite in suites]
     for seed in seeds:
@@ -71,5 +73,4 @@ def main(game: str, games: int, seeds: Sequence[int]) -> None:
 
 
 if __name__ == "__main__":
-    game, *numbers = sys.argv[1:]
-    main(game, int(numbers[0]) if numbers else 600, list(map(int, numbers[1:])) or [0])
+    main(sys.argv[1], list(map(int, sys.argv[2:])) or [0, 1, 2])

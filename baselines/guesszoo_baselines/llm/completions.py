@@ -9,6 +9,7 @@ _NORMAL_ENDINGS = ("stop", "eos", "eos_token", "end_turn", "stop_sequence", "") 
 _CUT_ENDINGS = ("length", "max_tokens", "model_length")
 _SMALLEST_CONTEXT = 128  # tokens; a smaller count for a long prompt is a placeholder
 _CLEARLY_LONGER = 200  # characters, which cannot be added to a prompt without adding a token
+_LEVEL_PROMPTS = 4
 
 
 class Answer(NamedTuple):
@@ -100,12 +101,14 @@ def _guess(text: str) -> int:
 class PromptCounts:
     """Notices a server that cuts prompts to fit its context, which shows only in the tokens that it counts.
 
-    Every word takes a token. And a seat's prompt grows as its game goes on, so its count must grow too.
+    Every word takes a token. And a seat's prompt grows as its game goes on, so its count must grow too. Nor do
+    several prompts of quite different lengths all have the highest count by chance.
     """
 
     def __init__(self) -> None:
         self.keys_by_count: defaultdict[int, list[bytes]] = defaultdict(list)
         self._last_growth: dict[int, tuple[int, int]] = {}  # by id: the length and the count of that prompt
+        self._highest, self._its_lengths = 0, set[int]()
 
     def reset(self, ids: Sequence[int]) -> None:
         for seat in ids:
@@ -117,4 +120,9 @@ class PromptCounts:
         if count > before or len(prompt) < length:
             self._last_growth[seat] = len(prompt), count
         stalled = count <= before and len(prompt) >= length + _CLEARLY_LONGER
-        return count >= _SMALLEST_CONTEXT and (stalled or count < 0.9 * len(prompt.split()))
+        if count > self._highest:
+            self._highest, self._its_lengths = count, set()
+        lengths = self._its_lengths if count == self._highest else set()
+        lengths.add(len(prompt))
+        level = len(lengths) >= _LEVEL_PROMPTS and max(lengths) - min(lengths) >= _CLEARLY_LONGER
+        return count >= _SMALLEST_CONTEXT and (stalled or level or count < 0.9 * len(prompt.split()))

@@ -26,7 +26,7 @@ from guesszoo_evaluation.match import Watcher, play_games
 from guesszoo_evaluation.positions.examiner import Examiner, Topic, Worths
 from guesszoo_evaluation.scenarios import scenario_match
 
-DEFAULT_COUNT, MAX_COUNT = 300, 10_000
+DEFAULT_COUNT, MAX_COUNT = 300, 5000
 _MOST_STEPS = 80  # before a position, which keeps its prompt short
 
 
@@ -70,7 +70,7 @@ def players_of(game: str, scenario: str) -> list[BatchAgent]:
 
 def make_set(game: str, count: int = DEFAULT_COUNT, seed: int = 0) -> list[Position]:
     numbers = range(1, whole("count", count, 1, MAX_COUNT) + 1)
-    return _make(known_game(game), whole("seed", seed, 0, MAX_SEED), numbers)
+    return _kept_set(known_game(game), whole("seed", seed, 0, MAX_SEED), numbers)
 
 
 def find_position(position_id: str) -> Position:
@@ -82,10 +82,9 @@ def find_position(position_id: str) -> Position:
     if version != examiner_of(game).version:
         raise InputError(f"{position_id} is of version {version}, and this guesszoo has {examiner_of(game).version}")
     whole("a position's number", number, 1, MAX_COUNT)
-    return _make(game, whole("seed", seed, 0, MAX_SEED), range(number, number + 1))[0]
+    return _kept_alone(game, whole("seed", seed, 0, MAX_SEED), range(number, number + 1))[0]
 
 
-@functools.lru_cache(maxsize=DEFAULT_COUNT)
 def _make(game: str, seed: int, numbers: range) -> list[Position]:
     examiner, found = examiner_of(game), {}
     ids = {number: f"{game}-v{examiner.version}-{seed}-{number}" for number in numbers}
@@ -98,6 +97,9 @@ def _make(game: str, seed: int, numbers: range) -> list[Position]:
             found |= _Search(game, topic, missing, attempts).run()
             missing, attempts = [name for name in missing if name not in found], range(attempts.stop, 4 * attempts.stop)
     return [found[name] for name in ids.values()]
+
+
+_kept_set, _kept_alone = functools.lru_cache(maxsize=4)(_make), functools.lru_cache(maxsize=1024)(_make)
 
 
 class _Search(Watcher):

@@ -25,6 +25,8 @@ _SKILLS = {
     "novice": "expert",
     "unbiased": "bias",
 }
+# As in the suite, half of the positions are at tables with a first round.
+_ONCE_MORE = ("liar", "turncoat", "wary_4")
 _CARDS = range(4, 12)  # scored before the position; the same in all scenarios, so that it tells nothing about them
 _TRIED = 16  # numbers of each kind, in the search for the best
 
@@ -60,7 +62,7 @@ class RecordsExaminer(Examiner):
     version = 1
     clock = "cards_used"
     references = ("median", "skeptic", "random")
-    topics = tuple(Topic(skill, scenario, _CARDS) for scenario, skill in _SKILLS.items())
+    topics = tuple(Topic(_SKILLS[scenario], scenario, _CARDS) for scenario in (*_SKILLS, *_ONCE_MORE))
 
     def appraise(self, topic: Topic, setting: Game, history: Sequence[Array], seat: int, seed: int) -> Worths | None:
         if history[-1]["round"][0] != SECOND_ROUND:
