@@ -10,11 +10,14 @@ import numpy as np
 from guesszoo.compiled.jit import Array
 from guesszoo.errors import InputError
 from guesszoo.game import Carried, Game
+from guesszoo.messages import plain
 from guesszoo.options import flag, whole
 from guesszoo.registry import game_class
 from guesszoo.seeds import hashed, read_seed, spread
 from guesszoo_baselines.factory import AgentLike
 from guesszoo_baselines.games import ROSTERS
+from guesszoo_baselines.llm.names import short_name
+from guesszoo_baselines.text_seats import served_view
 from guesszoo_evaluation.behaviour import GROUPS
 from guesszoo_evaluation.games import BEHAVIOURS
 
@@ -26,6 +29,19 @@ _ROUNDS_AT_ONCE = 2**18
 def replays_deals(game: str, asked: bool | None = None) -> bool:
     """Whether each deal is played from every seat: as asked, or else if that gives the sharper results in this game."""
     return BEHAVIOURS[game].replay_deals if asked is None else flag("replay_deals", asked)
+
+
+def require_asked_view(name: str, needs: Mapping[str, Any], game: str, options: Mapping[str, Any]) -> None:
+    """Each agent gets the view that it needs, so one among the options must not be passed over in silence."""
+    kind = game_class(game)
+    asked = options.get(kind.view_option)
+    own = served_view(needs, game) or needs.get(kind.view_option, kind.unnamed_view())
+    spelled_out_defaults = (kind.defaults[kind.view_option], kind.unnamed_view())
+    if asked not in (None, own, *spelled_out_defaults):
+        raise InputError(
+            f"{plain(short_name(name))} plays with {kind.view_option}={own!r}, not {plain(repr(asked))}. Leave that "
+            "option out, since each agent gets what its needs ask for"
+        )
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -31,7 +31,7 @@ from guesszoo_evaluation.behaviour import GROUPS, summarise
 from guesszoo_evaluation.clipping import Clipping
 from guesszoo_evaluation.decisions.files import DecisionsFile, check_decisions_file, writing_decisions
 from guesszoo_evaluation.decisions.recorder import Recorder
-from guesszoo_evaluation.design import Match, Schedule
+from guesszoo_evaluation.design import Match, Schedule, require_asked_view
 from guesszoo_evaluation.games import BEHAVIOURS
 from guesszoo_evaluation.intervals import Interval, mean_interval, pooled
 from guesszoo_evaluation.marks import list_marks
@@ -172,6 +172,7 @@ def play_match(
     check_decisions_file(logs.decisions, logs.observations)
     match = replace(match, games=match.games or default_games([agent, *match.rivals], DEFAULT_GAMES))
     table = _Table(agent, match)
+    require_asked_view(name_of(agent, match.game), table.agents[0].needs, match.game, match.options)
     again, why_not = _match_for_reference(table) if reference else (None, "")
     sides = [identity(name_of(side, match.game)) for side in (agent, *match.rivals)]
     with model_run("match", sides, vars(replace(match, rivals=()))):

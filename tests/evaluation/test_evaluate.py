@@ -94,6 +94,7 @@ def test_json_is_one_document_even_if_the_agent_prints(cli, rogues):
         (["counter", "--set=max_turns=2000000000"], "max_turns can be at most 1,000,000"),
         (["counter", "--players=5"], "num_players must be"),
         (["counter", "--set=seed=1"], "unknown option 'seed'"),
+        (["counter", "--set=view=table"], "counter plays with view='recall', not 'table'"),
     ],
 )
 def test_mistakes_exit_with_status_2(cli, arguments, message):

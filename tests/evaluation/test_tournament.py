@@ -250,3 +250,8 @@ def test_a_resume_clears_what_a_kill_left(tmp_path):
 def test_knowledge_that_differs_by_seat_is_refused_since_entrants_change_seats():
     with pytest.raises(InputError, match=r"knowledge\.scale"):
         run_tournament(RECORDS | {"env": {"num_players": 2, "knowledge": {"scale": [0.1, 1]}}})
+
+
+def test_a_view_that_an_entrant_would_pass_over_is_refused():
+    with pytest.raises(InputError, match="counter plays with view='recall', not 'table'"):
+        run_tournament({"game": "wild_guess", "env": {"view": "table"}, "entrants": ["random", "counter"]})

@@ -18,6 +18,7 @@ from guesszoo_baselines.factory import carried_by, make_agent, split_name
 from guesszoo_baselines.facts import facts_of
 from guesszoo_baselines.llm.names import is_llm, short_name
 from guesszoo_baselines.llm.seating import MODEL_GAMES, with_style
+from guesszoo_evaluation.design import require_asked_view
 from guesszoo_evaluation.inputs import FilesUsed, checkpoint_of, data_fingerprints, game_code_used, merged
 from guesszoo_evaluation.tournaments.agent_proxy import Guard, Trial, try_out
 from guesszoo_evaluation.tournaments.config import TournamentConfig
@@ -205,17 +206,19 @@ def make_plan(
     deals = _count_rounds(config, len(lineups) * seats)
 
     guard = Guard(config.game, config.env, config.outside, strict)
-    members, code = [], game_code_used(config.game)
+    members, code, asked = [], game_code_used(config.game), {} if begun else config.env
     for entrant, (name, agents) in enumerate(config.entrants.items()):
         for agent in agents:
             try:
                 if not (agent.startswith("python:") or agent in sent):
-                    members.append(_built_in_member(entrant, agent, config, bundle))
+                    members.append(_built_in_member(entrant, agent, config, bundle, asked))
                     continue
                 setting.admit([carried_by(agent)])
                 trial, used = Trial(view=setting.views[0]), FilesUsed({}, [])
                 if run_code:
                     trial, used = try_out(agent, guard, sent.get(agent))
+                if run_code and not trial.failure:
+                    require_asked_view(agent, trial.text or {setting.view_option: trial.view}, config.game, asked)
                 members.append(Member(entrant=entrant, agent=agent, trial=trial, unfinished=trial.unfinished))
                 code = merged(code, used)
             except InputError as error:
@@ -238,8 +241,12 @@ def make_plan(
     return Prepared(plan, bundle, code, sent)
 
 
-def _built_in_member(entrant: int, agent: str, config: TournamentConfig, bundle: FileBundle) -> Member:
-    facts = facts_of(make_agent(agent, config.game, seed=0, **config.env))
+def _built_in_member(
+    entrant: int, agent: str, config: TournamentConfig, bundle: FileBundle, asked: Mapping[str, Any]
+) -> Member:
+    built = make_agent(agent, config.game, seed=0, **config.env)
+    require_asked_view(agent, built.needs, config.game, asked)
+    facts = facts_of(built)
     if checkpoint := checkpoint_of(agent, config.game):
         agent = bundle.add_file(checkpoint) + agent.removeprefix(split_name(agent)[0])
     return Member(entrant=entrant, agent=agent, unfinished=facts.unfinished, played=facts.plays)
