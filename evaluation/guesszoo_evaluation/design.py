@@ -31,6 +31,12 @@ def replays_deals(game: str, asked: bool | None = None) -> bool:
     return BEHAVIOURS[game].replay_deals if asked is None else flag("replay_deals", asked)
 
 
+def default_options(game: str) -> dict[str, Any]:
+    """The env's, but for the view, since each agent asks for its own."""
+    setting = game_class(game)()
+    return {key: value for key, value in setting.options.items() if key != setting.view_option}
+
+
 def require_asked_view(name: str, needs: Mapping[str, Any], game: str, options: Mapping[str, Any]) -> None:
     """Each agent gets the view that it needs, so one among the options must not be passed over in silence."""
     kind = game_class(game)

@@ -31,13 +31,13 @@ from guesszoo_evaluation.behaviour import GROUPS, summarise
 from guesszoo_evaluation.clipping import Clipping
 from guesszoo_evaluation.decisions.files import DecisionsFile, check_decisions_file, writing_decisions
 from guesszoo_evaluation.decisions.recorder import Recorder
-from guesszoo_evaluation.design import Match, Schedule, require_asked_view
+from guesszoo_evaluation.design import Match, Schedule, default_options, require_asked_view
 from guesszoo_evaluation.games import BEHAVIOURS
 from guesszoo_evaluation.intervals import Interval, mean_interval, pooled
 from guesszoo_evaluation.marks import list_marks
 from guesszoo_evaluation.match import Watcher, Watchers, play_games
 from guesszoo_evaluation.progress import progress_bar
-from guesszoo_evaluation.results import BULKY, Reference, Result
+from guesszoo_evaluation.results import BULKY, Reference, Result, settings_as_json
 from guesszoo_evaluation.transcripts import (
     Line,
     Transcript,
@@ -61,6 +61,7 @@ class Evaluation(Result):
     against: str | list[str] = field(compare=False)
     played: str | None = field(compare=False)  # how a network chose its actions: "sampled" or "greedy"
     game: str
+    options: dict[str, Any] = field(repr=False, compare=False)  # the env's with their defaults, but for the view
     num_players: int
     seed: int
     games: int
@@ -341,6 +342,7 @@ class _Table:
             against=against if len(against) > 1 else against[0],
             played=facts.plays,
             game=match.game,
+            options=settings_as_json(default_options(match.game) | dict(match.options)),
             num_players=match.seats,
             seed=match.seed,
             games=self._schedule.games,

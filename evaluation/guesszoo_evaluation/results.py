@@ -1,5 +1,6 @@
 """What results have in common."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from typing import Any
@@ -24,6 +25,12 @@ def _as_json(value: Any) -> Any:
     if isinstance(value, Mapping):
         return {key: _as_json(each) for key, each in value.items()}
     return [_as_json(each) for each in value] if isinstance(value, list | tuple) else value
+
+
+def settings_as_json(settings: Mapping[str, Any]) -> Any:
+    """Arrays become lists, and paths and infinity become text."""
+    text = json.dumps(settings, default=lambda value: value.tolist() if hasattr(value, "tolist") else str(value))
+    return json.loads(text, parse_constant=str)
 
 
 @dataclass(frozen=True)

@@ -46,6 +46,12 @@ def test_the_result_depends_on_the_seed_but_not_on_the_batch(monkeypatch):
     assert evaluate("forgetful", "wild_guess", against="random", games=300, seed=1).decisions != first.decisions
 
 
+def test_a_result_says_which_bank_the_bare_name_stood_for():
+    options = evaluate("median", "records", games=4, knowledge={"tails": float("inf")}).to_dict()["options"]
+    assert (options["questions"], options["spreads"], options["num_players"]) == ("v1", True, 4)
+    assert json.dumps(options, allow_nan=False)
+
+
 def test_truncated_games_are_counted_and_won_by_nobody():
     result = evaluate("counter", "wild_guess", games=40, max_turns=5)
     assert (result.truncated, result.win_rate, result.illegal) == (40, 0, 0)

@@ -66,7 +66,7 @@ def evaluate(
     for name, usage in {result.agent: result.text, **result.rivals_text}.items():
         require_readable(name, usage)
     if as_json:
-        print_json({**result.to_dict(), "options": options})
+        print_json(result.to_dict())
         return
     _print_figures(result)
     _print_behaviour(result)

@@ -19,6 +19,7 @@ from guesszoo.files.outputs import check_outputs, open_output
 from guesszoo.game import Game
 from guesszoo.messages import plain, spreadsheet_text
 from guesszoo_evaluation.games import BEHAVIOURS
+from guesszoo_evaluation.results import settings_as_json
 
 VERSION = 1
 _KIND = "decisions"
@@ -77,8 +78,8 @@ def writing_decisions(
         "guesszoo": importlib.metadata.version("guesszoo"),
         "game": setting.name,
         "num_players": setting.num_players,
-        "config": _as_json(config),
-        "options": _as_json(setting.options),  # with the defaults, which a later release may change
+        "config": settings_as_json(config),
+        "options": settings_as_json(setting.options),  # with the defaults, which a later release may change
         "view_column": setting.view_option,
         "views": {view: _describe(setting, view) for view in agents[setting.view_option] if observations},
     }
@@ -210,11 +211,6 @@ def _describe(setting: Game, view: str) -> dict[str, Any]:
 def _describe_box(box: spaces.Box) -> dict[str, Any]:
     low, high = (np.nan_to_num(end).tolist() for end in (box.low, box.high))  # JSON has no infinity
     return {"low": low, "high": high, "dtype": str(box.dtype)}
-
-
-def _as_json(config: Mapping[str, Any]) -> Any:
-    text = json.dumps(config, default=lambda value: value.tolist() if hasattr(value, "tolist") else str(value))
-    return json.loads(text, parse_constant=str)
 
 
 def _is_parquet(path: str | os.PathLike[str]) -> bool:

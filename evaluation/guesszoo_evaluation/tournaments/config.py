@@ -11,9 +11,9 @@ from pydantic import AfterValidator, Field, field_validator
 
 from guesszoo.files.config import Config, ConfigSource, Settings, apply_override, config_name, read_config, validate
 from guesszoo.messages import quoted
-from guesszoo.registry import game_class, known_game
+from guesszoo.registry import known_game
 from guesszoo_baselines.factory import split_name, versioned_name
-from guesszoo_evaluation.design import replays_deals
+from guesszoo_evaluation.design import default_options, replays_deals
 
 MAX_ENTRANTS = 200
 OBJECT = "object:"  # begins the name of an agent, class or function that was passed as itself
@@ -76,12 +76,6 @@ class TournamentConfig(Config):
         entrants = {name: [versioned_name(agent, self.game) for agent in own] for name, own in self.entrants.items()}
         replay_deals = replays_deals(self.game, self.replay_deals)
         return self.model_copy(update={"env": env, "entrants": entrants, "replay_deals": replay_deals})
-
-
-def default_options(game: str) -> dict[str, Any]:
-    """The env's, but for the view, since each entrant asks for its own."""
-    setting = game_class(game)()
-    return {key: value for key, value in setting.options.items() if key != setting.view_option}
 
 
 def load_config(

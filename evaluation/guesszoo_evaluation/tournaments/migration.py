@@ -7,7 +7,8 @@ from typing import Any
 from guesszoo.registry import game_class
 from guesszoo_baselines.factory import as_first_released
 from guesszoo_baselines.llm.names import is_llm, with_first_defaults
-from guesszoo_evaluation.tournaments.config import default_options, last_arguments_win
+from guesszoo_evaluation.design import default_options
+from guesszoo_evaluation.tournaments.config import last_arguments_win
 from guesszoo_evaluation.tournaments.plan import Prepared
 from guesszoo_evaluation.workers.file_bundle import IN_BUNDLE, map_texts
 
