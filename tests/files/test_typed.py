@@ -14,6 +14,12 @@ from guesszoo.records.typed import parse_estimate
     ("text", "unit", "value"),
     [
         ("1,200", "", 1200),
+        ("1987 AD", "year", 1987),
+        ("in the year 1987", "year", 1987),
+        ("circa A.D. 800", "year", 800),
+        ("1987 CE", "year", 1987),
+        ("$350", "million dollars", 350),
+        ("2 femtoseconds", "attoseconds", 2000),
         ("1.2k", "", 1200),
         ("1.1K", "metres", 1100),
         ("3 million", "", 3e6),
@@ -187,3 +193,11 @@ except InputError as error:
     output = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
     assert output.startswith("1200.0 3000000.0 7269.0\n223.0 5.0\n")
     assert "[play]" in output
+
+
+@pytest.mark.parametrize(
+    ("text", "unit"), [("500 BC", "year"), ("300 ya", "years"), ("5 am", "metres"), ("$350,000,000", "million dollars")]
+)
+def test_a_likely_misreading_is_asked_for_again(text, unit):
+    with pytest.raises(InputError, match="The answer is in"):
+        parse_estimate(text, unit)

@@ -12,7 +12,8 @@ from guesszoo.records.units import convert, measures, same_unit, temperature
 _MAX_LENGTH = 200
 _WORDS = POWERS | {"hundred": 2, "mio": 6, "mn": 6, "mill": 6, "bn": 9, "tn": 12}
 _LETTERS = {"k": 3, "m": 6, "mil": 6, "b": 9, "t": 12}
-_HEDGE = re.compile(r"(?:~|\u2248|(?:about|around|roughly|maybe|approx(?:imately)?|ca)\b\.?) ?", re.I)
+_HEDGE = re.compile(r"(?:~|\u2248|(?:about|around|roughly|maybe|approx(?:imately)?|circa|ca)\b\.?) ?", re.I)
+_AROUND_YEAR = re.compile(r"(?i)^(?:in )?(?:the )?(?:year )?(?:a\.?d\.? ?)?| ?(?:a\.?d|c\.?e)\.?$")
 _RANGE = re.compile(
     r"\d[^\d]*?(?:(?<![\de^*])-|(?<=\d)-| to | or |\.\.) ?-?\d|\u00b1|\+/?-|[<>\u2264\u2265]|\d\+$"
     r"|^(?:between|over|under|more|less|at least|at most|up to)\b",
@@ -39,6 +40,8 @@ def parse_estimate(text: str, unit: str = "", english: bool = False) -> float:
     typed = tidy(text).rstrip("!? ")
     if hedge := _HEDGE.match(typed):
         typed = typed[hedge.end() :]
+    if same_unit(unit, "year"):
+        typed = _AROUND_YEAR.sub("", typed)
     if _RANGE.search(typed):
         raise InputError("Type one number, not a range")
     if typed[:1] in _CURRENCIES and re.search(f"{_CURRENCIES[typed[0]]}|[{typed[0]}]", unit, re.I):
@@ -97,9 +100,11 @@ def _quantity(typed: str, asked: str) -> float:
         raise InputError("Type a number, such as 1200, 3.5 or 2 million")
     if rest[:1] in tuple("/*^+(.,0123456789"):
         raise InputError("Type one plain number, such as 1200 or 3.5")
+    scale, base = _scale(asked)
+    if not rest and scale >= 6 and _number(digits, -scale) >= 1:
+        raise InputError(f"The answer is in {quoted(asked, 30)}, and that looks like the amount in full")
     if not rest or (same_unit(rest, asked) and rest.lower() not in _LETTERS):
         return _number(digits, 0)
-    scale, base = _scale(asked)
     if parts := _NEXT_PART.fullmatch(rest):
         return _compound(digits, parts[1], parts[2], asked)
     power, rest = _multiplier(rest, base, attached=not typed[len(digits)].isspace())

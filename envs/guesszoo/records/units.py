@@ -34,6 +34,8 @@ _TEMPERATURE = re.compile(r"(?:\u00b0|deg(?:rees?)?)? ?(c|f|k)(?:elsius|entigrad
 _SCALES = {"c": "degree_Celsius", "f": "degree_Fahrenheit", "k": "kelvin"}
 _TERM = re.compile(r"(?:(square|sq|cubic) )?([^\W\d]+(?: [^\W\d]+)??)(?:\^?([23])| (squared|cubed))?", re.I)
 _POWERS = {"": 1, "2": 2, "square": 2, "sq": 2, "squared": 2, "3": 3, "cubic": 3, "cubed": 3}
+# Any other prefix counts only when it is spelled out, or "AD" would be attodays and "ya" yoctoyears.
+_USUAL = ("nano", "micro", "milli", "centi", "deci", "hecto", "kilo", "mega", "giga", "tera")
 # Things that a quiz counts, but that pint knows as lengths, masses and so on.
 _COUNTED = frozenset(
     {"point", "pt", "count", "link", "hand", "pin", "cat", "dog", "bag", "pixel", "dot", "cup", "turn", "man"}
@@ -80,7 +82,8 @@ def _lookup(unit: str) -> Any:
         # "KM" and "Kg" are careless typing, but "MW" is no milliwatt.
         careless = word.lower() in ("m", "mm", "cm", "km", "g", "kg", "t", "s", "h", "ft")
         names = (registry.parse_unit_name(each) for each in [word.lower() if careless else word, word.lower()])
-        name = next((prefix + name for each in names for prefix, name, _ in each), None)
+        readings = (reading for each in names for reading in each)
+        name = next((prefix + name for prefix, name, _ in readings if prefix in _USUAL or prefix in word.lower()), None)
         if name is None or (name not in _SCALES.values() and re.search("degree_|decibel|neper|octave", name)):
             return None
         part = registry.Unit(name) ** _POWERS[(found[1] or found[3] or found[4] or "").lower()]
