@@ -105,3 +105,15 @@ def test_a_former_preset_says_where_it_went(name, file):
     with pytest.raises(InputError, match=f"no longer a preset: name the file {file}"):
         load_config(name)
     assert load_config(ROOT / file).steps
+
+
+def test_a_run_goes_on_with_what_its_release_allowed_and_a_new_one_may_not_have(copy):
+    folder, rival, scales = copy("run_plain_records"), "median:factor=9,factor=1.2", [0.1, 0.3, 0.3, 0.6]
+    stored = (folder / "config.toml").read_text().replace("random =", f'"{rival}" =')
+    (folder / "config.toml").write_text(stored.replace("[env]", f"[env]\nknowledge.scale = {scales}"))
+    config = read_config(STORED / "run_plain_records.toml") | {"env": {"knowledge": {"scale": scales}}}
+    with pytest.raises(InputError, match="differs by seat"):
+        train(config, "new")
+    for _ in range(2):  # the second time from the config that the first one wrote
+        run = train(config, folder, resume=True)
+        assert (run.steps, list(run.evaluation)) == (1024, ["median:factor=1.2"])

@@ -6,8 +6,9 @@ from typing import Any
 from guesszoo.registry import game_class, game_names
 from guesszoo_baselines.factory import as_first_released
 from guesszoo_baselines.llm.names import with_first_defaults
+from guesszoo_evaluation.tournaments.config import last_arguments_win
 from guesszoo_training.catalogue import algorithms_of
-from guesszoo_training.raw_config import Data, merged, section, with_agents_renamed, with_env_defaults
+from guesszoo_training.raw_config import Data, merged, scenario_entries, section, with_agents_renamed, with_env_defaults
 
 _RECIPES = {name: f"python:recipes.{name}.learning:learn" for name in ("people", "distill", "memory", "stacks")}
 _PRESETS_BY_FOLDER = {
@@ -67,5 +68,17 @@ def _with_old_defaults(data: Data) -> Data:
     if "scenarios" in data:
         data.pop("opponents", None)  # they were written out, though nobody met them
     game, old = data["game"], {"began_with": "0.2.0", "evaluation": {"replay_deals": True, "play": "sampled"}}
+    data = with_agents_renamed(data, last_arguments_win)
     data = with_agents_renamed(data, lambda name: with_first_defaults(as_first_released(name), game))
+    data = _with_uneven_seats(data, game)
+    if scenario_entries(data):
+        data["scenarios"] = [_with_uneven_seats(each, game) for each in data["scenarios"]]
     return merged(old, with_env_defaults(data, game_class(game).defaults_of(0)))
+
+
+def _with_uneven_seats(table: Any, game: str) -> Any:
+    """Those releases allowed an option to differ by seat although agents change seats. A new run is refused for it."""
+    for option in game_class(game).carried_options if isinstance(table, dict) else ():
+        if any(isinstance(value, list) for value in section(section(table, "env"), option).values()):
+            table = merged(table, {"env": {option: {"as_begun": True}}})
+    return table

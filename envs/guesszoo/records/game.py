@@ -33,6 +33,7 @@ from guesszoo.records.state import (
     SMALLEST,
 )
 
+AS_BEGUN = "as_begun"  # a key of `knowledge`, set by the migration: an earlier release allowed its lists by seat
 _FINITE = float(np.finfo(np.float64).max)
 _BOX_MODES = ("continuous", "relative")  # their action is one number from -1 to 1
 _CHOICE_MODES = ("discrete", "spread", "relative_discrete")
@@ -73,7 +74,9 @@ class Records(Game):
         self.honest = flag("honest", self.options["honest"])
         self.finish = whole("finish", self.options["finish"], 1, LONGEST_TRACK)
         self.hunches = self.honest or set(self.views) != {"number"}
-        self.knowledge = read_knowledge(self.options["knowledge"], self.num_players)
+        given = self.options["knowledge"]
+        model = {key: given[key] for key in given if key != AS_BEGUN} if isinstance(given, Mapping) else given
+        self.knowledge, self._as_begun = read_knowledge(model, self.num_players), model != given
         self.spreads = flag("spreads", self.options["spreads"])
         if self.options["questions"] is None:
             self.options["questions"] = self.defaults["questions"]
@@ -157,7 +160,8 @@ class Records(Game):
         return numbers
 
     def refuse_uneven_seats(self) -> None:
-        if key := next((key for key in CARRIED if len(set(self.knowledge[key])) > 1), None):
+        key = next((key for key in CARRIED if len(set(self.knowledge[key])) > 1), None)
+        if key and not self._as_begun:
             raise InputError(
                 f"knowledge.{key} differs by seat, but agents change seats here, so each would get the average. "
                 f"To give one agent its own, write it into its name, as in median:knowledge.{key}=0.1"
