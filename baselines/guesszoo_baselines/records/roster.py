@@ -1,13 +1,14 @@
 """The agents of Records."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from guesszoo.compiled.jit import Array
 from guesszoo.game import Game
-from guesszoo.records.modes import KEEP
+from guesszoo.records.game import ANNOUNCE_HUNCH
 from guesszoo_baselines.roster import Roster, Untrained
 
 
@@ -15,14 +16,12 @@ def _announce_hunch(setting: Game, view: str, options: Mapping[str, Any]) -> Unt
     """Trained with `honest`, a network never played a first round. So it announces its hunch, as in training."""
     if not options.get("honest"):
         return None
-    first_round = setting.layouts[view].slices["phase"].start
+    action = np.int64(ANNOUNCE_HUNCH[view]) if setting.mask_size(view) else np.float32(0)
+    return partial(_in_first_round, action, setting.layouts[view].slices["phase"].start)
 
-    def moves(observations: Array) -> tuple[Array, Array]:
-        count = len(observations)
-        hunches = np.full(count, KEEP) if setting.mask_size(view) else np.zeros(count, np.float32)
-        return observations[:, first_round] != 0, hunches
 
-    return moves
+def _in_first_round(action: np.number[Any], flag: int, observations: Array) -> tuple[Array, Array]:
+    return observations[:, flag] != 0, np.full(len(observations), action)
 
 
 ROSTER = Roster(

@@ -33,6 +33,8 @@ from guesszoo.records.state import (
     SMALLEST,
 )
 
+# The choice that writes the hunch in the first round. In the modes that take one number, that number is 0.
+ANNOUNCE_HUNCH = {"discrete": KEEP, "spread": KEEP, "relative_discrete": STEPS_EACH_WAY}
 AS_BEGUN = "as_begun"  # a key of `knowledge`, set by the migration: an earlier release allowed its lists by seat
 _FINITE = float(np.finfo(np.float64).max)
 _BOX_MODES = ("continuous", "relative")  # their action is one number from -1 to 1
@@ -174,7 +176,7 @@ class Records(Game):
             return -LARGEST if view == "number" and game["answer"] > LARGEST / 4 else FORFEIT
         if view == "number":
             return min(float(game["value"][HUNCH, seat]), LARGEST)
-        return {"discrete": KEEP, "spread": KEEP, "relative_discrete": STEPS_EACH_WAY}.get(view, 0.0)
+        return ANNOUNCE_HUNCH.get(view, 0.0)
 
     def from_maskless(self, actions: Array, masks: Array) -> Array:
         """In the first round, where there is nothing to repeat, a repeat keeps the hunch."""

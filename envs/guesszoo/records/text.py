@@ -11,7 +11,7 @@ _CALENDAR_YEAR = "year"  # as a unit; an age or a duration is in "years"
 
 def show_number(value: float, unit: str = "") -> str:
     """With thousands marks, unless the question's `unit` says that it is a calendar year."""
-    return f"{value:.12g}" if unit == _CALENDAR_YEAR else f"{value:,.12g}"
+    return f"{value:.12g}" if unit.lower() == _CALENDAR_YEAR else f"{value:,.12g}"
 
 
 def show_estimate(value: float, unit: str = "") -> str:
@@ -23,7 +23,7 @@ def show_estimate(value: float, unit: str = "") -> str:
 
 def show_unit(unit: str) -> str:
     """What is written after a number."""
-    return "" if unit == _CALENDAR_YEAR else plain(unit)
+    return "" if unit.lower() == _CALENDAR_YEAR else plain(unit)
 
 
 def show_amount(value: float, unit: str) -> str:
