@@ -28,11 +28,12 @@ from guesszoo_baselines.networks.checkpoint import describe_fit
 from guesszoo_evaluation.design import MAX_GAMES, replays_deals
 from guesszoo_training.algorithm import AlgorithmSettings
 from guesszoo_training.catalogue import PLAIN, SECTIONS, algorithms_of
+from guesszoo_training.games import NETWORKS
 from guesszoo_training.limits import MAX_STEPS
 from guesszoo_training.own_code import split_own
 from guesszoo_training.raw_config import Data, section, with_agents_renamed, with_env_defaults
 from guesszoo_training.request import Request
-from guesszoo_training.tables import Matchup, Opponents, ScenarioEntry, own_table, scenario_tables
+from guesszoo_training.tables import Matchup, Opponents, ScenarioEntry, own_tables, scenario_tables
 
 Seed = Annotated[int, Field(ge=0, le=MAX_SEED // 2)]  # TOML's whole numbers are signed
 
@@ -92,7 +93,7 @@ class TrainConfig(_WithSections):
     env: dict[str, Any] = Field(default_factory=dict)
     learner: dict[str, Any] | None = None  # the options that follow it from seat to seat
     scenarios: tuple[ScenarioEntry, ...] | None = Field(default=None, min_length=1, max_length=200)
-    network: str | None = None  # python:module:Class
+    network: str | None = None  # one that ships, or python:module:Class
     network_options: dict[str, Any] | None = None
     init: str | None = None  # the agent to start from
     evaluation: Evaluation = Evaluation()
@@ -135,9 +136,9 @@ class TrainConfig(_WithSections):
                 raise ValueError(f"the section [{other}] has no effect, since algorithm is {self.algorithm!r}")
         if self.opponents and self.scenarios:
             raise ValueError("opponents has no effect beside scenarios; give it to an entry of scenarios")
-        if self.network is not None:
-            split_own(self.network, "network")
-        elif self.network_options is not None:
+        if self.network is not None and self.network not in NETWORKS[self.game]:
+            split_own(self.network, "network", shipped=NETWORKS[self.game])
+        if self.network is None and self.network_options is not None:
             raise ValueError("network_options has no effect without network")
         if not (self.steps or self.init):
             raise ValueError("steps must be at least 1, unless init names a network to start from")
@@ -199,7 +200,7 @@ class TrainConfig(_WithSections):
     def tables(self) -> list[Matchup]:
         """Where the learner trains."""
         if self.scenarios is None:
-            return [own_table(self.game, self.env, self.opponents or {}, self.learner or {})]
+            return own_tables(self.game, self.env, self.opponents or {}, self.learner or {})
         return scenario_tables(self.game, self.scenarios, self.env, self.learner or {})
 
     @property

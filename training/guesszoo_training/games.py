@@ -10,6 +10,7 @@ _SHIPPED = {
     "records": {
         "algorithms": "guesszoo_training.records.settings:ALGORITHMS",
         "starter": "guesszoo_training.records.settings:STARTER",
+        "networks": "guesszoo_training.records.settings:NETWORKS",
     },
     "wild_guess": {
         "algorithms": "guesszoo_training.wild_guess.settings:ALGORITHMS",
@@ -30,5 +31,7 @@ TRAINABLE_LAYERS = {
 
 # By name, the algorithms that a game adds, or whose section it extends.
 GAME_ALGORITHMS: Mapping[str, Mapping[str, Algorithm]] = game_part(_SHIPPED, "algorithms", {})
+# By the short name that a config's `network` may give, the classes that ship.
+NETWORKS: Mapping[str, Mapping[str, str]] = game_part(_SHIPPED, "networks", {})
 # The config that lies beneath one that names no algorithm.
 STARTERS: Mapping[str, Mapping[str, Any]] = game_part(_SHIPPED, "starter", {})

@@ -3,6 +3,7 @@
 import importlib
 import re
 import sys
+from collections.abc import Iterable
 from typing import Any
 
 from guesszoo.errors import InputError
@@ -13,10 +14,11 @@ from guesszoo.messages import plain, quoted
 _NAME = re.compile(r"python:(\w+(?:\.\w+)*):(\w+)")
 
 
-def split_own(name: str, key: str) -> tuple[str, str]:
+def split_own(name: str, key: str, shipped: Iterable[str] = ()) -> tuple[str, str]:
     """The module and the name in it. Nothing is imported."""
     if not (found := _NAME.fullmatch(name)):
-        raise InputError(f"name your own {key} as python:module:name; got {quoted(name)}")
+        others = "".join(f", or give {each!r}" for each in shipped)
+        raise InputError(f"name your own {key} as python:module:name{others}; got {quoted(name)}")
     return found[1], found[2]
 
 

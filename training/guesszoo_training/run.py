@@ -25,6 +25,7 @@ from guesszoo_baselines.networks.checkpoint import FILE_NAME, Checkpoint, descri
 from guesszoo_baselines.networks.onnx_file import labelled_graph
 from guesszoo_baselines.networks.policy import Policy
 from guesszoo_training.config import TrainConfig
+from guesszoo_training.games import NETWORKS
 from guesszoo_training.inputs import run_fingerprints, updated_fingerprints
 from guesszoo_training.migration import as_hashed
 from guesszoo_training.starting_point import StartingPoint
@@ -64,7 +65,8 @@ class Run:
 
     def __init__(self, config: TrainConfig, folder: Path, progress: Progress | None = None) -> None:
         self.config, self.folder = config, folder
-        self.setting = game_class(config.game)(**config.tables[0].env)  # layouts and spaces, but no game in play
+        settings = [game_class(config.game)(**table.env) for table in config.tables]
+        self.setting = max(settings, key=lambda each: each.num_players)  # layouts and spaces, but no game in play
         self.view = self.setting.views[0]
         self.steps = 0  # as of the last save
         self.seconds = 0.0  # of training up to the last save, over all sittings
@@ -145,7 +147,9 @@ class Run:
 
         self.unused.used("network")
         name, layout = self.config.network, self.setting.layouts[self.view]
-        return build_own(name, self.config.network_options or {}, layout) if name else None
+        if name is None:
+            return None
+        return build_own(NETWORKS[self.config.game].get(name, name), self.config.network_options or {}, layout)
 
     def starting_checkpoint(self) -> Checkpoint | None:
         """The config's `init`, for a trainer that builds its network from the layers and weights."""
@@ -218,6 +222,8 @@ class Run:
             "planned_steps": self.config.steps,
             "scenarios": list(dict.fromkeys(scenarios)),
         }
+        if self.config.network in NETWORKS[self.config.game]:  # so that `init` alone can build it again
+            notes |= {"network": self.config.network, "network_options": self.config.network_options or {}}
         if self.start and not steps:  # it has met no table but its source's
             return replace(self.start.checkpoint, layers=layers, weights=weights, notes=notes)
         options = {

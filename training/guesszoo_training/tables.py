@@ -8,6 +8,7 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from guesszoo.errors import InputError
 from guesszoo.files.config import Settings
+from guesszoo.messages import quoted
 from guesszoo.registry import game_class
 from guesszoo_baselines.games import find_scenario
 from guesszoo_baselines.scenario import Scenario
@@ -68,7 +69,30 @@ class Matchup(NamedTuple):
         return list(dict.fromkeys([*self.opponents, *self.rivals]))
 
 
-def own_table(game: str, env: Mapping[str, Any], opponents: Mapping[str, float], learner: Mapping[str, Any]) -> Matchup:
+def _sizes(env: Mapping[str, Any]) -> list[Any]:
+    """`num_players` may be a list, whose sizes share the games evenly."""
+    given = env.get("num_players")
+    if not isinstance(given, list | tuple):
+        return [given]
+    if not given or any(given.count(players) > 1 for players in given):
+        raise InputError(f"env.num_players must name at least one size, and each only once; got {quoted(given)}")
+    return list(given)
+
+
+def own_tables(
+    game: str, env: Mapping[str, Any], opponents: Mapping[str, float], learner: Mapping[str, Any]
+) -> list[Matchup]:
+    """One for each number of players."""
+    sizes = _sizes(env)
+    tables = [_table(game, {**env, **_seating(players)}, opponents, learner) for players in sizes]
+    return [table._replace(name=f"{n} players") for table, n in zip(tables, sizes, strict=True)] if sizes[1:] else tables
+
+
+def _seating(players: Any) -> dict[str, Any]:
+    return {} if players is None else {"num_players": players}
+
+
+def _table(game: str, env: Mapping[str, Any], opponents: Mapping[str, float], learner: Mapping[str, Any]) -> Matchup:
     options = {key: value for key, value in env.items() if key != game_class(game).view_option}
     return Matchup("", dict(env), options, opponents, (), learner)
 
@@ -76,23 +100,24 @@ def own_table(game: str, env: Mapping[str, Any], opponents: Mapping[str, float],
 def scenario_tables(
     game: str, entries: Sequence[ScenarioEntry], env: Mapping[str, Any], learner: Mapping[str, Any]
 ) -> list[Matchup]:
-    """`env` fills in what a scenario leaves open. Its number of players, if it has one, resizes them all."""
+    """`env` fills in what a scenario leaves open. Its numbers of players, if it has any, resize them all."""
     tables: list[Matchup] = []
-    for number, entry in enumerate(entries):
+    sizes = [_sizes({**env, **entry.env}) for entry in entries]
+    for number, entry, players in [(at, entry, n) for at, entry in enumerate(entries) for n in sizes[at]]:
         name, own = entry.name or f"table {number}", entry.rivals or entry.opponents
         scenario = Scenario(name, "", entry.rivals or ()) if own else find_scenario(game, name)
-        players = {**env, **entry.env}.get("num_players")
+        if players is not None and (len(sizes[number]) > 1 if own else players != scenario.num_players):
+            name += f" ({players} players)"
         if scenario.rivals and players is not None and players in game_class(game).player_counts:
-            name += f" ({players} players)" * (not own and players != scenario.num_players)
             scenario = scenario.resized(players)
-        size = {"num_players": scenario.num_players} if scenario.rivals and players is None else {}
+        size = _seating(scenario.num_players if scenario.rivals and players is None else players)
         carried = {**learner, **scenario.learner, **entry.learner}
-        table = own_table(game, {**env, **scenario.options, **entry.env, **size}, entry.opponents or {}, carried)
+        table = _table(game, {**env, **scenario.options, **entry.env, **size}, entry.opponents or {}, carried)
         if not own and (entry.learner or entry.env.keys() - {"num_players", game_class(game).view_option}):
             name += " (changed)"
         name += f" ({number})" * any(other.name == name for other in tables)
         table = table._replace(name=name, rivals=scenario.rivals, scenario=None if own else scenario)
-        tables.append(table._replace(weight=entry.weight, current=entry.current, past=entry.past))
+        tables.append(table._replace(weight=entry.weight / len(sizes[number]), current=entry.current, past=entry.past))
     return tables
 
 

@@ -56,9 +56,9 @@ def _score_each(
 class Hindsight:
     """Make one while `seats[i]` of game `rows[i]` is about to revise, and ask for its `margins` after that move."""
 
-    def __init__(self, game: Game, rows: Array, seats: Array) -> None:
+    def __init__(self, game: Game, view: str, rows: Array, seats: Array) -> None:
         self._game, self._rows, self._seats = game, rows, seats
-        self._numbers = np.empty((len(rows), game.mask_size("discrete")))
+        self._numbers = np.empty((len(rows), game.mask_size(view)))
         _write_each(game.games, game.rules, rows, seats, self._numbers)
 
     def margins(self) -> Array:

@@ -8,7 +8,8 @@ from torch import Tensor
 
 from guesszoo.compiled.jit import Array
 from guesszoo.game import Game
-from guesszoo.records.modes import GRID, REPEAT
+from guesszoo.records.modes import GRID
+from guesszoo.records.relative import STEPS_EACH_WAY
 from guesszoo_baselines.networks.checkpoint import Checkpoint
 from guesszoo_baselines.records.bots import SECOND_ROUND_AT
 from guesszoo_training.algorithms.selfplay.actor_critic import PolicyNetwork
@@ -19,8 +20,11 @@ from guesszoo_training.records.network import PeakNetwork, TrustNetwork
 if TYPE_CHECKING:
     from guesszoo_training.records.settings import RecordsSelfPlay
 
-# Log chances of the factors that spread a first estimate evenly over all that it can reach, so that it hides the hunch.
-_LOG_NOISE = np.log(np.gradient(GRID) / np.gradient(GRID).sum())[:, None]
+
+def _log_noise(view: str) -> Array:
+    """Log chances that spread a first estimate evenly over all that it can reach, so that it hides the hunch."""
+    shifts = np.linspace(-1, 1, 2 * STEPS_EACH_WAY + 1) ** 3 if view == "relative_discrete" else GRID
+    return np.log(np.gradient(shifts) / np.gradient(shifts).sum())[:, None]
 
 
 class RecordsHook(Hook):
@@ -51,9 +55,9 @@ class RecordsHook(Hook):
         choices = []
         for part in seats:
             revising = np.flatnonzero(kept["revising"][part.places])
-            choices.append(
-                (part.places.start + revising, Hindsight(part.game, part.rows[revising], part.seats[revising]))
-            )
+            if len(revising):
+                hindsight = Hindsight(part.game, self.setting.views[0], part.rows[revising], part.seats[revising])
+                choices.append((part.places.start + revising, hindsight))
 
         def score() -> None:
             for places, hindsight in choices:
@@ -63,8 +67,9 @@ class RecordsHook(Hook):
 
     def gains(self, gains: Tensor, policy: Any, column: Callable[[str], Tensor], spread: float) -> Tensor:
         if self.settings.secrecy:
-            told = (policy.probs[:REPEAT] * (policy.log_probs[:REPEAT] - gains.new_tensor(_LOG_NOISE))).sum(0)
-            gains = gains.where(column("mask")[:, REPEAT] != 0, gains - self.settings.secrecy * told)
+            noise = gains.new_tensor(_log_noise(self.setting.views[0]))
+            told = (policy.probs[: len(noise)] * (policy.log_probs[: len(noise)] - noise)).sum(0)
+            gains = gains.where(column("observation")[:, SECOND_ROUND_AT] != 0, gains - self.settings.secrecy * told)
         if self.settings.hindsight:  # a revision's expected margin is known exactly, and replaces the estimate
             gains = ((policy.probs * column("margins").T).sum(0) / spread).where(column("revising"), gains)
         return gains

@@ -11,6 +11,9 @@ from guesszoo_training.algorithms.selfplay.hook import Hook
 from guesszoo_training.algorithms.selfplay.settings import LEARN, SelfPlaySettings, Share
 from guesszoo_training.tables import Matchup
 
+_CHOICES = ("relative_discrete", "discrete", "spread")
+_MODES = {"records_network": ("discrete",), "hindsight": _CHOICES, "secrecy": _CHOICES}  # that each key works in
+
 
 class RecordsSelfPlay(SelfPlaySettings):
     card_gamma: Share | None = None  # in place of `gamma` from one card to the next; 0 keeps credit in a card
@@ -29,9 +32,9 @@ class RecordsSelfPlay(SelfPlaySettings):
 
     def check_table(self, setting: Game, matchup: Matchup) -> None:
         super().check_table(setting, matchup)
-        for key in ("records_network", "hindsight", "secrecy"):
-            if getattr(self, key) and setting.views[0] != "discrete":
-                raise ValueError(f'selfplay.{key} needs env.action_mode = "discrete"')
+        for key, modes in _MODES.items():
+            if getattr(self, key) and setting.views[0] not in modes:
+                raise ValueError(f"selfplay.{key} needs env.action_mode to be {' or '.join(modes)}")
         if self.hindsight and not setting.margin:
             raise ValueError('selfplay.hindsight needs env.reward = "margin"')
 
@@ -46,6 +49,7 @@ class RecordsSelfPlay(SelfPlaySettings):
 
 
 ALGORITHMS = {"selfplay": Algorithm(RecordsSelfPlay, LEARN)}
+NETWORKS = {"set": "python:guesszoo_training.records.set_network:SetNetwork"}
 
 STARTER = {
     "algorithm": "selfplay",

@@ -129,7 +129,9 @@ class League:
                     chosen[agent] = division.tables.ask(agent, turn)
             step = division.tables.play(turns, chosen)
             # A seat sees truncation coming, so that is an ending too.
-            results.append((step.rewards, step.terminated | step.truncated))
+            rewards = np.zeros((len(step.rewards), self._seats), step.rewards.dtype)  # as wide as the largest table
+            rewards[:, : step.rewards.shape[1]] = step.rewards
+            results.append((rewards, step.terminated | step.truncated))
         rewards, over = _joined(results)
         return rewards, over & self._open
 
