@@ -14,7 +14,7 @@ _HERE = Path(__file__).parent
 _RECORDS, _WILD_GUESS = game_class("records").player_counts, game_class("wild_guess").player_counts
 # By the name of the network's file: its config and the number of players.
 CONFIGS: dict[str, tuple[str | Path, int]] = {
-    **{f"records_{n}_v0": ("records_selfplay", n) for n in _RECORDS},
+    **{f"records_{n}_v0": (_HERE / "selfplay/records_v0.toml", n) for n in _RECORDS},
     **{f"records_{n}_people": (_HERE / "people/records_people.toml", n) for n in _RECORDS},
     **{f"records_{n}_people_v1": (_HERE / "people/records_people_v1.toml", n) for n in _RECORDS},
     **{f"wild_guess_{n}_v0": (_HERE / f"distill/wild_guess_pretrained_{n}.toml", n) for n in _WILD_GUESS},

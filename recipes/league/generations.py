@@ -6,6 +6,13 @@ from typing import NamedTuple
 from guesszoo_training import exploit, load_config, train
 
 FROM_ITSELF = ("selfplay.ent_coef=0.01", "selfplay.learning_rate=0.003")  # suits an exploiter that starts trained
+_AS_RELEASED = (  # where the preset of exploiters has changed since
+    "env.questions=v0",
+    "selfplay.records_network=trust",
+    "selfplay.n_steps=8",
+    "selfplay.batch_size=2048",
+    "evaluation.play=sampled",
+)
 _CONFIG = Path(__file__).with_name("records_league.toml")
 _SETTINGS = ("learning_rate", "ent_coef", "final_ent_coef", "secrecy")  # of `[selfplay]`
 
@@ -86,7 +93,7 @@ def _exploiter(agent: Path, players: int, steps: int, seed: int) -> Path:
             steps=steps,
             games=4000,
             seed=seed,
-            overrides=[*FROM_ITSELF, f"init='{agent}'", "evaluation.play=sampled"],
+            overrides=[*FROM_ITSELF, *_AS_RELEASED, f"init='{agent}'"],
             out=out,
             resume=out.exists(),
             short_run=False,

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import torch
 
-from guesszoo import records_v0
+from guesszoo import records_v1
 from guesszoo.errors import InputError
 from guesszoo_baselines.networks.checkpoint import load_checkpoint
 from guesszoo_baselines.networks.network import Network
@@ -134,7 +134,7 @@ def test_card_gamma_keeps_credit_within_a_card(tmp_path):
 @pytest.mark.parametrize("players", [2, 5])
 def test_hindsight_gives_the_reward_that_each_action_gets_in_the_game(players):
     knowledge = {"model": "human", "exact": 0.2}  # for ties and exact answers
-    games = records_v0.batch(
+    games = records_v1.batch(
         200, num_players=players, action_mode="discrete", reward="margin", honest=True, knowledge=knowledge, seed=0
     )
     games.reset()

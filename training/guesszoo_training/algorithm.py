@@ -27,6 +27,9 @@ class AlgorithmSettings(Settings):
     def check_table(self, setting: Game, matchup: Matchup) -> None:
         """Raise a `ValueError` if the algorithm cannot train at this table."""
 
+    def check_sizes(self, sizes: Collection[int]) -> None:
+        """Raise a `ValueError` if the algorithm cannot train at these numbers of players in one run."""
+
     def check_machine(self, setting: Game) -> None:
         """Raise an `InputError` if this machine is too small. Reading a config does not ask, but training does."""
 

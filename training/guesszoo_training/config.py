@@ -18,6 +18,7 @@ from pydantic import (
 
 from guesszoo.errors import InputError
 from guesszoo.files.config import Config, Settings, validate
+from guesszoo.game import Game
 from guesszoo.options import choice
 from guesszoo.registry import game_class, known_game
 from guesszoo.seeds import MAX_SEED
@@ -169,7 +170,7 @@ class TrainConfig(_WithSections):
             if key := next((key for key in fit if fit[key] != other[key]), None):
                 raise ValueError(
                     f"one network cannot play both {first} and {name}: their {key} is {fit[key]} and {other[key]}. "
-                    "env.num_players puts all scenarios at one table size"
+                    f"Give env.num_players one value{_any_size_advice(kind)}"
                 )
 
     def check_against(self, settings: AlgorithmSettings) -> None:
@@ -177,8 +178,10 @@ class TrainConfig(_WithSections):
         for key, words in self.optional_keys().items():
             if key not in settings.takes:
                 raise ValueError(f"the algorithm {self.algorithm!r} takes no {words}")
-        for table in self.tables:
-            settings.check_table(game_class(self.game)(**table.env), table)
+        games = [game_class(self.game)(**table.env) for table in self.tables]
+        for game, table in zip(games, self.tables, strict=True):
+            settings.check_table(game, table)
+        settings.check_sizes({game.num_players for game in games})
 
     def optional_keys(self) -> dict[str, str]:
         """Those that it gives and that not every algorithm takes, each with its name for a message."""
@@ -186,6 +189,11 @@ class TrainConfig(_WithSections):
         if any((table.current, table.past) != (None, None) for table in self.tables):
             given["shares"] = "current or past in a scenario"
         return given
+
+    @property
+    def network_class(self) -> str | None:
+        """`network` as python:module:Class, whether it ships or not."""
+        return self.network and NETWORKS[self.game].get(self.network, self.network)
 
     @property
     def section_name(self) -> str:
@@ -246,6 +254,10 @@ class TrainConfig(_WithSections):
     def __eq__(self, other: object) -> bool:
         """Two configs are equal if they train the same run."""
         return isinstance(other, TrainConfig) and self.pinned().as_data() == other.pinned().as_data()
+
+
+def _any_size_advice(kind: type[Game]) -> str:
+    return f", or let env.{kind.view_option} be {' or '.join(kind.any_size_views)}" if kind.any_size_views else ""
 
 
 ConfigLike = TrainConfig | str | os.PathLike[str] | Mapping[str, Any]

@@ -1,5 +1,6 @@
 """What follows the training: the choice of how the policy plays, and the games that measure it."""
 
+import itertools
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -53,6 +54,14 @@ def _training_matches(config: TrainConfig) -> Iterator[_Match]:
             yield _Match(name, opponent, table.learner, table.options, table.weight * share)
 
 
+def _named_matches(config: TrainConfig) -> Iterator[_Match]:
+    """One for each agent of `evaluation.against`, at each table size that the run trained at."""
+    sizes = sorted({game_class(config.game)(**table.env).num_players for table in config.tables})
+    for players, rival in itertools.product(sizes, config.evaluation.against or ()):
+        name = f"{players} players: {rival}" if sizes[1:] else rival
+        yield _Match(name, rival, config.learner, config.table_options | {"num_players": players})
+
+
 def rivals_of(config: TrainConfig) -> Sequence[str]:
     """The opponents of the final evaluation. With scenarios, only those that the config names for it."""
     against = config.evaluation.against
@@ -93,9 +102,8 @@ def evaluate_run(config: TrainConfig, folder: Path) -> dict[str, dict[str, Any]]
     asked = config.evaluation
     if not asked.games:
         return {}
-    named = [_Match(rival, rival, config.learner, config.table_options) for rival in asked.against or ()]
     results = {}
-    for match in _training_matches(config) if asked.against is None else named:
+    for match in _training_matches(config) if asked.against is None else _named_matches(config):
         # By its full path, since the folder may have a bot's name. The result stays true when the folder is moved.
         played = match.play(folder.absolute(), config, asked.games, asked.seed, reference=True)
         marks = [*played.marks, *list_marks(trained_on=match.is_scenario and config.steps > 0)]

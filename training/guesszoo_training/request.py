@@ -13,11 +13,11 @@ from guesszoo.installing import checkout
 from guesszoo.registry import game_class, game_names
 from guesszoo_baselines.factory import split_name
 from guesszoo_baselines.llm.names import as_begun, is_llm
-from guesszoo_training.catalogue import PLAIN, SECTIONS
-from guesszoo_training.games import STARTERS
+from guesszoo_training.catalogue import PLAIN, SECTIONS, algorithms_of
+from guesszoo_training.games import NETWORKS, STARTERS
 from guesszoo_training.migration import FORMER_PRESETS, is_written_out, migrated, with_recipes_as_plug_ins
 from guesszoo_training.raw_config import Data, difference, merged, scenario_entries, section, with_agents_renamed
-from guesszoo_training.starting_point import view_of_network
+from guesszoo_training.starting_point import needs_of_start
 
 
 @dataclass(frozen=True)
@@ -70,18 +70,33 @@ class Request:
             yield said
             return
         starter, view_option = STARTERS[game], game_class(game).view_option
-        views = [section(table, "env").get(view_option) for table in (said, *scenario_entries(said))]
-        sections = said.keys() & SECTIONS.keys()
-        suits = not (said.keys() & {"algorithm", "network"} or PLAIN in sections or any(views))
-        if not any(views) and (view := view_of_network(said.get("init"), game, section(said, "env"))):
-            suits &= view == section(starter, "env").get(view_option, game_class(game).defaults[view_option])
-            said = merged({"env": {view_option: view}}, said)
+        views, sections = _views_in(said, view_option), said.keys() & SECTIONS.keys()
+        suits = not (said.keys() & {"algorithm", "network"} or PLAIN in sections or views)
         if suits:
-            yield merged(starter, said)
+            yield self._with_fitting_network(merged(starter, said))
         if not (suits and sections):  # a section of the starter's algorithm asks for the starter
-            yield said
-            if not any(views) and section(said, PLAIN).get("input_scales"):  # they may be for the first default view
+            yield self._with_fitting_network(said)
+            if not views and section(said, PLAIN).get("input_scales"):  # they may be for the first default view
                 yield merged({"env": {view_option: game_class(game).unnamed_view()}}, said)
+
+    def _with_fitting_network(self, data: Data) -> Data:
+        """The view and the network of a preset or starter give way to the user's `init`, view or layers."""
+        own, game = self.own_words, data["game"]
+        view_option, name = game_class(game).view_option, str(data.get("algorithm", PLAIN))
+        algorithm = algorithms_of(game).get(name)
+        layers = section(own, name).keys() & set(algorithm.settings.shaping if algorithm else ())
+        views = _views_in(own, view_option)
+        if "network" not in own and str(data.get("network")) in NETWORKS[game] and ("init" in own or views or layers):
+            data = {key: value for key, value in data.items() if key != "network"}
+        options = {key: value for key, value in section(data, "env").items() if key != view_option}
+        needs = needs_of_start(data.get("init"), game, options)
+        if views:
+            needs.pop("env", None)
+        return merged(data, {key: value for key, value in needs.items() if key == "env" or key not in data})
+
+
+def _views_in(data: Data, view_option: str) -> list[Any]:
+    return [view for table in (data, *scenario_entries(data)) if (view := section(table, "env").get(view_option))]
 
 
 def _with_full_paths(data: Data, folder: Path) -> Data:

@@ -146,10 +146,8 @@ class Run:
         from guesszoo_training.nn.own_network import build_own
 
         self.unused.used("network")
-        name, layout = self.config.network, self.setting.layouts[self.view]
-        if name is None:
-            return None
-        return build_own(NETWORKS[self.config.game].get(name, name), self.config.network_options or {}, layout)
+        name, layout = self.config.network_class, self.setting.layouts[self.view]
+        return build_own(name, self.config.network_options or {}, layout) if name else None
 
     def starting_checkpoint(self) -> Checkpoint | None:
         """The config's `init`, for a trainer that builds its network from the layers and weights."""

@@ -13,8 +13,9 @@ from guesszoo_baselines.factory import make_agent, split_name
 from guesszoo_baselines.facts import facts_of
 from guesszoo_baselines.networks.checkpoint import Checkpoint
 from guesszoo_baselines.networks.policy import Policy
+from guesszoo_training.games import NETWORKS
 from guesszoo_training.migration import migrated
-from guesszoo_training.raw_config import section
+from guesszoo_training.raw_config import Data, section
 
 if TYPE_CHECKING:
     from guesszoo_training.config import TrainConfig
@@ -31,13 +32,24 @@ def _network(name: str, game: str, options: Mapping[str, Any]) -> Policy:
     return agent
 
 
-def view_of_network(name: Any, game: str, options: Mapping[str, Any]) -> str | None:
-    """None if `name` is no network that plays with these env options. `StartingPoint` then says why."""
+def needs_of_start(name: Any, game: str, options: Mapping[str, Any]) -> Data:
+    """The part of a config that follows from its `init`: the view, and the `network` if that is one that ships.
+
+    It is empty if `name` is no network that plays with these env options. `StartingPoint` then says why.
+    """
+    if not isinstance(name, str):
+        return {}
+    if isinstance(sizes := options.get("num_players"), list) and sizes:
+        options = {**options, "num_players": sizes[0]}
     try:
         game_class(game).refuse_unknown(options)
-        return _network(name, game, options).view if isinstance(name, str) else None
+        agent = _network(name, game, options)
     except InputError:
-        return None
+        return {}
+    needs, notes = {"env": {game_class(game).view_option: agent.view}}, agent.checkpoint.notes
+    if str(notes.get("network")) in NETWORKS[game]:  # a checkpoint must never choose other code to run
+        needs |= {key: notes[key] for key in ("network", "network_options") if notes.get(key)}
+    return needs
 
 
 class StartingPoint:

@@ -85,7 +85,9 @@ def own_tables(
     """One for each number of players."""
     sizes = _sizes(env)
     tables = [_table(game, {**env, **_seating(players)}, opponents, learner) for players in sizes]
-    return [table._replace(name=f"{n} players") for table, n in zip(tables, sizes, strict=True)] if sizes[1:] else tables
+    return (
+        [table._replace(name=f"{n} players") for table, n in zip(tables, sizes, strict=True)] if sizes[1:] else tables
+    )
 
 
 def _seating(players: Any) -> dict[str, Any]:

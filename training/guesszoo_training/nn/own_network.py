@@ -7,7 +7,6 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from guesszoo.compiled.jit import Array
 from guesszoo.errors import InputError
 from guesszoo.layout import Layout
 from guesszoo.messages import plain, quoted
@@ -24,10 +23,7 @@ class OwnNetwork(nn.Module):
         self.scaling, self.module = Scaling(inputs), module
         self.memory_size: int = getattr(module, "memory_size", 0) or 0
         self.size: int = getattr(module, "size", 0)
-
-    def fit_scaling(self, observations: Array) -> None:
-        if getattr(self.module, "standardise", True):
-            self.scaling.fit(observations)
+        self.standardise: bool = getattr(module, "standardise", True)
 
     def forward(
         self, observations: Tensor, memory: Tensor, widths: Sequence[int] | None = None

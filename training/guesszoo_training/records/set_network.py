@@ -32,7 +32,9 @@ class SetNetwork(nn.Module):
 
     def forward(self, observations: Tensor) -> Tensor:
         own = observations[:, : self.own_size]
-        rivals = observations[:, self.own_size :].reshape(own.shape[0], -1, self.rival_size).transpose(0, 1).contiguous()
+        rivals = (
+            observations[:, self.own_size :].reshape(own.shape[0], -1, self.rival_size).transpose(0, 1).contiguous()
+        )
         present = rivals[..., :1]
         count = present.sum(0)
         read = self.each(self.rival(rivals) + self.own(own))

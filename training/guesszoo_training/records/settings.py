@@ -16,6 +16,8 @@ _MODES = {"records_network": ("discrete",), "hindsight": _CHOICES, "secrecy": _C
 
 
 class RecordsSelfPlay(SelfPlaySettings):
+    shaping = (*SelfPlaySettings.shaping, "records_network")
+
     card_gamma: Share | None = None  # in place of `gamma` from one card to the next; 0 keeps credit in a card
     hindsight: bool = False  # a revision learns from what every action would have earned on that card
     # True sorts the rivals and adds a peak to the logits; "trust" also weighs each rival by its record.
@@ -53,18 +55,20 @@ NETWORKS = {"set": "python:guesszoo_training.records.set_network:SetNetwork"}
 
 STARTER = {
     "algorithm": "selfplay",
-    "steps": 2_000_000,
+    "network": "set",
+    "steps": 1_000_000,
     "checkpoint_every": 1_000_000,
-    "env": {"action_mode": "discrete", "reward": "margin"},
+    "env": {"action_mode": "relative_discrete", "reward": "margin"},
     "selfplay": {
         "current": 0.0,
         "past": 0.0,
-        "n_steps": 8,
+        "n_envs": 512,
+        "n_steps": 4,
+        "batch_size": 512,
         "learning_rate": 0.004,
         "card_gamma": 0.0,
         "gae_lambda": 0.5,
         "hindsight": True,
-        "records_network": "trust",
         "ent_coef": 0.03,
         "final_ent_coef": 0.002,
     },

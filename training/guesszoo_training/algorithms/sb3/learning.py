@@ -17,6 +17,7 @@ from guesszoo.errors import require
 from guesszoo_training.algorithms.sb3.settings import SB3Settings
 from guesszoo_training.nn.actor import Actor
 from guesszoo_training.nn.optimising import seeded
+from guesszoo_training.nn.own_network import OwnNetwork
 from guesszoo_training.nn.saved_state import pack
 from guesszoo_training.nn.scaling import Scaling
 from guesszoo_training.run import Run, State, diverged
@@ -97,13 +98,16 @@ def _optimizers(model: Any) -> list[torch.optim.Optimizer]:
 
 
 def _fit_scaling(run: Run, settings: SB3Settings, policy: torch.nn.Module) -> None:
-    sample, fitted = run.sample_observations(), set()
+    sample, fitted, unfitted = run.sample_observations(), set(), set()
     for module in policy.modules():
         if isinstance(module, Actor):  # its own scaling belongs to its weights
             module.rescale(sample)
             fitted |= set(module.modules())
+        elif isinstance(module, OwnNetwork) and not module.standardise:
+            unfitted.add(module.scaling)
         elif isinstance(module, Scaling) and module not in fitted:
-            module.fit(sample)
+            if module not in unfitted:
+                module.fit(sample)
             module.scale *= torch.from_numpy(settings.scales(run.setting.layouts[run.view]))
 
 

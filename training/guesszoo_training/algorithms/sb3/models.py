@@ -52,7 +52,7 @@ def _policy_keywords(run: Run, settings: SB3Settings) -> dict[str, Any]:
         trunk: dict[str, Any] = {"widths": settings.shared_arch, "activation": activation}
         return policy | {"features_extractor_class": Trunk, "features_extractor_kwargs": trunk}
     trunk = {
-        "network": config.network,
+        "network": config.network_class,
         "options": config.network_options or {},
         "layout": run.setting.layouts[run.view],
     }

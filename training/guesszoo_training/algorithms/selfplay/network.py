@@ -43,7 +43,8 @@ class HeadsOnOwn(PolicyNetwork):
         return self.actor(features), self.critic(features)[:, 0], memory
 
     def fit_scaling(self, observations: Array) -> None:
-        self.own.fit_scaling(observations)
+        if self.own.standardise:
+            self.own.scaling.fit(observations)
 
     def export(self) -> tuple[list[str], dict[str, Array]]:
         inputs = len(self.own.scaling.scale)

@@ -1,7 +1,7 @@
 """The `[selfplay]` section of a training config."""
 
 from collections.abc import Collection
-from typing import Annotated, Literal, Self
+from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -20,6 +20,7 @@ class SelfPlaySettings(AlgorithmSettings):
     """Names that `[sb3]` has too mean the same here. A game may add keys, in a subclass."""
 
     takes = ("init", "network", "scenarios", "learner", "shares")
+    shaping: ClassVar[tuple[str, ...]] = ("net_arch", "memory_size")
 
     current: Share = 0.5  # of the other seats, those that the current policy takes; they learn too
     past: Share = 0.25  # those that its snapshots take; the rest go to the config's `opponents`
@@ -85,6 +86,10 @@ class SelfPlaySettings(AlgorithmSettings):
     def check_table(self, setting: Game, matchup: Matchup) -> None:
         self.shares(matchup)
         check_rollout("selfplay.n_envs and n_steps", self.decisions(setting))
+
+    def check_sizes(self, sizes: Collection[int]) -> None:
+        if self.critic == "state" and len(sizes) > 1:
+            raise ValueError('selfplay.critic = "state" sees the whole table, so it needs a single table size')
 
     def decisions(self, setting: Game) -> int:
         """The most that are kept between updates: those of one rollout, and one left over for each seat."""
