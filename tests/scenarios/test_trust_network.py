@@ -19,6 +19,7 @@ from guesszoo_training.records.layers.trust import Trust
 from guesszoo_training.records.network import TrustNetwork
 
 BRIEF = ["selfplay.n_envs=256", "selfplay.batch_size=512", "evaluation.games=0"]
+TRUST = [*BRIEF, "env.action_mode=discrete", "selfplay.records_network=trust"]
 
 
 def observed(players, moves=7, **options):
@@ -65,7 +66,7 @@ def test_outputs_of_another_width_are_refused_before_compiled_code_reads_them():
 
 @pytest.mark.slow
 def test_it_learns_to_follow_the_expert_and_goes_on_from_its_checkpoint(tmp_path):
-    run = train("records_expert", tmp_path / "first", overrides=[*BRIEF, "steps=150000"])
+    run = train("records_expert", tmp_path / "first", overrides=[*TRUST, "steps=150000"])
     assert run_scenarios(run.folder, "records", 1000, only=["expert"]).summary.references["median"].lead_ci95[0] > 0.1
     checkpoint, seen = load_checkpoint(run.folder), observed(4, honest=True)
     in_torch = TrustNetwork.like(checkpoint)(torch.from_numpy(seen), torch.zeros(16, 0), [16])[0]
@@ -76,14 +77,17 @@ def test_it_learns_to_follow_the_expert_and_goes_on_from_its_checkpoint(tmp_path
         np.testing.assert_allclose(logits(load_checkpoint(again.folder), seen), logits(checkpoint, seen), atol=1e-2)
 
 
-def test_secrecy_spreads_the_first_estimates_evenly(tmp_path):
-    secretive = ["selfplay.secrecy=10", "selfplay.learning_rate=0.02"]
-    run = train("records_demo", tmp_path, overrides=[*BRIEF, "steps=60000", *secretive, 'opponents="median"'])
-    agent, ids = make_agent(run.folder, "records", seed=0), np.arange(3200)
+@pytest.mark.parametrize("mode", ["discrete", "relative_discrete"])
+def test_secrecy_spreads_the_first_estimates_evenly(tmp_path, mode):
+    secretive = ["selfplay.secrecy=10", "selfplay.learning_rate=0.01", f"env.action_mode={mode}", "opponents=median"]
+    run = train("records_demo", tmp_path, overrides=[*BRIEF, "steps=40000", *secretive])
+    games, ids = records_v0.batch(16, action_mode=mode, seed=0), np.arange(16)
+    agent, step = make_agent(run.folder, "records", seed=0), games.reset()
     agent.reset_batch(ids)
-    masks = np.tile(np.arange(REPEAT + 4) < REPEAT, (3200, 1))
-    actions = agent.act_batch({"observation": np.tile(observed(4, 6), (200, 1)), "action_mask": masks}, ids)
-    np.testing.assert_allclose(np.histogram(GRID[actions], [-3, -1.1, -0.001, 1.1, 3])[0] / 3200, 0.25, atol=0.06)
+    chances = agent.chances({"observation": step.observation[:, 0], "action_mask": step.action_mask[:, 0]}, ids)
+    shifts = GRID if mode == "discrete" else 2 * np.linspace(-1, 1, 41) ** 3
+    quarters = np.histogram(shifts, [-3, -1.1, -1e-6, 1.1, 3], weights=chances.mean(axis=0)[: len(shifts)])[0]
+    np.testing.assert_allclose(quarters, 0.25, atol=0.06)
 
 
 @pytest.mark.parametrize(

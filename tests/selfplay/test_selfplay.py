@@ -132,10 +132,11 @@ def test_card_gamma_keeps_credit_within_a_card(tmp_path):
 
 
 @pytest.mark.parametrize("players", [2, 5])
-def test_hindsight_gives_the_reward_that_each_action_gets_in_the_game(players):
+@pytest.mark.parametrize("mode", ["relative_discrete", "discrete", "spread"])
+def test_hindsight_gives_the_reward_that_each_action_gets_in_the_game(players, mode):
     knowledge = {"model": "human", "exact": 0.2}  # for ties and exact answers
     games = records_v1.batch(
-        200, num_players=players, action_mode="discrete", reward="margin", honest=True, knowledge=knowledge, seed=0
+        200, num_players=players, action_mode=mode, reward="margin", honest=True, knowledge=knowledge, seed=0
     )
     games.reset()
     choices, rows = games.action_space.n, np.arange(200)
@@ -145,7 +146,7 @@ def test_hindsight_gives_the_reward_that_each_action_gets_in_the_game(players):
         other = actions.copy()
         other[rows, seats] = action
         rewards[:, action] = games.copy().step(other).rewards[rows, seats]
-    hindsight = Hindsight(games.game, rows, seats)
+    hindsight = Hindsight(games.game, mode, rows, seats)
     games.step(actions)
     np.testing.assert_allclose(hindsight.margins(), rewards, atol=1e-6)
 

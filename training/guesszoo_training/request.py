@@ -71,7 +71,8 @@ class Request:
             return
         starter, view_option = STARTERS[game], game_class(game).view_option
         views, sections = _views_in(said, view_option), said.keys() & SECTIONS.keys()
-        suits = not (said.keys() & {"algorithm", "network"} or PLAIN in sections or views)
+        other_network = said.get("network") not in (None, starter.get("network"))
+        suits = not ("algorithm" in said or other_network or PLAIN in sections or views)
         if suits:
             yield self._with_fitting_network(merged(starter, said))
         if not (suits and sections):  # a section of the starter's algorithm asks for the starter

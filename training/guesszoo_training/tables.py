@@ -83,11 +83,11 @@ def own_tables(
     game: str, env: Mapping[str, Any], opponents: Mapping[str, float], learner: Mapping[str, Any]
 ) -> list[Matchup]:
     """One for each number of players."""
-    sizes = _sizes(env)
-    tables = [_table(game, {**env, **_seating(players)}, opponents, learner) for players in sizes]
-    return (
-        [table._replace(name=f"{n} players") for table, n in zip(tables, sizes, strict=True)] if sizes[1:] else tables
-    )
+    several = len(sizes := _sizes(env)) > 1
+    return [
+        _table(game, {**env, **_seating(players)}, opponents, learner)._replace(name=f"{players} players" * several)
+        for players in sizes
+    ]
 
 
 def _seating(players: Any) -> dict[str, Any]:

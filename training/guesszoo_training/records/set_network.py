@@ -31,10 +31,8 @@ class SetNetwork(nn.Module):
             nn.init.orthogonal_(layer.weight, nn.init.calculate_gain("relu"))
 
     def forward(self, observations: Tensor) -> Tensor:
-        own = observations[:, : self.own_size]
-        rivals = (
-            observations[:, self.own_size :].reshape(own.shape[0], -1, self.rival_size).transpose(0, 1).contiguous()
-        )
+        own, rivals = observations[:, : self.own_size], observations[:, self.own_size :]
+        rivals = torch.stack(rivals.split(self.rival_size, 1))  # rivals, rows, values
         present = rivals[..., :1]
         count = present.sum(0)
         read = self.each(self.rival(rivals) + self.own(own))
