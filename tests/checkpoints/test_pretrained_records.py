@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 from guesszoo_baselines.factory import shipped_networks
@@ -12,10 +14,10 @@ FILES = shipped_networks("records")["pretrained:v0"]
 def test_they_are_small_and_come_from_the_preset():
     assert list(FILES) == [2, 3, 4, 5, 6]
     assert sum(path.stat().st_size for path in FILES.values()) < 2_000_000
-    config = load_config("records_selfplay")
+    config = load_config(Path(__file__).parents[2] / "recipes/selfplay/records_v0.toml")
     for players, path in FILES.items():
         checkpoint = load_checkpoint(path)
-        assert checkpoint.options == config.env | {"num_players": players}
+        assert checkpoint.options | {"questions": "v0"} == config.env | {"num_players": players}
         assert (checkpoint.notes["algorithm"], checkpoint.notes["seed"]) == (config.algorithm, config.seed)
         assert config.steps <= checkpoint.notes["steps"] < 1.01 * config.steps
 

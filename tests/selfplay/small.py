@@ -31,7 +31,7 @@ KINDS = {
 
 def small_config(kind, *overrides):
     preset, own = KINDS[kind]
-    snapshots = [] if "selfplay.past=0" in overrides else ["selfplay.snapshot_every=300"]
+    snapshots = ["selfplay.snapshots=4"] if "selfplay.past=0" in overrides else ["selfplay.snapshot_every=300"]
     layers = [] if kind == "set" else ["selfplay.net_arch=[16]"]
     return load_config(preset, [*SMALL, *layers, *snapshots, *own, *overrides])
 

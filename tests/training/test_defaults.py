@@ -35,7 +35,7 @@ def test_a_config_that_leaves_the_method_open_gets_the_games_starter(game, oppon
     "more",
     [
         {"algorithm": "sb3"},
-        {"sb3": {"input_scales": {"first_estimates": 2.0}}},
+        {"sb3": {"input_scales": {"hunch": 2.0}}},
         {"network": "python:mine:Net"},
         {"env": {"action_mode": "discrete"}},
     ],
@@ -43,6 +43,12 @@ def test_a_config_that_leaves_the_method_open_gets_the_games_starter(game, oppon
 def test_a_config_that_names_a_method_means_what_it_says(more):
     config = load_config({"game": "records", **more})
     assert (config.algorithm, config.steps, config.env) == ("sb3", 1_000_000, more.get("env", {}))
+
+
+def test_input_scales_for_the_first_default_mode_still_get_that_mode():
+    override = "sb3.input_scales.first_estimates=2"
+    for config in ({"game": "records"}, "records_ppo"):
+        assert load_config(config, [override]).env["action_mode"] == "continuous"
 
 
 @pytest.mark.parametrize("game", GAMES)

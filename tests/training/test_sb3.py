@@ -33,7 +33,7 @@ def test_a_few_seconds_of_a_preset_beat_a_baseline(preset, steps, against, to_be
     [
         (MaskablePPO, ["sb3.shared_arch=[16]", "sb3.activation=relu", "sb3.input_scales.unseen*=3"]),
         (MaskablePPO, [*RECORDS, "env.action_mode=discrete", "sb3.net_arch=[]"]),
-        (PPO, RECORDS),
+        (PPO, [*RECORDS, "env.honest=true"]),  # a first observation then holds more than the phase
     ],
 )
 def test_the_checkpoint_and_sb3s_zip_are_one_policy(algorithm, overrides, tmp_path):
