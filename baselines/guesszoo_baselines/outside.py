@@ -80,8 +80,12 @@ def _fill(
         signature = inspect.signature(factory)
     except ValueError:  # written in C
         return {key: offered[key] for key in _ALWAYS} | dict(arguments)
-    own = signature.parameters
-    takes_all = any(parameter.kind is parameter.VAR_KEYWORD for parameter in own.values())
+    takes_all = any(each.kind is each.VAR_KEYWORD for each in signature.parameters.values())
+    own = {
+        key: each
+        for key, each in signature.parameters.items()
+        if each.kind not in (each.VAR_KEYWORD, each.VAR_POSITIONAL)
+    }
     asked = [key for key in _ALWAYS if takes_all or key in own]
     # With a default of its own, the word means something else to this factory.
     asked += [key for key in offered if key in own and any(own[key].default is no for no in (None, signature.empty))]

@@ -125,3 +125,14 @@ def test_the_folder_of_an_old_run_tells_the_same(tmp_path):
         assert (facts.unfinished, facts.planned_steps, facts.trained_on) == (True, before["steps"], ("novice",))
     (folder / "evaluation.json").write_text("{}")
     assert not facts_of(make_agent(folder, "records", **checkpoint.options)).unfinished
+
+
+def test_a_factory_that_gathers_its_keywords_as_options_gets_only_the_usual_ones():
+    given = {}
+
+    def make(**options):
+        given.update(options)
+        return make_agent("median", "records")
+
+    make_agent(make, "records")
+    assert set(given) == {"game", "num_players", "seed"}

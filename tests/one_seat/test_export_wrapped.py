@@ -180,3 +180,8 @@ def test_a_model_of_version_0_is_exported_without_naming_its_action_mode(tmp_pat
     model = trained(gymnasium.make("guesszoo_baselines:guesszoo/Records-v0"))
     agent = make_agent(export_sb3(model, tmp_path / "mine.safetensors", "records"), "records")
     assert agent.needs == {"action_mode": "continuous"}
+
+
+def test_an_exported_model_plays_the_way_that_wins_more(tmp_path):
+    noisy = PPO("MlpPolicy", single(), seed=0)  # its mean is about the median, and its noise covers the whole range
+    assert load_checkpoint(export_sb3(noisy, tmp_path / "mine.safetensors", "records")).fit["deterministic"]

@@ -1,5 +1,6 @@
 """A Stable-Baselines3 model as a checkpoint, which plays without torch."""
 
+import contextlib
 import os
 from typing import Any
 
@@ -13,15 +14,19 @@ from guesszoo.errors import InputError
 from guesszoo.files.outputs import check_outputs, output_file
 from guesszoo.game import Game
 from guesszoo.registry import game_class
+from guesszoo.seeds import hashed
 from guesszoo_baselines.networks.checkpoint import Checkpoint, infer_fit, save_checkpoint
 from guesszoo_baselines.networks.network import Network
+from guesszoo_baselines.networks.policy import Policy
 from guesszoo_baselines.networks.probe import real_observations
 from guesszoo_baselines.one_seat.sb3_wrappers import check_last_observations, check_wrappers, read_normaliser
+from guesszoo_evaluation import evaluate
 from guesszoo_training.algorithms.sb3.policy import FineTuning, OwnTrunk, Trunk
 from guesszoo_training.nn.actor import export_policy
 from guesszoo_training.nn.export import is_layer
 from guesszoo_training.nn.scaling import Scaling
 
+_CHOICE_GAMES = 2000  # for each way of playing
 _ONE_SEAT_KEYS = ("opponents", "rivals", "seat", "masks", "learner", "render_mode")  # they say nothing of the table
 
 
@@ -114,8 +119,22 @@ def save_model(model: Any, path: str | os.PathLike[str], game: str, normaliser: 
     layers, weights, greedy = export_model(model, normaliser)
     _compare(model, normaliser, Network(layers, weights), real)
     notes = {"algorithm": type(model).__name__, "steps": int(model.num_timesteps)}
+    checkpoint = Checkpoint(game, table, fit | {"deterministic": greedy}, layers, weights, notes)
+    with contextlib.suppress(InputError):  # it cannot sample, or `evaluate` does not play such a table
+        checkpoint = _played_best(checkpoint, setting)
     with output_file(path, "checkpoint"):
-        save_checkpoint(path, Checkpoint(game, table, fit | {"deterministic": greedy}, layers, weights, notes))
+        save_checkpoint(path, checkpoint)
+
+
+def _played_best(checkpoint: Checkpoint, setting: Game) -> Checkpoint:
+    """Greedy or sampled, whichever wins more against the default opponent, on deals that no evaluation draws."""
+    options = {key: value for key, value in checkpoint.options.items() if key != setting.view_option}
+
+    def win_rate(played: Checkpoint) -> float:
+        agent, seed = Policy(setting, 0, played), hashed("guesszoo export")
+        return evaluate(agent, setting.name, games=_CHOICE_GAMES, seed=seed, reference=False, **options).win_rate
+
+    return max((checkpoint.played(greedy=greedy) for greedy in (False, True)), key=win_rate)
 
 
 def _fit_of(model: Any, setting: Game, options: dict[str, Any]) -> dict[str, Any]:
