@@ -157,3 +157,9 @@ def announce_requests(requests: Iterable[tuple[Any, float]]) -> None:
                 file=sys.stderr,
                 flush=True,
             )
+
+
+def shortened(reply: str, longest: int) -> str:
+    """For a page: the beginning and the end, where the answer is."""
+    half, extra = longest // 2, len(reply) - longest
+    return reply if extra <= 0 else f"{reply[:half]}\n[{extra:,} characters left out]\n{reply[-half:]}"

@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 
 from guesszoo_evaluation import AgentError, game_record, run_tournament
+from guesszoo_evaluation.pages.tournament import annotated_record
 from guesszoo_evaluation.tournaments.decisions import write_decisions
 
 pytestmark = pytest.mark.filterwarnings("ignore:In game")
@@ -54,6 +55,9 @@ def test_raising_forfeits_one_move_and_is_reported_as_text(tmp_path, rogues):
     assert (moves.fault == "raised").tolist() == (moves.groupby("game").cumcount() == 1).tolist()
     assert bad["forfeits"] == faults["raised"]["games"] == 4
     assert bad["marks"] == ["4 moves forfeited (raised: 4)"]
+    assert [note.step for note in annotated_record(tmp_path, 2).notes if note.forfeited] == (
+        moves.query("game == 2 and fault == 'raised'").step - 1
+    ).tolist()
     assert "&lt;b&gt;" in (tmp_path / "report.html").read_text("utf-8")
 
 

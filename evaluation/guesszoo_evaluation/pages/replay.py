@@ -17,6 +17,7 @@ from guesszoo_baselines.llm.names import short_name
 from guesszoo_evaluation.games import PAGES
 from guesszoo_evaluation.grading import losing_move
 from guesszoo_evaluation.pages.page import ASSETS, SHARED_FILES, Page, assemble, observed
+from guesszoo_evaluation.transcripts import shortened
 
 _SHIPPED_NETWORK = re.compile(r"pretrained:\w+(:deterministic=\w+)?")
 _LONGEST_REPLY = 20_000
@@ -84,7 +85,7 @@ def with_chances(record: GameRecord, networks: Mapping[int, str]) -> GameRecord:
             if view == game.views[seat]:  # otherwise it was not this network that played
                 found[step] = {"chances": page.chances(agent, game, seat, view)}
                 agent.act_batch(observed(game, seat, view), np.array([seat]))  # so that a memory keeps up
-    return _with_notes(record, found)
+    return with_notes(record, found)
 
 
 def with_replies(record: GameRecord, transcript: Sequence[Mapping[str, Any]]) -> GameRecord:
@@ -99,10 +100,10 @@ def with_replies(record: GameRecord, transcript: Sequence[Mapping[str, Any]]) ->
         note = found.setdefault(steps[line["seat"]][line["move"] - 1], {"replies": []})
         note["replies"].append(line["reply"])
         note["forfeited"] = line["forfeited"]
-    return _with_notes(record, found)
+    return with_notes(record, found)
 
 
-def _with_notes(record: GameRecord, more: Mapping[int, Mapping[str, Any]]) -> GameRecord:
+def with_notes(record: GameRecord, more: Mapping[int, Mapping[str, Any]]) -> GameRecord:
     notes = {note.step: note for note in record.notes}
     for step, fields in more.items():
         notes[step] = notes.get(step, Note(step=step)).model_copy(update=fields)
@@ -127,13 +128,8 @@ def _names(record: GameRecord, seats: int) -> list[str]:
 def _remark(note: Note) -> dict[str, Any]:
     remark = {
         "chances": list(note.chances.items()),
-        "replies": [_shortened(reply) for reply in note.replies],
+        "replies": [shortened(reply, _LONGEST_REPLY) for reply in note.replies],
         "forfeited": note.forfeited,
         "stand_in": note.stand_in and agent_label(note.stand_in),
     }
     return {key: value for key, value in remark.items() if value}
-
-
-def _shortened(reply: str) -> str:
-    half, extra = _LONGEST_REPLY // 2, len(reply) - _LONGEST_REPLY
-    return reply if extra <= 0 else f"{reply[:half]}\n[{extra:,} characters left out]\n{reply[-half:]}"

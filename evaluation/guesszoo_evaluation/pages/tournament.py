@@ -15,7 +15,7 @@ from guesszoo.files.outputs import report_file
 from guesszoo.messages import plain
 from guesszoo.recording import GameRecord
 from guesszoo_evaluation.games import PAGES
-from guesszoo_evaluation.pages.replay import replay_page, with_chances, with_replies
+from guesszoo_evaluation.pages.replay import replay_page, with_chances, with_notes, with_replies
 from guesszoo_evaluation.tournaments.folder import INPUTS, find_folder, read_plan, read_results
 from guesszoo_evaluation.tournaments.game_records import game_record
 from guesszoo_evaluation.tournaments.plan import Plan
@@ -26,7 +26,7 @@ _LINKED = 3  # games
 
 
 def annotated_record(tournament: str | os.PathLike[str], game: int) -> GameRecord:
-    """`game_record`, with the networks' chances and the models' replies. No outside agent's code is run."""
+    """`game_record`, with networks' chances, models' replies and forfeits. No outside agent's code is run."""
     record, folder = game_record(tournament, game), find_folder(tournament)
     if PAGES[record.game] is None:
         return record
@@ -34,8 +34,13 @@ def annotated_record(tournament: str | os.PathLike[str], game: int) -> GameRecor
     members = [plan.members[index] for index in plan.schedule(range(game - 1, game)).members[0].tolist()]
     ours = {seat: each.agent for seat, each in enumerate(members) if each.trial is None and not each.plays_in_text}
     record = with_chances(record, {seat: locate(name, folder / INPUTS) for seat, name in ours.items()})
-    saved = read_results(folder, plan, (game - 1) // plan.games_per_job)
-    lines = map(json.loads, saved.extras.get(TRANSCRIPTS, b"").splitlines() if saved else ())
+    job, place = divmod(game - 1, plan.games_per_job)
+    saved = read_results(folder, plan, job)
+    assert saved  # or there would be no record
+    if saved.move_faults is not None:
+        faults = saved.move_faults[saved.move_counts[:place].sum() :][: saved.move_counts[place]]
+        record = with_notes(record, {step: {"forfeited": True} for step in np.flatnonzero(faults >= 0).tolist()})
+    lines = map(json.loads, saved.extras.get(TRANSCRIPTS, b"").splitlines())
     return with_replies(record, [line for line in lines if line["game"] == game])
 
 

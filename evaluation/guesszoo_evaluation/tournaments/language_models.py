@@ -15,7 +15,7 @@ from guesszoo.registry import game_class
 from guesszoo_baselines.batching import make_batch_agent
 from guesszoo_baselines.seating import Learner, SeatedGames, view_of
 from guesszoo_evaluation.tournaments.plan import Plan
-from guesszoo_evaluation.transcripts import Line, announce_requests, typical_moves
+from guesszoo_evaluation.transcripts import Line, announce_requests, shortened, typical_moves
 
 _SAMPLES, _SAMPLE_REPLIES, _SHOWN_CHARACTERS = 4, 60, 2000
 
@@ -69,15 +69,10 @@ def _sample(lines: list[Line]) -> dict[str, Any]:
     moves = [
         line
         | {"prompt": _inert("\n".join(line["prompt"].split("\n\n")[-1 if line["try"] > 1 else -2 :]))}
-        | {"reply": _inert(_shortened(line["reply"]))}
+        | {"reply": _inert(shortened(line["reply"], _SHOWN_CHARACTERS))}
         for line in lines[:_SAMPLE_REPLIES]
     ]
     return lines[0] | {"moves": moves, "left_out": len(lines) - len(moves), "last_prompt": _inert(lines[-1]["prompt"])}
-
-
-def _shortened(text: str) -> str:
-    half, extra = _SHOWN_CHARACTERS // 2, len(text) - _SHOWN_CHARACTERS
-    return text if extra <= 0 else f"{text[:half]}\n[{extra:,} characters left out]\n{text[-half:]}"
 
 
 def _inert(text: str) -> str:
