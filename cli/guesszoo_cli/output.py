@@ -5,16 +5,19 @@ import json
 import os
 import sys
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any
+
+from typer import Exit
 
 
 def read_settings(settings: Sequence[str] | None) -> dict[str, Any]:
-    """`--set KEY=VALUE` options as a dict."""
+    """Env options from `--set KEY=VALUE`, where a key may begin with `env.` as it does in a config."""
     from guesszoo.files.config import apply_override
 
     options: dict[str, Any] = {}
     for setting in settings or ():
-        apply_override(options, setting)
+        apply_override(options, setting.removeprefix("env."))
     return options
 
 
@@ -32,9 +35,18 @@ def stdout_kept_clean() -> Iterator[None]:
         os.close(saved)
 
 
+@contextlib.contextmanager
+def resumable(marker: Path) -> Iterator[None]:
+    """At Ctrl-C, say how to go on, if the work has got as far as writing this file into its folder."""
+    from guesszoo.messages import plain
+
+    try:
+        yield
+    except KeyboardInterrupt:
+        if marker.exists():
+            print(f"Stopped. Add --resume to go on with {plain(marker.parent)}", file=sys.stderr)
+        raise Exit(130) from None
+
+
 def print_json(document: Any) -> None:
     print(json.dumps(document, indent=2, allow_nan=False))
-
-
-def show_rate(rate: float, interval: Sequence[float]) -> str:
-    return f"{rate:.1%} (95% interval {interval[0]:.1%} to {interval[1]:.1%})"

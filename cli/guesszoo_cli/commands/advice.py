@@ -30,7 +30,7 @@ def advice(
     from guesszoo_evaluation.humans.advice_taking import check_agents, weight_on_advice
     from guesszoo_evaluation.transcripts import require_readable
 
-    options = read_settings([setting.removeprefix("env.") for setting in settings or ()])
+    options = read_settings(settings)
     if plot:
         check_plot(plot)
     with stdout_kept_clean(), model_run("advice", list(map(identity, agents)), games, seed, options):

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
-from guesszoo_cli.output import print_json, stdout_kept_clean
+from guesszoo_cli.output import print_json, resumable, stdout_kept_clean
 
 if TYPE_CHECKING:
     from guesszoo_training.benchmarking.results import Benchmark, MethodResult
@@ -34,26 +34,21 @@ def benchmark(
     from guesszoo_training import benchmarking
 
     folder = out or Path("runs", f"{game}-benchmark")
-    try:
-        with stdout_kept_clean():
-            found = benchmarking.benchmark(
-                methods,
-                game,
-                folder,
-                seeds,
-                games,
-                overrides=settings or (),
-                seed=deal_seed,
-                version=version,
-                workers=workers,
-                ray=ray,
-                resume=resume,
-                progress=True,
-            )
-    except KeyboardInterrupt:
-        if (folder / benchmarking.PLAN).exists():
-            print(f"Stopped. Add --resume to go on with {plain(folder)}", file=sys.stderr)
-        raise Exit(130) from None
+    with resumable(folder / benchmarking.PLAN), stdout_kept_clean():
+        found = benchmarking.benchmark(
+            methods,
+            game,
+            folder,
+            seeds,
+            games,
+            overrides=settings or (),
+            seed=deal_seed,
+            version=version,
+            workers=workers,
+            ray=ray,
+            resume=resume,
+            progress=True,
+        )
     for method in found.methods:
         require_readable(method.name, method.text)
     if as_json:

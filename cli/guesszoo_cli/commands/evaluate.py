@@ -43,7 +43,7 @@ def evaluate(
     from guesszoo.registry import game_class
     from guesszoo_evaluation.transcripts import require_readable
 
-    options = read_settings([setting.removeprefix("env.") for setting in settings or ()])
+    options = read_settings(settings)
     game_class(game).refuse_unknown(options, *_DESIGN)  # so that a stray key is refused, whatever its name
     design = {key: options.pop(key) for key in _DESIGN if key in options}
     if players is not None:

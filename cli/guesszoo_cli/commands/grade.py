@@ -28,7 +28,7 @@ def grade(
     from guesszoo_evaluation.marks import show_player, show_rate
     from guesszoo_evaluation.transcripts import require_readable
 
-    options = read_settings([setting.removeprefix("env.") for setting in settings or ()])
+    options = read_settings(settings)
     game_class(game)(**options)  # so that a stray key is refused as an env option, whatever its name
     check_outputs({"record": save})
     with stdout_kept_clean():

@@ -6,6 +6,8 @@ from typing import Annotated, Any
 
 from typer import Argument, Exit, Option
 
+from guesszoo_cli.output import resumable
+
 
 def sweep(
     config: Annotated[str, Argument(help="A config for training or for a tournament: a TOML file or a preset.")],
@@ -28,7 +30,7 @@ def sweep(
     from guesszoo_training import sweeps
 
     folder = out or Path("runs", f"{Path(config).stem}-sweep")
-    try:
+    with resumable(folder / grids.PLAN):
         rows = sweeps.sweep(
             config,
             folder,
@@ -40,10 +42,6 @@ def sweep(
             resume=resume,
             progress=True,
         )
-    except KeyboardInterrupt:
-        if (folder / grids.PLAN).exists():
-            print(f"Stopped. Add --resume to go on with {plain(folder)}", file=sys.stderr)
-        raise Exit(130) from None
     (_print_standings if "entrant" in rows[0] else _print_means)(rows)
     print(f"Every run's results: {plain(folder / grids.RESULTS)}")
     if failed := [row for row in rows if row.get("error")]:
@@ -83,7 +81,7 @@ def _print_table(headers: list[str], lines: list[list[Any]]) -> None:
     from rich.table import Column, Table
 
     from guesszoo.messages import plain
-    from guesszoo_cli.commands.tournament import print_table
+    from guesszoo_cli.printing import print_table
 
     used = [place for place in range(len(headers)) if any(line[place] != "" for line in lines)]
     table = Table(*(Column(plain(headers[place]), overflow="fold") for place in used), box=None)

@@ -1,21 +1,11 @@
 """`guesszoo tournament`."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option
 
-from guesszoo_cli.output import print_json, stdout_kept_clean
-
-
-def print_table(table: Any) -> None:
-    """In a pipe or a file no row is wrapped, so that a win rate and its marks stay on one line."""
-    from guesszoo_cli.printing import plain_console
-
-    console = plain_console()
-    if not console.is_terminal:
-        console.width = 10_000
-    console.print(table)
+from guesszoo_cli.output import print_json, resumable, stdout_kept_clean
 
 
 def tournament(
@@ -34,11 +24,13 @@ def tournament(
 ) -> None:
     """Rank agents in balanced line-ups, and write standings.json, games.csv and report.html."""
     from guesszoo.messages import plain
+    from guesszoo_cli.printing import print_table
     from guesszoo_evaluation import run_tournament
+    from guesszoo_evaluation.tournaments.folder import PLAN
     from guesszoo_evaluation.transcripts import require_readable
 
     folder = out or Path("runs", Path(config).stem)
-    with stdout_kept_clean():
+    with resumable(folder / PLAN), stdout_kept_clean():
         result = run_tournament(
             config,
             folder,

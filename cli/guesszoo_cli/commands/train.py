@@ -1,10 +1,11 @@
 """`guesszoo train`."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Exit, Option
+from typer import Argument, Option
+
+from guesszoo_cli.output import resumable
 
 
 def train(
@@ -28,13 +29,8 @@ def train(
     own = resume and source.name == CONFIG and source.with_name(ABOUT).is_file()
     folder = out or (source.parent if own else Path("runs", f"{source.stem}-seed{said.get('seed', 0)}"))
     loaded = load_config(config, settings or (), seed, stored=trainer.stored_config(folder) if resume else None)
-    try:
-        with training_bars({source.stem: loaded.steps}) as (progress,):
-            trained = trainer.train(loaded, folder, resume=resume, progress=progress)
-    except KeyboardInterrupt:
-        if (folder / CONFIG).exists():
-            print(f"Stopped. Add --resume to go on from the last checkpoint in {plain(folder)}", file=sys.stderr)
-        raise Exit(130) from None
+    with resumable(folder / CONFIG), training_bars({source.stem: loaded.steps}) as (progress,):
+        trained = trainer.train(loaded, folder, resume=resume, progress=progress)
     print(f"Trained {trained.steps:,} steps in {trained.seconds:.0f} s. The agent is {plain(trained.folder)}")
     for rival, result in trained.evaluation.items():
         print(f"  against {plain(rival)}: {show_result(result)}")
