@@ -72,7 +72,7 @@ def _replay(tables: SeatedGames, positions: Sequence[Position]) -> Turn:
         if len(own) and not tables.text:  # an agent with memory sees its turns; a prompt tells of them anyway
             tables.ask(_AGENT, Turn(*(part[own] for part in turn)))
         actions = np.zeros((len(game.games), *np.shape(positions[moving[0]].moves[step])), game.action_dtype)
-        actions[moving] = [positions[row].moves[step] for row in moving]
+        actions[moving] = [positions[row].moves[step] for row in moving.tolist()]
         tables.games.step_unobserved(actions, ~np.isin(np.arange(len(actions)), moving))
         if tables.text:
             tables.text.follow()

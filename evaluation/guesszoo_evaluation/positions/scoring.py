@@ -97,7 +97,7 @@ def score_positions(
 
     `transcripts` names a JSON Lines file for every prompt and reply of the agents that play in text.
     """
-    given = list(agents) if isinstance(agents, list | tuple) else [agents]
+    given: list[Any] = list(agents) if isinstance(agents, list | tuple) else [agents]
     if not 1 <= len(given) <= MAX_AGENTS:
         raise InputError(f"positions takes 1 to {MAX_AGENTS} agents; got {len(given)}")
     check_outputs({"transcripts": transcripts})

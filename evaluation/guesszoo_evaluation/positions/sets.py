@@ -86,7 +86,7 @@ def find_position(position_id: str) -> Position:
 
 
 def _make(game: str, seed: int, numbers: range) -> list[Position]:
-    examiner, found = examiner_of(game), {}
+    examiner, found = examiner_of(game), dict[str, Position]()
     ids = {number: f"{game}-v{examiner.version}-{seed}-{number}" for number in numbers}
     for topic in dict.fromkeys(examiner.topics):
         missing = [

@@ -20,7 +20,7 @@ from guesszoo.records.game import Records
 from guesszoo.records.history import add_error, scaled_ratio
 from guesszoo.records.hunches import put
 from guesszoo.records.modes import MODES, REACH, estimate
-from guesszoo.records.numbers import as_written, log_of, same
+from guesszoo.records.numbers import as_written, log_of
 from guesszoo.records.state import FIRST, FIRST_ROUND, HUNCH, HUNCH_BIAS, LAST_HUNCH, SECOND_ROUND
 from guesszoo.seeds import hashed, spread
 from guesszoo_baselines.factory import carried_by, make_agent
@@ -32,6 +32,7 @@ WORLDS = 2048  # draws of the answer and the rivals' second estimates
 _MINDS = 64  # draws of what a rival keeps to itself
 _OFFSETS, _GAME_BIASES = 32, 7  # grid points: on each side of 0 for a question's whole bias, and for the game's part
 _DECADES = 3  # how far the answer may lie from the first estimates
+_SAME = 1e-13  # relative; an answer has at most 12 digits
 _NEGLIGIBLE = 1e-4  # a seating's weight beside the likeliest one's
 _SKILL_PRIOR = functools.reduce(np.multiply.outer, [SKILL_WEIGHTS] * SEATS).reshape(-1, 1)
 
@@ -76,7 +77,8 @@ def _give_minds(games: Array, seat: int, hunches: Array, sureness: Array, answer
             means[place] = 0.0
         for card in range(len(answers)):
             means[LAST_HUNCH] = scaled_ratio(game, log_of(hunches[row, card]), log_of(answers[card]))
-            add_error(means, HUNCH_BIAS, means[LAST_HUNCH], np.float32(1 / (card + 1)))
+            weight: Any = np.float32(1 / (card + 1))
+            add_error(means, HUNCH_BIAS, means[LAST_HUNCH], weight)
         put(game, HUNCH, seat, as_written(hunches[row, len(answers)]))
         game.sureness[seat] = sureness[row]
 
@@ -171,7 +173,7 @@ class _Seating:
             curve = sum(map(np.convolve, by_bias.T, self._offset_chances[::-1].T))
             weights = np.interp(np.log10(answers), Grid(middle, self._step, 3 * _OFFSETS).points(), curve, 0, 0)
             for hunch in set(hunches):  # now and then a hunch is the answer itself
-                for at in np.flatnonzero(same(hunch, answers)):
+                for at in np.flatnonzero(abs(answers - hunch) < _SAME * hunch):
                     weights[at] = (self._fit(card, alone, hunch) * belief).sum()
             yield hunches, weights
 
@@ -196,7 +198,7 @@ class _Seating:
 
     def _fit(self, card: Card, hunches: Sequence[Hunches], answer: float) -> Array:
         centres = Grid(math.log10(answer), self._step, _OFFSETS)
-        return self._by_centre(card, hunches, centres, answer).T @ self._offset_chances
+        return np.asarray(self._by_centre(card, hunches, centres, answer).T @ self._offset_chances)
 
     def _by_centre(self, card: Card, hunches: Sequence[Hunches], centres: Grid, answer: float | None) -> Array:
         """The chance of the card's numbers, by centre and the seats' skills, summed over the question's hardness."""
