@@ -115,5 +115,5 @@ def test_a_run_goes_on_with_what_its_release_allowed_and_a_new_one_may_not_have(
     with pytest.raises(InputError, match="differs by seat"):
         train(config, "new")
     for _ in range(2):  # the second time from the config that the first one wrote
-        run = train(config, folder, resume=True)
+        run = train(config | {"opponents": rival}, folder, resume=True)
         assert (run.steps, list(run.evaluation)) == (1024, ["median:factor=1.2"])

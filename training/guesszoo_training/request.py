@@ -13,6 +13,7 @@ from guesszoo.installing import checkout
 from guesszoo.registry import game_class, game_names
 from guesszoo_baselines.factory import split_name
 from guesszoo_baselines.llm.names import as_begun, is_llm
+from guesszoo_evaluation.tournaments.config import last_arguments_win
 from guesszoo_training.catalogue import PLAIN, SECTIONS, algorithms_of
 from guesszoo_training.games import NETWORKS, STARTERS
 from guesszoo_training.migration import FORMER_PRESETS, is_written_out, migrated, with_recipes_as_plug_ins
@@ -59,6 +60,7 @@ class Request:
             return said  # another run altogether, which is refused when the two are compared
         if "began_with" in stored:
             said = self.own_words if self.is_preset else said  # today's preset is not the one that it began with
+            said = with_agents_renamed(said, last_arguments_win)
             if "scenarios" in self.said:  # that release ignored opponents beside them
                 said = {key: value for key, value in said.items() if key != "opponents"}
         return migrated(merged(stored, _with_stored_versions(said, stored)))
