@@ -54,7 +54,8 @@ def test_its_new_requests_have_the_defaults_that_it_began_with(server):
 
 
 @pytest.mark.parametrize(
-    ("game", "rival", "options"), [("records", "human", {"finish": 5}), ("wild_guess", "counter", {"hand_size": 3})]
+    ("game", "rival", "options"),
+    [("records", "human", {"finish": 5, "questions": "v0"}), ("wild_guess", "counter", {"hand_size": 3})],
 )
 def test_cached_replies_give_the_stored_transcript_again(server, game, rival, options):
     name = with_first_defaults(AGENT, game)

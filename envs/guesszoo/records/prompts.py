@@ -63,6 +63,7 @@ class RecordsPrompts(Prompts):
     def __init__(self, game: Game) -> None:
         super().__init__(game)
         self._has_spreads = self.game.bank.has_spreads
+        self.name = f"{game.name}_text_v{self.version + self._has_spreads}"  # without spreads, the words are the first
         self._stories: dict[int, _Story] = {}
 
     def begin(self, row: int) -> None:
