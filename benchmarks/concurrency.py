@@ -10,7 +10,7 @@ import time
 
 from tests.llm.fake_server import MODEL, FakeServer
 
-from benchmarks.speed import print_table
+from benchmarks.tables import print_table
 from guesszoo.registry import GAMES
 from guesszoo_evaluation import evaluate
 

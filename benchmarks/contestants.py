@@ -14,8 +14,8 @@ from guesszoo.files.config import read_config
 from guesszoo.modules import game_module
 from guesszoo.registry import game_class, game_title
 
-BOTS = {"wild_guess": ("counter", "random"), "records": ("median", "human")}
-PRESETS = ("wild_guess_ppo", "records_ppo", "records_revision")
+BOTS = {"wild_guess": ("forgetful", "counter"), "records": ("median", "wary")}
+PRESETS = ("wild_guess_ppo", "records_ppo")
 TRAINING_STEPS = 2_000_000
 SETTLE = 60  # steps before timing, so that games are ending and restarting at every batch size
 _DRAWN_AHEAD = 2**20  # random numbers, which are then used in a cycle, at no cost to anybody
@@ -97,7 +97,7 @@ def evaluation(game: str) -> Contestant:
     return Contestant(f"{game_title(game)} `evaluate`, `{agent}` against `{against}`", _default_size(game), play)
 
 
-def training(preset: str, steps: int | None) -> Contestant:
+def training(preset: str) -> Contestant:
     """A whole `guesszoo train`: set-up, opponents, updates, logs, checkpoints and the final evaluation."""
     from guesszoo_training import train
 
@@ -105,7 +105,7 @@ def training(preset: str, steps: int | None) -> Contestant:
 
     def play() -> int:
         with tempfile.TemporaryDirectory() as folder:
-            overrides = [f"steps={sizes.pop() if sizes else steps or TRAINING_STEPS}"]
+            overrides = [f"steps={sizes.pop() if sizes else TRAINING_STEPS}"]
             return train(preset, Path(folder) / "run", overrides=overrides).steps
 
     return Contestant(f"`{preset}`", _default_size(str(read_config(preset)["game"])), play)

@@ -12,7 +12,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from benchmarks.speed import print_table
+from benchmarks.tables import print_table
 
 AGENTS = {"records": ("median", "human"), "wild_guess": ("forgetful", "counter")}
 

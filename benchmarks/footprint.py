@@ -9,21 +9,23 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
+from benchmarks.one_seat import env_id
 from benchmarks.tables import Table
 from guesszoo.registry import GAMES, game_class, game_title
 
-_FIRST_STEP = "from guesszoo import {game}_v0 as m; env = m.env(); env.reset(seed=0); env.last(); env.step(0)"
-_FIRST_BATCH = """
-from guesszoo import {game}_v0 as m
-games = m.batch(8, seed=0); step = games.reset()
-games.step(step.to_move if step.action_mask is not None else step.rewards)
+_FIRST_STEP = """
+import gymnasium
+env = gymnasium.make("{name}")
+info = env.reset(seed=0)[1]
+env.step(env.action_space.sample(*[info["action_mask"]] if "action_mask" in info else []))
 """
+_WARM_STARTS = 5
 # Not the peak, which a process inherits from its larger parent. Only Linux tells the present size.
 _MEMORY = """
 import os
 from benchmarks import contestants, one_seat
 from benchmarks.tournaments import resident
-from guesszoo import {game}_v0 as m
+from guesszoo.modules import game_module
 game = "{game}"
 play, steps, marks = {contestant}.play, 0, []
 for goal in (0.1 * {steps}, 1.1 * {steps}):
@@ -33,7 +35,7 @@ for goal in (0.1 * {steps}, 1.1 * {steps}):
 print((marks[1] - marks[0]) / 1e6 if marks[0] else 'nan')
 """
 _WATCHED = {
-    "env()": ("contestants.aec('', m.env())", 2_000_000),
+    "env()": ("contestants.aec('', game_module(game).env())", 2_000_000),
     "gymnasium.make": ("one_seat.single(one_seat.env_id(game))", 1_000_000),
     "batch(4096)": ("contestants.batch(game, 4096)", 10_000_000),
     "make_vec(..., 4096)": ("one_seat.vector(one_seat.env_id(game), 4096)", 10_000_000),
@@ -46,19 +48,17 @@ def _seconds(*arguments: str, **variables: str) -> float:
     return time.perf_counter() - start
 
 
-def start_up(repeats: int) -> Table:
+def start_up() -> Table:
     cold, warm = [], []
     for game in GAMES:
-        first_step, first_batch = _FIRST_STEP.format(game=game), _FIRST_BATCH.format(game=game)
         with tempfile.TemporaryDirectory() as cache:
-            cold.append(_seconds("-c", first_step + first_batch, NUMBA_CACHE_DIR=cache))
-            warm.append(statistics.median(_seconds("-c", first_step, NUMBA_CACHE_DIR=cache) for _ in range(repeats)))
-    asking = statistics.median(_seconds("-m", "guesszoo_cli", "--help") for _ in range(repeats))
+            start = partial(_seconds, "-c", _FIRST_STEP.format(name=env_id(game)), NUMBA_CACHE_DIR=cache)
+            cold.append(start())
+            warm.append(statistics.median(start() for _ in range(_WARM_STARTS)))
     return [
-        ["From starting Python", *map(game_title, GAMES)],
-        ["To the first step of an env and of a batch, compiling both", *(f"{each:.1f} s" for each in cold)],
-        ["To an env's first step, from a warm cache", *(f"{each:.2f} s" for each in warm)],
-        ["To the end of `guesszoo --help`", *(f"{asking:.2f} s" for _ in GAMES)],
+        ["From starting Python to a first Gymnasium step", *map(game_title, GAMES)],
+        ["The first time, which compiles", *(f"{each:.1f} s" for each in cold)],
+        ["From then on", *(f"{each:.2f} s" for each in warm)],
     ]
 
 

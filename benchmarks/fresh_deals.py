@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.speed import print_table
+from benchmarks.tables import print_table
 from guesszoo_evaluation import evaluate
 from guesszoo_evaluation.tournaments.config import load_config
 from guesszoo_evaluation.tournaments.plan import make_plan

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.speed import print_table
+from benchmarks.tables import print_table
 from guesszoo.compiled.jit import Array
 from guesszoo_evaluation.intervals import mean_interval
 from guesszoo_evaluation.tournaments.config import load_config

@@ -1,8 +1,7 @@
-"""Gymnasium environments under random legal play: ours against their default opponents, and CartPole."""
+"""Gymnasium environments under random legal play: ours and CartPole."""
 
 import functools
 import itertools
-from collections.abc import Callable
 from typing import Any
 
 import gymnasium
@@ -11,6 +10,7 @@ import numpy as np
 from benchmarks.contestants import SETTLE, pick_legal, size_of
 from benchmarks.timing import Contestant
 from guesszoo.compiled.jit import Array
+from guesszoo.registry import game_class
 
 CARTPOLE = "CartPole-v1"
 _DRAWN_AHEAD = 4099  # random numbers for each game, at most, which are then used in a cycle
@@ -18,11 +18,7 @@ _STEPS = 100  # of one game between two looks at the clock
 
 
 def env_id(game: str) -> str:
-    return f"guesszoo_baselines:guesszoo/{game.title().replace('_', '')}-v0"
-
-
-def _short(name: str) -> str:
-    return name.rpartition(":")[2]
+    return f"guesszoo_baselines:guesszoo/{game.title().replace('_', '')}-v{game_class(game).version}"
 
 
 def _dice(space: gymnasium.Space[Any], masked: bool, *shape: int) -> Array:
@@ -40,8 +36,8 @@ def _legal(mask: bytes) -> list[int]:
     return np.resize(np.flatnonzero(list(mask)), 4).tolist()
 
 
-def single(name: str) -> Contestant:
-    env = gymnasium.make(name)
+def single(name: str, **options: Any) -> Contestant:
+    env = gymnasium.make(name, **options)
     observation, info = env.reset(seed=0)
     masked = "action_mask" in info
     drawn = _dice(env.action_space, masked, _DRAWN_AHEAD)
@@ -55,51 +51,22 @@ def single(name: str) -> Contestant:
                 _, info = env.reset()
         return _STEPS
 
-    return Contestant(f'`gymnasium.make("{_short(name)}")`', size_of(observation), play)
+    return Contestant(name, size_of(observation), play)
 
 
-def _stepper(envs: Any) -> Callable[[], Any]:
+def vector(name: str, size: int, **options: Any) -> Contestant:
+    envs = gymnasium.make_vec(name, size, **options)
     infos = envs.reset(seed=0)[1]
-    size, masked = envs.num_envs, "action_mask" in infos
+    masked, choices = "action_mask" in infos, np.empty(size, np.int64)
     dice = itertools.cycle(_dice(envs.single_action_space, masked, min(2**20 // size, _DRAWN_AHEAD), size))
-    choices = np.empty(size, np.int64)
 
-    def step() -> Any:
+    def play() -> int:
         nonlocal infos
         if masked:
             pick_legal(infos["action_mask"], next(dice), choices)
-        result = envs.step(choices if masked else next(dice))
-        infos = result[-1]
-        return result
-
-    return step
-
-
-def _decisions_per_step(name: str, size: int) -> float:
-    """All seats' decisions in one step of the batch, counted in an untimed twin whose opponent is listened to."""
-    envs, heard, own = gymnasium.make_vec(name, size), [], 0
-    opponent = envs.unwrapped._games.tables.agents[1]
-    act = opponent.act_batch
-    opponent.act_batch = lambda observations, ids: (heard.append(len(ids)), act(observations, ids))[1]
-    step = _stepper(envs)
-    for _ in range(SETTLE):
-        result = step()
-    heard.clear()
-    for _ in range(2 * SETTLE):
-        own += size - np.count_nonzero(result[2] | result[3])  # a finished game spends a step on its restart
-        result = step()
-    return (own + sum(heard)) / (2 * SETTLE)
-
-
-def vector(name: str, size: int, every_seat: bool = False) -> Contestant:
-    envs = gymnasium.make_vec(name, size)
-    step, counted = _stepper(envs), _decisions_per_step(name, size) if every_seat else size
-
-    def play() -> float:
-        step()
-        return counted
+        infos = envs.step(choices if masked else next(dice))[-1]
+        return size
 
     for _ in range(SETTLE):
         play()
-    label = f'`make_vec("{_short(name)}", {size})`' + (", every seat's decisions" if every_seat else "")
-    return Contestant(label, size_of(envs.single_observation_space.low), play)
+    return Contestant(name, size_of(envs.single_observation_space.low), play)

@@ -50,13 +50,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--games", type=int, nargs="+", default=[100_000, 1_000_000])
     parser.add_argument("--workers", type=int, default=2)
-    parser.add_argument("--into", type=Path, metavar="PAGE", help="also replace the table in this page")
     arguments = parser.parse_args()
     table = [["Time and memory", *(f"{games:,} games" for games in arguments.games)]]
     for game, field in FIELDS.items():
         figures = [measure(game, games, arguments.workers) for games in arguments.games]
         table.append([f"{game_title(game)}, {len(field)} entrants", *figures])
-    show("Tournaments", table, arguments.into)
+    show("Tournaments", table)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,6 @@
 """Many games stepped by one call."""
 
 import copy
-import itertools
 import math
 import os
 from collections.abc import Callable, Mapping, Sequence
@@ -18,7 +17,7 @@ from guesszoo.interfaces.base import warn_illegal
 from guesszoo.interfaces.buffers import Buffers
 from guesszoo.interfaces.step import Step as Step
 from guesszoo.interfaces.step import read_out, shown_fields, step_fields, unobserved_step
-from guesszoo.interfaces.threads import Threads
+from guesszoo.interfaces.threads import Threads, parts_of
 from guesszoo.options import choice, flag, whole
 from guesszoo.seeds import read_seeds, spread
 
@@ -56,10 +55,9 @@ class Batch:
         self.action_space: Any = self.action_spaces[0] if self._view else self.action_spaces
         self.single_observation_space, self.single_action_space = self.observation_space, self.action_space
         self.state_space = self.game.state_layout.space()
-        threads = min(whole("threads", threads, 1, 256), self.num_envs)
-        edges = [self.num_envs * part // threads for part in range(threads + 1)]
-        self._parts = [slice(*ends) for ends in itertools.pairwise(edges)]
-        self._threads = Threads(threads)
+        decisions = self.num_envs * (self.num_players if self.game.simultaneous else 1)
+        self._parts = parts_of(self.num_envs, decisions, whole("threads", threads, 1, 256))
+        self._threads = Threads(len(self._parts))
         self._first_seeds: Array | None = spread(seed, self.num_envs)  # None once games are in play
         self._plan_steps()
 
