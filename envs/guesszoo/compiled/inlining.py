@@ -1,4 +1,4 @@
-"""Compiles the functions that kernels call no further than kernels need.
+"""Numba's compiler, spared the work that kernels do not need.
 
 Numba optimises every function together with all its callees, and makes machine code of it. A function that is only
 ever inlined needs neither, and a kernel five calls deep would pay for both five times.

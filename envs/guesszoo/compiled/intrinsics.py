@@ -71,6 +71,33 @@ def _part(typing_context: Any, array: Any, start: Any, shape: Any) -> Any:
     return kind(array, types.intp, types.UniTuple(types.intp, len(shape))), generate
 
 
+def _put_softened(typing_context: Any, row: Any, at: Any, terms: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        lanes = ir.VectorType(ir.FloatType(), len(terms))
+        vectors = [lanes(None)] * 4
+        for lane, term in enumerate(cgutils.unpack_tuple(builder, args[2])):
+            numbers = zip(vectors, cgutils.unpack_tuple(builder, term), strict=True)
+            vectors = [builder.insert_element(vector, number, cgutils.int32_t(lane)) for vector, number in numbers]
+        value, centre, limit, width = vectors
+        fabs = cgutils.get_or_insert_function(
+            builder.module, ir.FunctionType(lanes, [lanes]), f"llvm.fabs.v{len(terms)}f32"
+        )
+        above, below = (
+            builder.fmul(builder.fsub(value, centre), limit),
+            builder.fadd(builder.call(fabs, [value]), width),
+        )
+        stored = ir.VectorType(context.get_data_type(row.dtype), len(terms))
+        place = _address(context, builder, row, args[0], args[1], args[1].type(len(terms)))
+        result = builder.fdiv(above, below)
+        builder.store(
+            result if stored == lanes else builder.fpext(result, stored),
+            builder.bitcast(place, stored.as_pointer()),
+            align=1,
+        )
+
+    return types.void(row, types.intp, types.UniTuple(types.UniTuple(types.float32, 4), len(terms))), generate
+
+
 def _prefetch(typing_context: Any, array: Any, index: Any, offset: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
         data = context.make_array(signature.args[0])(context, builder, args[0]).data
@@ -106,6 +133,9 @@ put_byte: Callable[[Array, int, int, int], None] = intrinsic(_put_byte)
 
 part: Callable[[Array, int, tuple[int, ...]], Array] = intrinsic(_part)
 """The items from `start` on, counting flat, in this shape. It compiles much faster than a slice and a `reshape`."""
+
+put_softened: Callable[[Array, int, tuple[Any, ...]], None] = intrinsic(_put_softened)
+"""Write `(value - centre) * limit / (abs(value) + width)` for each four float32s at once, from `row[at]` on."""
 
 prefetch: Callable[[Array, int, int], None] = intrinsic(_prefetch)
 """Ask the processor to load byte `offset` of `array[index]`. Harmless past the array's end."""

@@ -8,7 +8,7 @@ from guesszoo.compiled.intrinsics import arrays_apart, copy_items, prefetch
 from guesszoo.compiled.jit import Array, Record, inline, kernel
 from guesszoo.compiled.outcome import ILLEGAL, NO_VIEW
 from guesszoo.records import imagine
-from guesszoo.records.modes import CONTINUOUS, is_legal
+from guesszoo.records.modes import CONTINUOUS, RELATIVE, is_legal
 from guesszoo.records.observations import write_mask, write_observation
 from guesszoo.records.rules import read_out, set_up, write
 from guesszoo.records.seats import players
@@ -66,10 +66,21 @@ def first_illegal(games: Array, rules: Array, actions: Array, waiting: Array) ->
 
 @inline
 def _step(
-    games: Array, table: Record, deck: Array, actions: Array, waiting: Array, view: int | None,
-    rewards: Array, terminated: Array, truncated: Array, illegal: Array, to_move: Array,
-    observations: Array, masks: Array, finished: Array,
-) -> tuple[int, bool]:  # fmt: skip
+    games: Array,
+    table: Record,
+    deck: Array,
+    actions: Array,
+    waiting: Array,
+    view: int | None,
+    rewards: Array,
+    terminated: Array,
+    truncated: Array,
+    illegal: Array,
+    to_move: Array,
+    observations: Array,
+    masks: Array,
+    finished: Array,
+) -> tuple[int, bool]:
     ended, any_illegal = 0, False
     for row in range(len(games)):
         row = natural(row)
@@ -92,6 +103,8 @@ def _step(
             continue
         if view == CONTINUOUS:  # noqa: SIM114
             _write_all(game, table, view, observations[row], masks[row])
+        elif view == RELATIVE:  # noqa: SIM114
+            _write_all(game, table, view, observations[row], masks[row])
         elif view != NO_VIEW:
             _write_all(game, table, view, observations[row], masks[row])
     return ended, any_illegal
@@ -99,10 +112,21 @@ def _step(
 
 @kernel
 def step(
-    games: Array, rules: Array, deck: Array, actions: Array, waiting: Array, view: int,
-    rewards: Array, terminated: Array, truncated: Array, illegal: Array, to_move: Array,
-    observations: Array, masks: Array, finished: Array,
-) -> tuple[int, bool]:  # fmt: skip
+    games: Array,
+    rules: Array,
+    deck: Array,
+    actions: Array,
+    waiting: Array,
+    view: int,
+    rewards: Array,
+    terminated: Array,
+    truncated: Array,
+    illegal: Array,
+    to_move: Array,
+    observations: Array,
+    masks: Array,
+    finished: Array,
+) -> tuple[int, bool]:
     arrays_apart()
     given = games, rules[0], deck, actions, waiting, view
     results = rewards, terminated, truncated, illegal, to_move, observations, masks, finished
@@ -113,10 +137,21 @@ def step(
 
 @kernel
 def step_unobserved(
-    games: Array, rules: Array, deck: Array, actions: Array, waiting: Array, view: int,
-    rewards: Array, terminated: Array, truncated: Array, illegal: Array, to_move: Array,
-    observations: Array, masks: Array, finished: Array,
-) -> tuple[int, bool]:  # fmt: skip
+    games: Array,
+    rules: Array,
+    deck: Array,
+    actions: Array,
+    waiting: Array,
+    view: int,
+    rewards: Array,
+    terminated: Array,
+    truncated: Array,
+    illegal: Array,
+    to_move: Array,
+    observations: Array,
+    masks: Array,
+    finished: Array,
+) -> tuple[int, bool]:
     arrays_apart()
     results = rewards, terminated, truncated, illegal, to_move, observations, masks, finished
     return _step(games, rules[0], deck, actions, waiting, None, *results)
@@ -124,9 +159,17 @@ def step_unobserved(
 
 @kernel
 def finish(
-    games: Array, rules: Array, deck: Array, rows: Array, view: int, autoreset: bool,
-    final: Array, to_move: Array, observations: Array, masks: Array,
-) -> None:  # fmt: skip
+    games: Array,
+    rules: Array,
+    deck: Array,
+    rows: Array,
+    view: int,
+    autoreset: bool,
+    final: Array,
+    to_move: Array,
+    observations: Array,
+    masks: Array,
+) -> None:
     for i in range(len(rows)):
         row = rows[i]
         copy_items(final[i], 0, observations[row], 0, final[i].size)

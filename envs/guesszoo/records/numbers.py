@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from guesszoo.compiled.hints import widened
+from guesszoo.compiled.hints import natural, widened
 from guesszoo.compiled.jit import Array, inline
 
 LOG_BITS = 24
@@ -28,6 +28,7 @@ _LOGS = np.rint(np.log10(_THREE_DIGITS) / LOG_UNIT).astype(np.int32)
 _ROUNDNESS: Any = np.sum([_THREE_DIGITS % step == 0 for step in (100, 50, 10)], axis=0, dtype=np.uint8)
 _COARSEST = 0.1  # wider tables are rounded as if they had this spread
 _UNITS_IN_SPREAD = 4  # at least
+_LOG_OF_2, _BITS_ERROR = math.log10(2), 0.026  # a float's bits understate its log10 by less than this
 _SAME = 4e-15  # relative; far above rounding error, far below the gap between numbers of 13 digits
 
 
@@ -89,17 +90,38 @@ def mantissa_of(log: int) -> Any:
 
 
 @inline
+def _last_place(log: float, spread: float) -> int:
+    """The power of ten to which the number `10 ** log` is rounded at a table of this spread."""
+    share = LN10 / _UNITS_IN_SPREAD * min(spread, _COARSEST)
+    # A float's bits, read as a whole number, are nearly its logarithm. That is mostly enough, and much quicker.
+    least = log + (np.float64(share).view(np.int64) * 2.0**-52 - 1023) * _LOG_OF_2 - 1e-9
+    places = math.floor(least)
+    return places if least + _BITS_ERROR < places + 1 else math.floor(log + math.log10(share))
+
+
+@inline
 def digits_at(log: float, spread: float) -> tuple[Any, int]:
     """The number `10 ** log`, rounded finely enough for this spread, as whole digits and a power of ten."""
-    places = math.floor(log + math.log10(LN10 / _UNITS_IN_SPREAD * min(spread, _COARSEST)))
+    places = _last_place(log, spread)
     return np.rint(power_of_ten(log - places)), places
 
 
 @inline
 def rounded_to_spread(log: int, shift: float, spread: float) -> tuple[float, int, int]:
     """The number with this fixed-point log, times `10 ** shift`, rounded finely enough for this spread."""
-    digits, places = digits_at(mantissa_of(log) + shift, spread)
-    return as_written(shifted(digits, places + (log >> LOG_BITS)))
+    exact_log = mantissa_of(log) + shift
+    places = _last_place(exact_log, spread)
+    exact = power_of_ten(exact_log - places)
+    digits, exponent = np.rint(exact), places + (log >> LOG_BITS)
+    value, whole = shifted(digits, exponent), int(digits)
+    # The rest is a quicker `as_written`. Rounding moved the number so little that a short series gives its log.
+    z = (digits - exact) / (digits + exact)
+    units = (exact_log - places + z * (2 / LN10 + z * z * (2 / 3 / LN10 + z * z * (2 / 5 / LN10)))) * (1 / LOG_UNIT)
+    nearest = np.rint(units)
+    if (abs(units - nearest) > 0.499) | ((whole > 1000) & (whole % 100 == 0)) | (whole > 10**7) | (exponent < -90):
+        return as_written(value)
+    three_digits = 10 * whole if whole < 100 else whole if whole <= 1000 else 1
+    return value, int(nearest) + (exponent << LOG_BITS), widened(_ROUNDNESS[natural(three_digits)])
 
 
 @inline

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from guesszoo.compiled.intrinsics import put_softened
 from guesszoo.compiled.jit import Array, Record, inline
 from guesszoo.records.history import scaled_ratio
 from guesszoo.records.hunches import get
@@ -34,6 +35,7 @@ LIMIT = 4  # they all lie within this distance of 0
 _BLUFF_REACH = 2  # the furthest first estimate, in orders of magnitude
 _ABSENT = np.float32(np.inf)  # sorts after every real distance
 _ZERO, _HALF, _ONE, _TINY = np.float32(0), np.float32(0.5), np.float32(1), np.float32(NARROWEST)
+_TWO, _LIMIT, _USUAL_ERROR = np.float32(2), np.float32(LIMIT), np.float32(0.3)
 _PER_SPACE, _PER_CARD = np.float32(1 / 8), np.float32(1 / 8)
 
 
@@ -43,8 +45,13 @@ def _ordered(a: Any, b: Any) -> tuple[Any, Any]:
 
 
 @inline
-def _sorted(a: Any, b: Any, c: Any, d: Any, e: Any, f: Any) -> tuple[Any, ...]:
-    """A sorting network, which needs no array and no branch."""
+def _sorted(count: int, a: Any, b: Any, c: Any, d: Any, e: Any, f: Any) -> tuple[Any, ...]:
+    """A sorting network, which needs no array. The values after the first `count` are `_ABSENT`."""
+    if count <= 4:
+        (a, b), (c, d) = _ordered(a, b), _ordered(c, d)
+        (a, c), (b, d) = _ordered(a, c), _ordered(b, d)
+        b, c = _ordered(b, c)
+        return a, b, c, d, e, f
     (a, f), (b, d), (c, e) = _ordered(a, f), _ordered(b, d), _ordered(c, e)
     (b, c), (d, e) = _ordered(b, c), _ordered(d, e)
     (a, d), (c, f) = _ordered(a, d), _ordered(c, f)
@@ -70,6 +77,7 @@ def median_and_unit(game: Record, rules: Record, seat: int) -> tuple[Any, Any, A
     """
     count = players(rules)
     heard = _sorted(
+        count,
         _ZERO,
         _heard(game, rules, seat, 1),
         _heard(game, rules, seat, 2),
@@ -79,7 +87,9 @@ def median_and_unit(game: Record, rules: Record, seat: int) -> tuple[Any, Any, A
     )
     median = (heard[(count - 1) // 2] + heard[count // 2]) * _HALF
     a, b, c, d, e, f = heard
-    gaps = _sorted(abs(a - median), abs(b - median), abs(c - median), abs(d - median), abs(e - median), abs(f - median))
+    gaps = _sorted(
+        count, abs(a - median), abs(b - median), abs(c - median), abs(d - median), abs(e - median), abs(f - median)
+    )
     spread = gaps[count // 2]
     if game.cards_used:
         return median, spread, max((spread + game.hunch_history[seat, HUNCH_ERROR]) * _HALF, _TINY)
@@ -91,7 +101,7 @@ def relative_estimate(game: Record, rules: Record, seat: int, action: float) -> 
     """The number that an action from -1 to 1 writes. Cubes make the steps fine near 0 and still reach far."""
     if game.round == SECOND_ROUND:
         median, _, unit = median_and_unit(game, rules, seat)
-        shift, spread = median + unit * (action + 2 * action**3), min(unit / 2, 0.1)
+        shift, spread = median + unit * (action + 2 * action**3), min(2 * unit, 0.1)
     elif action == 0:
         return get(game, HUNCH, seat)
     else:
@@ -101,26 +111,27 @@ def relative_estimate(game: Record, rules: Record, seat: int, action: float) -> 
 
 
 @inline
-def _squashed(value: Any) -> Any:
-    """About the value itself near 0, and never beyond LIMIT."""
-    return value * np.float32(LIMIT) / (np.float32(LIMIT) + abs(value))
+def _squashed(value: Any) -> tuple[Any, ...]:
+    """For `put_softened`: about the value itself near 0, and never beyond LIMIT."""
+    return value, _ZERO, _LIMIT, _LIMIT
 
 
 @inline
-def _compared(error: Any, usual: Any) -> Any:
-    """From -2 where `error` is much the smaller, to 2 where it is much the larger."""
-    return np.float32(2) * (error - usual) / (error + usual + _TINY)
+def _compared(error: Any, usual: Any) -> tuple[Any, ...]:
+    """For `put_softened`: from -2 where `error` is much the smaller, to 2 where it is much the larger."""
+    return error, usual, _TWO, usual + _TINY
 
 
 @inline
 def write_relative(game: Record, rules: Record, seat: int, out: Array) -> None:
     """All but the phase. `layouts.py` names the places."""
-    count, own, position = players(rules), game.hunch_history[seat], np.float32(game.position[seat])
+    count, position = players(rules), np.float32(game.position[seat])
     median, spread, per_unit = _ZERO, _ZERO, _ZERO  # so that what is not yet announced comes out as 0
-    if game.round == SECOND_ROUND:
+    announced = game.round == SECOND_ROUND
+    if announced:
         median, spread, unit = median_and_unit(game, rules, seat)
         per_unit = _ONE / unit
-    error = own[HUNCH_ERROR]
+    history, bias, error = game.history, game.hunch_history[seat, HUNCH_BIAS], game.hunch_history[seat, HUNCH_ERROR]
     per_error = _ONE / (error + _TINY)
     front = _ZERO
     for place in range(1, MAX_PLAYERS):
@@ -131,28 +142,39 @@ def write_relative(game: Record, rules: Record, seat: int, out: Array) -> None:
             continue
         other = seat_after(rules, seat, place)
         # Not just multiplied by 0, since the sign of that zero would tell of an estimate that is still secret.
-        record, heard = game.history[other], _heard(game, rules, seat, place) - median if per_unit else _ZERO
-        front = max(front, np.float32(game.position[other]))
-        out[at] = _ONE
-        out[at + 1] = _squashed(heard * per_unit)
-        out[at + 2] = _squashed((heard - record[FIRST_BIAS]) * per_unit)
-        out[at + 3] = _squashed(record[FIRST_BIAS] * per_error)
-        out[at + 4] = _compared(record[FIRST_ERROR], error)
-        out[at + 5] = _compared(record[SECOND_ERROR], error)
-        out[at + 6] = _compared(abs(record[LAST_FIRST]), error)
-        out[at + 7] = _squashed((np.float32(game.position[other]) - position) * _PER_SPACE)
-    announced = scaled_ratio(game, game.log[FIRST, seat], game.log[HUNCH, seat]) if per_unit else _ZERO
-    out[3] = _squashed(np.float32(game.cards_used) * _PER_CARD)
-    out[4] = _squashed((np.float32(rules.finish) - max(front, position)) * _PER_SPACE) * _HALF
-    out[5] = _squashed((position - front) * _PER_SPACE)
+        heard = _heard(game, rules, seat, place) - median if announced else _ZERO
+        lean, ahead = history[other, FIRST_BIAS], np.float32(game.position[other])
+        front = max(front, ahead)
+        rival = (
+            (_ONE, _ZERO, _TWO, _ONE),  # 1, for a seat that is taken
+            _squashed(heard * per_unit),
+            _squashed((heard - lean) * per_unit),
+            _squashed(lean * per_error),
+            _compared(history[other, FIRST_ERROR], error),
+            _compared(history[other, SECOND_ERROR], error),
+            _compared(abs(history[other, LAST_FIRST]), error),
+            _squashed((ahead - position) * _PER_SPACE),
+        )
+        put_softened(out, at, rival)
+    later = _squashed(_ZERO)  # holds a place that is written below
+    own = (
+        _squashed(np.float32(game.cards_used) * _PER_CARD),
+        ((np.float32(rules.finish) - max(front, position)) * _PER_SPACE, _ZERO, _TWO, _LIMIT),  # squashed and halved
+        _squashed((position - front) * _PER_SPACE),
+        later,
+        _compared(error if game.cards_used else _USUAL_ERROR, _USUAL_ERROR),
+        later,
+        _squashed(history[seat, FIRST_BIAS] * per_error),
+        _compared(history[seat, FIRST_ERROR], error),
+        _compared(history[seat, SECOND_ERROR], error),
+        _compared(_ONE, _USUAL_ERROR * per_unit if announced else _ONE),
+        later,
+        _squashed(-median * per_unit),
+        _squashed((-median - bias) * per_unit),
+        later,
+    )
+    put_softened(out, 3, own)
     out[6] = _ZERO if game.sureness[seat] == UNKNOWN else np.float32(game.sureness[seat]) - _ONE
-    out[7] = _compared(error, np.float32(0.3)) if game.cards_used else _ZERO
-    out[8] = own[HUNCH_BIAS] * per_error
-    out[9] = _squashed(game.history[seat, FIRST_BIAS] * per_error)
-    out[10] = _compared(game.history[seat, FIRST_ERROR], error)
-    out[11] = _compared(game.history[seat, SECOND_ERROR], error)
-    out[12] = _compared(_ONE, np.float32(0.3) * per_unit) if per_unit else _ZERO
+    out[8] = bias * per_error
     out[13] = spread * per_unit
-    out[14] = _squashed(-median * per_unit)
-    out[15] = _squashed((-median - own[HUNCH_BIAS]) * per_unit)
-    out[16] = announced
+    out[16] = scaled_ratio(game, game.log[FIRST, seat], game.log[HUNCH, seat]) if announced else _ZERO

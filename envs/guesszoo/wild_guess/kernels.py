@@ -58,10 +58,20 @@ def first_illegal(games: Array, rules: Array, actions: Array, waiting: Array) ->
 
 @inline
 def _step(
-    games: Array, table: Record, actions: Array, waiting: Array, view: int | None,
-    rewards: Array, terminated: Array, truncated: Array, illegal: Array, to_move: Array,
-    observations: Array, masks: Array, finished: Array,
-) -> tuple[int, bool]:  # fmt: skip
+    games: Array,
+    table: Record,
+    actions: Array,
+    waiting: Array,
+    view: int | None,
+    rewards: Array,
+    terminated: Array,
+    truncated: Array,
+    illegal: Array,
+    to_move: Array,
+    observations: Array,
+    masks: Array,
+    finished: Array,
+) -> tuple[int, bool]:
     ended = codes = 0
     for first in range(0, len(games), _BLOCK):
         end = min(first + _BLOCK, len(games))
@@ -79,6 +89,9 @@ def _step(
             to_move[row], finished[natural(ended)] = game.to_move, row
             ended += game.over != 0  # every row is written, but only a finished one is kept: no branch
             _fetch(games, row + _BLOCK, table)
+            if table.num_players > _USUAL_PLAYERS:  # only their longer observations gain by it
+                for offset in range(0, observations.strides[0], 64):
+                    prefetch(observations, row * observations.shape[2], offset)
         if view is None:  # known when compiling, so that the rest is left out
             continue
         for row in range(first, first if view == NO_VIEW else end):
@@ -91,10 +104,21 @@ def _step(
 
 @kernel
 def step(
-    games: Array, rules: Array, deck: Array, actions: Array, waiting: Array, view: int,
-    rewards: Array, terminated: Array, truncated: Array, illegal: Array, to_move: Array,
-    observations: Array, masks: Array, finished: Array,
-) -> tuple[int, bool]:  # fmt: skip
+    games: Array,
+    rules: Array,
+    deck: Array,
+    actions: Array,
+    waiting: Array,
+    view: int,
+    rewards: Array,
+    terminated: Array,
+    truncated: Array,
+    illegal: Array,
+    to_move: Array,
+    observations: Array,
+    masks: Array,
+    finished: Array,
+) -> tuple[int, bool]:
     arrays_apart()
     given = games, rules[0], actions, waiting, view
     results = rewards, terminated, truncated, illegal, to_move, observations, masks, finished
@@ -105,10 +129,21 @@ def step(
 
 @kernel
 def step_unobserved(
-    games: Array, rules: Array, deck: Array, actions: Array, waiting: Array, view: int,
-    rewards: Array, terminated: Array, truncated: Array, illegal: Array, to_move: Array,
-    observations: Array, masks: Array, finished: Array,
-) -> tuple[int, bool]:  # fmt: skip
+    games: Array,
+    rules: Array,
+    deck: Array,
+    actions: Array,
+    waiting: Array,
+    view: int,
+    rewards: Array,
+    terminated: Array,
+    truncated: Array,
+    illegal: Array,
+    to_move: Array,
+    observations: Array,
+    masks: Array,
+    finished: Array,
+) -> tuple[int, bool]:
     arrays_apart()
     results = rewards, terminated, truncated, illegal, to_move, observations, masks, finished
     return _step(games, rules[0], actions, waiting, None, *results)
@@ -116,9 +151,17 @@ def step_unobserved(
 
 @kernel
 def finish(
-    games: Array, rules: Array, deck: Array, rows: Array, view: int, autoreset: bool,
-    final: Array, to_move: Array, observations: Array, masks: Array,
-) -> None:  # fmt: skip
+    games: Array,
+    rules: Array,
+    deck: Array,
+    rows: Array,
+    view: int,
+    autoreset: bool,
+    final: Array,
+    to_move: Array,
+    observations: Array,
+    masks: Array,
+) -> None:
     table = rules[0]
     for i in range(len(rows)):
         row = rows[i]
