@@ -323,7 +323,8 @@ def fuse(
         memory = [] if bot.memory is None else [np.zeros(0, bot.memory.dtype)]
         agent["kernel"] = address_of(bot.kernel, seen, masks, keys, settings, np.zeros(0, np.float32), *memory)
 
-    works, fields = np.zeros(1, _WORK), game.record.fields or {}
+    works = np.zeros(1, _WORK)
+    fields: Any = game.record.fields
     works["players"], works["simultaneous"] = players, game.simultaneous
     for place, name in ("view_at", game.view_field), ("carried_at", game.carried_field):
         works[place] = fields[name][1] if name else _NO_FIELD

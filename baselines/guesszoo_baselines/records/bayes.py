@@ -1,5 +1,8 @@
 """The bots of Records that revise to the posterior estimate."""
 
+from collections.abc import Callable
+from typing import ClassVar
+
 import numpy as np
 
 from guesszoo.compiled.jit import Array, kernel
@@ -32,7 +35,7 @@ class Bayes(CompiledBot):
 
     views = ("continuous",)
     uses_chance = False
-    kernel = staticmethod(_choose)
+    kernel: ClassVar[Callable[..., None]] = staticmethod(_choose)
     settings = np.zeros(1, _SETTINGS)
     _wary = False
 

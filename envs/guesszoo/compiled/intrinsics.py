@@ -5,6 +5,7 @@ from typing import Any
 
 from llvmlite import ir
 from numba.core import cgutils, types
+from numba.core.types.containers import UniTuple
 from numba.extending import intrinsic
 
 from guesszoo.compiled.jit import Array
@@ -58,7 +59,8 @@ def _part(typing_context: Any, array: Any, start: Any, shape: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         size = context.get_constant(types.intp, context.get_abi_sizeof(context.get_data_type(array.dtype)))
-        count, strides = size.type(1), []
+        count = size.type(1)
+        strides: list[Any] = []
         for length in reversed(cgutils.unpack_tuple(builder, args[2])):
             strides.insert(0, builder.mul(count, size))
             count = builder.mul(count, length)
@@ -68,7 +70,7 @@ def _part(typing_context: Any, array: Any, start: Any, shape: Any) -> Any:
         result.shape, result.strides = args[2], cgutils.pack_array(builder, strides)
         return result._getvalue()
 
-    return kind(array, types.intp, types.UniTuple(types.intp, len(shape))), generate
+    return kind(array, types.intp, UniTuple(types.intp, len(shape))), generate
 
 
 def _put_softened(typing_context: Any, row: Any, at: Any, terms: Any) -> Any:
@@ -95,7 +97,7 @@ def _put_softened(typing_context: Any, row: Any, at: Any, terms: Any) -> Any:
             align=1,
         )
 
-    return types.void(row, types.intp, types.UniTuple(types.UniTuple(types.float32, 4), len(terms))), generate
+    return types.void(row, types.intp, UniTuple(UniTuple(types.float32, 4), len(terms))), generate
 
 
 def _prefetch(typing_context: Any, array: Any, index: Any, offset: Any) -> Any:
