@@ -1,32 +1,46 @@
 """Records' `pretrained:v2`: the preset `records_general`, and then twice more beside the exploiters found so far."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from guesszoo_training import exploit, load_config, train
 
 PRESET = "records_general"
 FROM_ITSELF = ("selfplay.ent_coef=0.01", "selfplay.learning_rate=0.003")  # suits an exploiter that starts trained
 _EXPLOITER_STEPS = 1_500_000
-_EXPLOITED_SIZES = (2, 4)  # an exploiter plays every size too, and small tables are the easiest to exploit
-# What each later generation changes in the preset.
+_SETTINGS = ("learning_rate", "ent_coef", "final_ent_coef", "secrecy")  # of `[selfplay]`
+
+
+class _Generation(NamedTuple):
+    steps: int
+    exploited: tuple[int, ...]  # the table sizes at which the generation before gets an exploiter
+    learning_rate: float
+    ent_coef: float
+    final_ent_coef: float
+    secrecy: float
+    weights: dict[str, float]  # of the tables, where they differ from the preset's
+
+
 _LATER = (
-    ("steps=14000000", "selfplay.learning_rate=0.003", "selfplay.ent_coef=0.01", "selfplay.final_ent_coef=0.001"),
-    ("steps=14000000", "selfplay.learning_rate=0.002", "selfplay.ent_coef=0.005", "selfplay.final_ent_coef=0.0"),
+    _Generation(14_000_000, (2, 4), 0.003, 0.01, 0.001, 0.07, {"tight": 14}),
+    _Generation(7_000_000, (2,), 0.0015, 0.004, 0.0, 0.12, {"tight": 10, "itself, few": 24}),
 )
 
 
 def general(runs: Path) -> Path:
     """The run folder of the last generation. What is finished in `runs` is kept."""
-    latest, exploiters = _trained(load_config(PRESET), runs, 0), []
-    for number, changes in enumerate(_LATER, 1):
-        exploiters += [str(_exploiter(latest, players)) for players in _EXPLOITED_SIZES]
-        config = load_config(PRESET, [*changes, "selfplay.secrecy=0.07"], seed=number).as_data()
+    latest, exploiters = _trained(load_config(PRESET), runs, 0), {}
+    for number, generation in enumerate(_LATER, 1):
+        # An exploiter plays every size too. Those of each generation are met as often as those of any other.
+        exploiters |= {str(_exploiter(latest, size)): 1 / len(generation.exploited) for size in generation.exploited}
+        changes = [f"selfplay.{key}={getattr(generation, key)}" for key in _SETTINGS]
+        config = load_config(PRESET, [f"steps={generation.steps}", *changes], seed=number).as_data()
         config["scenarios"] += [
             {"name": "exploiter", "opponents": exploiters, "env": {"num_players": 2}, "weight": 12},
             {"name": "exploiters", "opponents": exploiters, "env": {"num_players": 4}, "current": 0.6, "weight": 3},
         ]
-        next(table for table in config["scenarios"] if table["name"] == "tight")["weight"] = 14
+        for table in config["scenarios"]:
+            table["weight"] = generation.weights.get(table["name"], table["weight"])
         latest = _trained(config | {"init": str(latest)}, runs, number)
     return latest
 
