@@ -8,6 +8,7 @@ from guesszoo import game_class
 from guesszoo_baselines.factory import PRETRAINED
 from guesszoo_baselines.networks.checkpoint import FILE_NAME
 from guesszoo_training import train
+from recipes.general.generations import general
 from recipes.league.generations import league
 
 _HERE = Path(__file__).parent
@@ -22,10 +23,13 @@ CONFIGS: dict[str, tuple[str | Path, int]] = {
     "wild_guess_2_memory": (_HERE / "memory/wild_guess_memory.toml", 2),
 }
 LEAGUES = {f"records_{n}_v1": n for n in _RECORDS}
+GENERAL = "records_any_v2"
 
 
 def pretrain(name: str, runs: Path) -> Path:
     """The run folder of one network. An unfinished run in `runs` goes on."""
+    if name == GENERAL:
+        return general(runs)
     if name in LEAGUES:
         return league(runs, LEAGUES[name])
     (config, players), folder = CONFIGS[name], runs / name
@@ -35,7 +39,9 @@ def pretrain(name: str, runs: Path) -> Path:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="python -m recipes.pretrain", description=__doc__)
-    parser.add_argument("names", nargs="+", choices=[*CONFIGS, *LEAGUES], metavar="NAME", help="such as records_4_v1")
+    parser.add_argument(
+        "names", nargs="+", choices=[GENERAL, *CONFIGS, *LEAGUES], metavar="NAME", help="such as records_4_v1"
+    )
     parser.add_argument("--runs", type=Path, default=Path("runs/pretrain"), help="where the run folders go")
     parser.add_argument("--replace", action="store_true", help="copy each result over the shipped file")
     arguments = parser.parse_args()

@@ -1,4 +1,4 @@
-"""Records' `pretrained:v2`: the preset `records_general`, and then twice more beside the exploiters found so far."""
+"""Records' `pretrained:v2`: the preset `records_general`, and then more of it beside the exploiters found so far."""
 
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -23,7 +23,7 @@ class _Generation(NamedTuple):
 
 _LATER = (
     _Generation(14_000_000, (2, 4), 0.003, 0.01, 0.001, 0.07, {"tight": 14}),
-    _Generation(7_000_000, (2,), 0.0015, 0.004, 0.0, 0.12, {"tight": 10, "itself, few": 24}),
+    *[_Generation(4_000_000, (2,), 0.0015, 0.004, 0.001, 0.15, {"itself, few": 24, "exploiter": 20})] * 4,
 )
 
 

@@ -1,6 +1,6 @@
 """The list of recipes."""
 
-from recipes.pretrain import CONFIGS, LEAGUES
+from recipes.pretrain import CONFIGS, GENERAL, LEAGUES
 
 from guesszoo_baselines.factory import PRETRAINED
 from guesszoo_training import load_config
@@ -8,6 +8,6 @@ from guesszoo_training.trainer import check_config
 
 
 def test_every_shipped_network_has_a_recipe_that_is_sound():
-    assert {*CONFIGS, *LEAGUES} == {path.stem for path in PRETRAINED.glob("*.safetensors")}
+    assert {GENERAL, *CONFIGS, *LEAGUES} == {path.stem for path in PRETRAINED.glob("*.safetensors")}
     for config, players in dict(CONFIGS.values()).items():
         check_config(load_config(config, [f"env.num_players={players}"]))

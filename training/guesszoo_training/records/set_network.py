@@ -1,5 +1,6 @@
 """The network `set`: one set of weights for any number of rivals, in any order."""
 
+import math
 from collections.abc import Mapping
 
 import torch
@@ -27,12 +28,13 @@ class SetNetwork(nn.Module):
         self.attention = nn.Linear(rival_width, 1, bias=False)
         pooled = self.own_size + 1 + 2 * (rival_width + self.rival_size)
         self.table = nn.Sequential(nn.Linear(pooled, width), nn.ReLU(True), nn.Linear(width, width), nn.ReLU(True))
-        for layer in self.table[::2]:
-            nn.init.orthogonal_(layer.weight, nn.init.calculate_gain("relu"))
+        for layer in self.table:
+            if isinstance(layer, nn.Linear):
+                nn.init.orthogonal_(layer.weight, math.sqrt(2))
 
     def forward(self, observations: Tensor) -> Tensor:
         own, rivals = observations[:, : self.own_size], observations[:, self.own_size :]
-        rivals = torch.stack(rivals.split(self.rival_size, 1))  # rivals, rows, values
+        rivals = torch.stack(torch.split(rivals, self.rival_size, 1))  # rivals, rows, values
         present = rivals[..., :1]
         count = present.sum(0)
         read = self.each(self.rival(rivals) + self.own(own))
