@@ -13,7 +13,7 @@ def named_agents(game: str) -> dict[str, str]:
     """The shipped networks, the bots, and `llm` if the game can be played in words."""
     roster, lines = ROSTERS[game], {}
     if roster.pretrained:
-        lines["pretrained"] = f"The newest general network, today {roster.pretrained}. Use this one."
+        lines["pretrained"] = f"The best general network, today {roster.pretrained}. Use this one."
     lines |= roster.about
     for name in roster.bots:
         if name not in lines:

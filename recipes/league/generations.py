@@ -4,8 +4,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from guesszoo_training import exploit, load_config, train
+from recipes.general.generations import FROM_ITSELF
 
-FROM_ITSELF = ("selfplay.ent_coef=0.01", "selfplay.learning_rate=0.003")  # suits an exploiter that starts trained
 _AS_RELEASED = (  # where the preset of exploiters has changed since
     "env.questions=v0",
     "selfplay.records_network=trust",

@@ -42,6 +42,7 @@ ROSTER = Roster(
     },
     about={
         "pretrained:v1": "From self-play in a league; it weighs each rival by its record.",
+        "pretrained:v2": "One network for every table size. Stronger against bots than v1, but easier to exploit.",
         "pretrained:people_v1": "Announces its hunch and revises well among real people. Use it to play with people.",
         "pretrained:v0": "The first network, which wins by one constant bluff. Use it only to repeat old results.",
         "pretrained:people": "The first reviser, which fails when guesses lie close. Use pretrained:people_v1 instead.",
