@@ -75,7 +75,8 @@ def test_a_seed_deals_the_same_games_in_a_batch_of_any_size(game, options):
 
 
 @each(SOME_TABLES)
-def test_threads_change_nothing(game, options):
+def test_threads_change_nothing(game, options, monkeypatch):
+    monkeypatch.setattr("guesszoo.interfaces.threads.LEAST_DECISIONS", 1)
     one, *others = (plain(run(in_play(game, 37, options, threads=threads), 60)) for threads in (1, 2, 5))
     assert others == [one, one]
 

@@ -1,14 +1,11 @@
-"""A batch uses threads only where they pay, and they change no result."""
+"""A batch uses threads only where they pay."""
 
-import dataclasses
 import os
 import threading
 
-import numpy as np
 import pytest
 
 from guesszoo.interfaces import threads
-from guesszoo.modules import game_module
 
 
 @pytest.fixture(autouse=True)
@@ -34,22 +31,3 @@ def test_the_caller_takes_over_from_a_thread_that_has_not_begun():
         return part
 
     assert threads.Threads(2).map(work, [0, 1, 2]) == [0, 1, 2]  # the one other thread is held up by part 1
-
-
-@pytest.mark.parametrize(("game", "options"), [("records", {"finish": 5}), ("wild_guess", {"hand_size": 1})])
-def test_threads_change_nothing(game, options, monkeypatch):
-    monkeypatch.setattr(threads, "LEAST_DECISIONS", 1)
-
-    def play(count):
-        games, chance = game_module(game).batch(37, seed=0, threads=count, **options), np.random.default_rng(0)
-        steps = [games.reset()]
-        for _ in range(30):
-            masks = steps[-1].action_mask
-            actions = (
-                chance.uniform(-1, 1, (37, 4)) if masks is None else (chance.random(masks.shape) + masks).argmax(1)
-            )
-            steps.append(games.step(actions))
-        assert any(step.terminated.any() for step in steps)
-        return [dataclasses.astuple(step) for step in steps]
-
-    np.testing.assert_equal([play(2), play(4)], [play(1)] * 2)
