@@ -159,6 +159,7 @@ class SimulatedCrowds:
         game, crowd = self._game, self._crowds(count, random)
         fresh = random.random((count, 1, 1)) < settings.first_cards
         game.games["round"] = SECOND_ROUND
+        game.games["scale"] = game.games["per_scale"] = 1  # no card is dealt; that of an ordinary question
         game.games["cards_used"] = ~fresh.ravel() * random.integers(_CARDS, size=count)
         liar = crowd.liars & ~fresh & (np.arange(players) == random.integers(1, players, fresh.shape))
         lies = liar * random.uniform(-_LIE, _LIE, fresh.shape)

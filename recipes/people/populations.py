@@ -157,6 +157,7 @@ class SimulatedTables:
         habits, chances = habits_of(opponents)
         self._setting, self._settings = setting, settings
         self._games, self._rules = setting.games.copy(), np.repeat(setting.rules, _POPULATIONS)
+        self._games["scale"] = self._games["per_scale"] = 1  # no card is dealt; that of an ordinary question
         self._populations = np.zeros(_POPULATIONS, POPULATION)
         self._habits = np.zeros((_POPULATIONS, 2), HABITS)  # of a person, and of a table that settles on a number
         generator = np.random.default_rng(seed)

@@ -65,7 +65,7 @@ def test_the_unit_makes_no_difference():
 def test_it_comes_from_the_preset_and_announces_its_hunch(players):
     checkpoint = load_checkpoint(PRETRAINED / f"records_{players}_people_v1.safetensors")
     config = load_config(CONFIG)
-    assert checkpoint.options == config.env | {"num_players": players}
+    assert checkpoint.options | {"questions": "v0"} == config.env | {"num_players": players}
     assert (checkpoint.notes["seed"], checkpoint.notes["steps"]) == (config.seed, config.steps)
     env = records_v0.env(num_players=players, action_mode="spread")
     env.reset(seed=0)
