@@ -29,7 +29,8 @@ _LATER = (
 
 def general(runs: Path) -> Path:
     """The run folder of the last generation. What is finished in `runs` is kept."""
-    latest, exploiters = _trained(load_config(PRESET), runs, 0), {}
+    latest = _trained(load_config(PRESET), runs, 0)
+    exploiters: dict[str, float] = {}
     for number, generation in enumerate(_LATER, 1):
         # An exploiter plays every size too. Those of each generation are met as often as those of any other.
         exploiters |= {str(_exploiter(latest, size)): 1 / len(generation.exploited) for size in generation.exploited}

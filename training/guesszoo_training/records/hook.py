@@ -24,8 +24,8 @@ if TYPE_CHECKING:
 def _log_noise(view: str) -> Array:
     """Log chances that spread a first estimate evenly over all that it can reach, so that it hides the hunch."""
     shifts = np.linspace(-1, 1, 2 * STEPS_EACH_WAY + 1) ** 3 if view == "relative_discrete" else GRID
-    widths: Array = np.gradient(shifts)
-    return np.log(widths / widths.sum()).reshape(-1, 1)
+    chances: Array = np.gradient(shifts) / np.gradient(shifts).sum()
+    return np.asarray(np.log(chances))[:, None]
 
 
 class RecordsHook(Hook):
