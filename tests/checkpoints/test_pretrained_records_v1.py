@@ -36,5 +36,5 @@ def test_it_is_well_ahead_of_the_median_on_average_and_nowhere_far_behind():
 @pytest.mark.parametrize("players", SIZES)
 @pytest.mark.parametrize("rival", ["constant:announce=100,follow=0,factor=1.3", "pretrained:v0"])
 def test_neither_the_trick_nor_the_older_network_wins_its_share_at_a_table_of_it(players, rival):
-    result = evaluate(rival, "records", players, "pretrained:v1", games=240, seed=1, replay_deals=False)
+    result = evaluate(rival, "records", players, "pretrained:v1", games=240, seed=1, questions="v0")  # its own bank
     assert result.win_rate < 1 / players
