@@ -13,9 +13,9 @@ GAMES = 20_000
 TEST_SEED = 2024  # of the deals behind every figure; settings were chosen on seed 0
 
 
-def trained(runs: Path, preset: str, seed: int) -> Trained:
+def trained(runs: Path, preset: str, seed: int, *overrides: str) -> Trained:
     folder = runs / f"{preset}-seed{seed}"
-    run = train(preset, folder, seed=seed, resume=folder.exists())
+    run = train(preset, folder, overrides=overrides, seed=seed, resume=folder.exists())
     print(f"{folder}: {run.seconds:.0f} s of training", file=sys.stderr)
     return run
 

@@ -23,6 +23,8 @@ from guesszoo_evaluation.scenarios import run_scenarios
 
 _SCENARIO = find_scenario("records", "expert")
 _AT = {name: part.start for name, part in observation_layouts(_SCENARIO.num_players)["discrete"].slices.items()}
+# The plot nudges one estimate in a `discrete` observation, so the preset is trained in that mode.
+_TRUST = ("env.action_mode=discrete", "selfplay.records_network=trust", "selfplay.n_steps=8")
 _WATCHED = 1500  # games
 _NUDGE = 0.1  # in log10
 _RIVALS = range(1, _SCENARIO.num_players)  # the first is the expert
@@ -97,7 +99,7 @@ def _plot(named: Mapping[str, str | Path]) -> None:
 
 
 def trust(runs: Path, only: list[str]) -> None:
-    finished = [trained(runs, "records_expert", seed) for seed in SEEDS]
+    finished = [trained(runs, "records_expert", seed, *_TRUST) for seed in SEEDS]
     scores = [run_scenarios(run.folder, "records", GAMES, TEST_SEED, ["expert"]).summary for run in finished]
     print_row("", *(f"Seed {seed}" for seed in SEEDS), header=True)
     print_row("`records_expert`", *(percent(score.win_rate, score.ci95) for score in scores))
