@@ -92,8 +92,8 @@ def test_a_network_says_its_version_and_how_it_plays():
     sampled, greedy = (
         facts_of(make_agent(name, "records")) for name in ("pretrained", "pretrained:deterministic=true")
     )
-    assert (sampled.name, sampled.plays, sampled.unfinished) == ("pretrained:v1", "sampled", False)
-    assert (greedy.name, greedy.plays) == ("pretrained:v1:deterministic=true", "greedy")
+    assert (sampled.name, sampled.plays, sampled.unfinished) == ("pretrained:v2", "sampled", False)
+    assert (greedy.name, greedy.plays) == ("pretrained:v2:deterministic=true", "greedy")
 
 
 def test_a_checkpoint_sets_how_it_plays_and_its_name_may_say_otherwise(tmp_path):

@@ -63,7 +63,7 @@ def test_the_defaults_are_the_games_own_and_the_result_names_them(game, against,
 
 def test_networks_are_recorded_under_their_versioned_names_with_their_way_of_playing():
     result = evaluate("pretrained:deterministic=true", "records", 2, "pretrained", 2, reference=False)
-    assert (result.agent, result.against) == ("pretrained:v1:deterministic=true", "pretrained:v1")
+    assert (result.agent, result.against) == ("pretrained:v2:deterministic=true", "pretrained:v2")
     assert (result.played, result.reference) == ("greedy", None)
 
 

@@ -77,14 +77,11 @@ def test_truncated_games_are_counted(tmp_path, read_games):
 
 
 def test_each_game_has_its_own_design_and_results_name_the_version_that_played():
-    for game, replayed in {"records": False, "wild_guess": True}.items():
+    for game, replayed, newest in [("records", False, "pretrained:v2"), ("wild_guess", True, "pretrained:v1")]:
         config = {"game": game, "deals": 2, "env": {"num_players": 2}, "entrants": ["pretrained", "random"]}
         result = run_tournament(config)
         assert (result.standings["replay_deals"], result.standings["deals"]) == (replayed, 2 if replayed else 4)
-        assert [by_name(result)["pretrained"][key] for key in ("agent", "agents")] == [
-            "pretrained:v1",
-            ["pretrained:v1"],
-        ]
+        assert [by_name(result)["pretrained"][key] for key in ("agent", "agents")] == [newest, [newest]]
 
 
 def test_an_unfinished_run_is_marked_wherever_its_figure_is_shown(cli, tmp_path, run_folder):

@@ -123,7 +123,7 @@ def test_a_mistake_is_named_before_a_folder_is_made(tmp_path, overrides, message
         ("wild_guess", "pretrained:v0", []),
         ("wild_guess", "pretrained", []),
         ("masked_gru", "pretrained:memory", ["selfplay.memory_size=0"]),
-        ("peak", "pretrained", []),
+        ("peak", "pretrained:v1", []),
         ("peak", "pretrained:people", []),
         ("peak_gru", ["peak_gru"], []),
         ("continuous", ["continuous"], []),
@@ -166,7 +166,7 @@ def test_dqn_starts_from_its_own_kind_of_run(tmp_path):
         train(config, tmp_path / "other", overrides=[f"init={source}"])
 
 
-@pytest.mark.parametrize("source", ["pretrained", "pretrained:people"])
+@pytest.mark.parametrize("source", ["pretrained:v1", "pretrained:people"])
 def test_with_no_steps_a_run_plays_as_its_source_and_can_go_on(tmp_path, source):
     run = train(small_config("peak", f"init={source}", "steps=0"), tmp_path)
     assert evaluate(run.folder, "records", games=200) == evaluate(source, "records", games=200)

@@ -7,10 +7,9 @@ from tools.results.endgames import endgames
 from tools.results.exploits import exploits
 from tools.results.ladders import records, wild_guess
 from tools.results.specialists import specialists
-from tools.results.trust import trust
 from tools.results.tuning import tune
 
-JOBS = {job.__name__: job for job in (records, wild_guess, trust, specialists, exploits, endgames, tune)}
+JOBS = {job.__name__: job for job in (records, wild_guess, specialists, exploits, endgames, tune)}
 
 parser = argparse.ArgumentParser(prog="python -m tools.results", description=__doc__)
 parser.add_argument("job", choices=JOBS)

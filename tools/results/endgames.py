@@ -4,7 +4,7 @@ import time
 from pathlib import Path
 
 import numpy as np
-from tools.results.runs import TEST_SEED, percent, print_row, wins
+from tools.results.figures import TEST_SEED, percent, print_row, wins
 
 from guesszoo import wild_guess_v0
 from guesszoo_baselines import make_agent

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from tools.results.runs import print_row, tested, wins
+from tools.results.figures import print_row, tested, wins
 
 from guesszoo.registry import game_class
 from guesszoo_baselines.games import ROSTERS
@@ -18,8 +18,8 @@ def _ladder(game: str, names: Sequence[str]) -> None:
 
 
 def records(runs: Path, only: list[str]) -> None:
-    _ladder("records", only or ["random", "stubborn", "median", "bayes", "liar", "pretrained:people_v1", "pretrained"])
+    _ladder("records", only or ["stubborn", "median", "bayes", "pretrained:v1", "pretrained:v2"])
 
 
 def wild_guess(runs: Path, only: list[str]) -> None:
-    _ladder("wild_guess", only or ["random", "forgetful", "counter", "pretrained", "planner"])
+    _ladder("wild_guess", only or ["random", "forgetful", "pretrained:v1", "planner"])

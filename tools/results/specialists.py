@@ -3,7 +3,7 @@
 import warnings
 from pathlib import Path
 
-from tools.results.runs import TEST_SEED, percent, print_row
+from tools.results.figures import TEST_SEED, percent, print_row
 
 from guesszoo_baselines.games import SUITES
 from guesszoo_evaluation.scenarios import run_scenarios

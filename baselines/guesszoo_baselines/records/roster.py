@@ -41,7 +41,7 @@ ROSTER = Roster(
         "turncoat": "liars:Turncoat",
     },
     about={
-        "pretrained:v1": "From self-play in a league; it weighs each rival by its record.",
+        "pretrained:v1": "From self-play in a league. Use it as a rival that is hard to exploit.",
         "pretrained:v2": "One network for every table size. Stronger against bots than v1, but easier to exploit.",
         "pretrained:people_v1": "Announces its hunch and revises well among real people. Use it to play with people.",
         "pretrained:v0": "The first network, which wins by one constant bluff. Use it only to repeat old results.",
@@ -63,6 +63,6 @@ ROSTER = Roster(
     default_opponent="wary",
     one_seat_defaults={0: {"opponents": "human"}, 1: {"reward": "margin"}},
     reference="median",
-    pretrained="pretrained:v1",
+    pretrained="pretrained:v2",
     untrained_moves=_announce_hunch,
 )

@@ -1,23 +1,12 @@
-"""Training runs and evaluations, kept in a folder so that an interrupted figure goes on where it stopped."""
+"""How the manual's figures are evaluated and printed."""
 
-import sys
 from pathlib import Path
 from typing import Any
 
 from guesszoo_evaluation import Evaluation, evaluate
-from guesszoo_training import Trained, train
 
-IMAGES = Path(__file__).resolve().parents[2] / "docs" / "images"
-SEEDS = (0, 1, 2)
 GAMES = 20_000
 TEST_SEED = 2024  # of the deals behind every figure; settings were chosen on seed 0
-
-
-def trained(runs: Path, preset: str, seed: int, *overrides: str) -> Trained:
-    folder = runs / f"{preset}-seed{seed}"
-    run = train(preset, folder, overrides=overrides, seed=seed, resume=folder.exists())
-    print(f"{folder}: {run.seconds:.0f} s of training", file=sys.stderr)
-    return run
 
 
 def tested(agent: str | Path, game: str, players: int, against: str | Path, **options: Any) -> Evaluation:
