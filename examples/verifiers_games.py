@@ -73,13 +73,15 @@ class GameEnv(vf.Env[GameConfig]):
         game, options, seed = self.config.taskset.game, self.config.taskset.options, task.data.seed
         seats = game_class(game)(**options).num_players
         own = f"player_{seed % seats}"
-        shown = {prompts_of(game).option: default_style(game, against_bots=True)}
-        env = game_module(game).text_env(text=[seat == seed % seats for seat in range(seats)], **shown | options)
-        env.reset(seed=seed)
         bots = {
-            name: make_agent(ROSTERS[game].default_opponent, game, seed=seed * seats + seat, **options)
-            for seat, name in enumerate(env.possible_agents)
+            f"player_{seat}": make_agent(ROSTERS[game].default_opponent, game, seed=seed * seats + seat, **options)
+            for seat in range(seats)
         }
+        # The model is shown what suits a match against bots, and they get what they need.
+        needs, option, style = bots[own].needs, prompts_of(game).option, default_style(game, against_bots=True)
+        shown = needs | {option: [style if name == own else needs.get(option, style) for name in bots]}
+        env = game_module(game).text_env(text=[name == own for name in bots], **shown | options)
+        env.reset(seed=seed)
         traces, total = [], 0.0
         for name in env.agent_iter():
             seen, reward, terminated, truncated, _ = env.last()

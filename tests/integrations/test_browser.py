@@ -26,6 +26,15 @@ PLAY_ON = """() => setInterval(() => {
         field.form.requestSubmit();
     } else document.querySelector(".actions > .main, .call:enabled")?.click();
 }, 50)"""
+# The first button is always right and every card is blocked, so a game cannot go round in circles.
+DECK = """version = 1
+blocks = [["hearts", "spades"], ["hearts", "clubs"]]
+[cards]
+hearts-1-color = 4
+hearts-2-color = 4
+hearts-2-suit = 4
+hearts-3-suit = 4
+"""
 expect.set_options(timeout=30_000)
 
 
@@ -37,7 +46,8 @@ def folder(tmp_path_factory):
 @pytest.fixture(scope="module")
 def address(folder):
     (folder / "quiz.csv").write_text("question,answer,unit\nHow long is the <b>bridge</b>?,2000,metres\n")
-    options = ["--port", "0", "--pause", "0.02", "--questions", "quiz.csv", "--hand-size", "6"]
+    options = ["--port", "0", "--pause", "0.02", "--questions", "quiz.csv", "--hand-size", "6", "--deck", "deck.toml"]
+    (folder / "deck.toml").write_text(DECK)
     private = {"HOME": str(folder), "XDG_DATA_HOME": str(folder / "data")}  # not the real high score list
     with subprocess.Popen(
         [*GUESSZOO, "serve", *options], cwd=folder, env=os.environ | private, stdout=subprocess.PIPE, text=True
