@@ -18,6 +18,8 @@ from guesszoo_training.benchmarking import scoring
 from guesszoo_training.run import Run, diverged
 from training.tiny import contents, guesszoo
 
+pytestmark = pytest.mark.slow  # each test trains several runs
+
 GAMES = 12
 TINY = """
 game = "records"
@@ -189,7 +191,6 @@ def test_mistakes_are_refused_before_anything_is_written(tmp_path, methods, mess
     assert not list(tmp_path.iterdir())
 
 
-@pytest.mark.slow
 def test_workers_give_the_same_figures(first, tmp_path):
     found = benchmark({"mine": CONFIG, "mean": "mean"}, "records", tmp_path, 2, GAMES, workers=2)
     assert [each.by_seed for each in found.methods] == [each.by_seed for each in first[0].methods]

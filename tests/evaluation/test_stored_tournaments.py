@@ -16,6 +16,8 @@ from guesszoo_evaluation.tournaments import config as configs
 from guesszoo_evaluation.tournaments.migration import migrate_config
 from guesszoo_training import sweep
 
+pytestmark = pytest.mark.slow  # they resume whole tournaments and sweeps
+
 STORED = Path(__file__).parents[1] / "stored"
 
 

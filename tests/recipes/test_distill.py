@@ -12,6 +12,8 @@ from guesszoo_baselines.networks.checkpoint import load_checkpoint
 from guesszoo_baselines.networks.network import Network
 from guesszoo_training import train
 
+pytestmark = pytest.mark.slow  # the recipes do not ship
+
 PRESET = Path(__file__).parents[2] / "recipes/distill/wild_guess_pretrained_2.toml"
 TINY = [
     *("steps=6000", "checkpoint_every=3000", "env.hand_size=5", "evaluation.games=0", "settings.games=1024"),
@@ -19,7 +21,6 @@ TINY = [
 ]
 
 
-@pytest.mark.slow
 def test_it_learns_and_a_resumed_run_ends_like_an_unbroken_one(tmp_path):
     checked = ["evaluation.games=1000", "evaluation.against=random"]
     whole = train(PRESET, tmp_path / "whole", overrides=TINY + checked)

@@ -18,6 +18,8 @@ from guesszoo_baselines.networks.network import Network
 from guesszoo_evaluation import evaluate
 from guesszoo_training import train
 
+pytestmark = pytest.mark.slow  # the recipes do not ship
+
 CONFIG = Path(__file__).parents[2] / "recipes/memory/wild_guess_memory.toml"
 # Three cards a hand, so that a memory is learnt in seconds.
 SMALL = [
@@ -30,7 +32,6 @@ def win_rate(folder):
     return evaluate(folder, game="wild_guess", num_players=2, against="counter", games=4000, hand_size=3)
 
 
-@pytest.mark.slow
 def test_a_learnt_memory_beats_having_none(tmp_path):
     train(CONFIG, tmp_path / "with", overrides=[*SMALL, "steps=80000"])
     train(CONFIG, tmp_path / "without", overrides=[*SMALL, "steps=80000", "settings.slots=false"])
@@ -39,7 +40,6 @@ def test_a_learnt_memory_beats_having_none(tmp_path):
     assert remembering.illegal == 0
 
 
-@pytest.mark.slow
 def test_a_seed_repeats_and_a_run_resumes(tmp_path):
     for name in "ab":
         train(CONFIG, tmp_path / name, overrides=[*SMALL, "steps=100"])

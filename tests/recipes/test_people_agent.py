@@ -18,6 +18,8 @@ from guesszoo_evaluation.humans.revising import revise
 from guesszoo_training import train
 from guesszoo_training.config import load_config
 
+pytestmark = pytest.mark.slow  # the recipes do not ship
+
 CONFIG = Path(__file__).parents[2] / "recipes/people/records_people.toml"
 BRIEF = ["steps=6400", "checkpoint_every=3200", "evaluation.games=0", "settings.batch_size=64"]
 
@@ -55,7 +57,6 @@ def test_keeping_breaks_even_among_simulated_people_who_all_keep(tables):
     assert tables[1][:, KEEP].mean() < -0.06
 
 
-@pytest.mark.slow
 def test_training_learns_and_resumes_to_the_same_weights(tmp_path, tables):
     def interrupt(steps, figures):
         if steps == 6400:

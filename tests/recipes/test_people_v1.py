@@ -19,6 +19,8 @@ from guesszoo_evaluation.humans.revising import revise
 from guesszoo_training import train
 from guesszoo_training.config import load_config
 
+pytestmark = pytest.mark.slow  # the recipes do not ship
+
 AGENT = "pretrained:people_v1"
 CONFIG = Path(__file__).parents[2] / "recipes/people/records_people_v1.toml"
 every_size = pytest.mark.parametrize("players", range(2, 7))
@@ -74,7 +76,6 @@ def test_it_comes_from_the_preset_and_announces_its_hunch(players):
     assert result.ci95[0] > 1 / players + 0.1
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("players", range(3, 7))
 def test_it_beats_both_simple_rules_in_simulation(players, margins):
     agent, *rules = margins(AGENT, players, {}, 2500)
@@ -107,7 +108,6 @@ def test_keeping_breaks_even_in_a_crowd_that_all_keep(tight):
     assert keeping() < -0.08
 
 
-@pytest.mark.slow
 def test_training_learns(tmp_path, margins):
     run = train(CONFIG, tmp_path, overrides=["steps=6400", "settings.batch_size=64", "evaluation.games=0"])
     agent, median, second_highest = margins(str(run.folder), 5, {}, 2000)

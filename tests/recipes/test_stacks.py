@@ -15,6 +15,8 @@ from guesszoo_baselines.networks.network import Network
 from guesszoo_evaluation import evaluate
 from guesszoo_training import State, train
 
+pytestmark = pytest.mark.slow  # the recipes do not ship
+
 CONFIG = Path(__file__).parents[2] / "recipes/stacks/wild_guess_stacks.toml"
 SMALL = ["settings.n_envs=128", "settings.depth=4", "settings.longest=8", "env.hand_size=3", "evaluation.games=0"]
 
@@ -23,7 +25,6 @@ def run(folder, *changes, **arguments):
     return train(CONFIG, folder, overrides=[*SMALL, *changes], **arguments)
 
 
-@pytest.mark.slow
 def test_a_short_run_learns_to_beat_random_play(tmp_path):
     run(tmp_path, "steps=40_000")
     result = evaluate(tmp_path, "wild_guess", against="random", games=2000, hand_size=3, max_turns=100)
@@ -31,7 +32,6 @@ def test_a_short_run_learns_to_beat_random_play(tmp_path):
     assert result.illegal == 0
 
 
-@pytest.mark.slow
 def test_an_interrupted_run_resumes_to_the_same_weights(tmp_path):
     def stop(steps, figures):
         if (tmp_path / "cut" / "state.safetensors").exists():

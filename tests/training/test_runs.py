@@ -58,7 +58,8 @@ def test_a_run_folder_explains_itself(config, finished):
     assert [event.step for event in logged] == list(range(256, 2049, 256))
     assert (folder / "model.zip").is_file()
     saved = json.loads((folder / "evaluation.json").read_text())["against"]
-    again = evaluate(folder, "wild_guess", against="random", games=100, hand_size=4, max_turns=60).to_dict()
+    table = {"hand_size": 4, "max_turns": 60, "illegal_action": "raise"}
+    again = evaluate(folder, "wild_guess", against="random", games=100, **table).to_dict()
     assert saved == finished.evaluation
     assert (list(saved), saved["random"], again["illegal"]) == (
         ["counter", "random"],

@@ -62,7 +62,6 @@ def test_the_table_has_every_run_and_the_interval_over_seeds(config, overrides, 
         assert [setting[1]["mean_ci95_low"], setting[1]["mean_ci95_high"]] == pytest.approx(interval)
 
 
-@pytest.mark.slow
 def test_local_workers_give_the_same_table(config, overrides, swept, tmp_path, capsys):
     settings = [part for override in overrides for part in ("--set", override)]
     assert guesszoo("sweep", config, "--seeds", 2, "--grid", *GRID, "--workers", 2, "--out", tmp_path, *settings) == 0
@@ -70,7 +69,6 @@ def test_local_workers_give_the_same_table(config, overrides, swept, tmp_path, c
     assert "[4, 4]" in capsys.readouterr().out
 
 
-@pytest.mark.slow
 def test_ray_gives_the_same_table_and_brings_the_runs_home(config, overrides, swept, tmp_path):
     ray = pytest.importorskip("ray")
     folder = shutil.copytree(swept[0], tmp_path / "sweep")
@@ -171,6 +169,8 @@ OWN = """
 from pathlib import Path
 from guesszoo_training import State
 import numpy as np
+
+pytestmark = pytest.mark.slow  # each test trains several runs
 
 def learn(run, settings):
     Path(settings["table"]).read_text()
