@@ -2,22 +2,19 @@
 
 import importlib
 import io
-import pkgutil
 import sys
 import warnings
 from typing import Annotated
 
 import typer
 
-from guesszoo_cli import commands
 from guesszoo_cli.flags import StrictCommand
 
-# Each module under `commands` holds the function of its own name. `--help` lists these first, in this order.
-_ORDER = (
-    "demo listing train evaluate scenarios benchmark positions grade tournament sweep exploit humans advice play serve"
+# The modules under `commands`, in the order of `--help`. Each holds the function of its own name.
+_MODULES = (
+    "demo listing train evaluate scenarios benchmark positions grade tournament sweep exploit humans advice "
+    "play serve replay decisions scores check"
 )
-_FOUND = [module.name for module in pkgutil.iter_modules(commands.__path__)]
-COMMANDS = tuple(name for name in dict.fromkeys([*_ORDER.split(), *_FOUND]) if name in _FOUND)
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, add_completion=False, rich_markup_mode=None)
 
@@ -39,10 +36,9 @@ def guesszoo(
     """Train, evaluate and play agents in two guessing games: records and wild_guess."""
 
 
-for _name in COMMANDS:
-    app.command(_name.removesuffix("ing"), cls=StrictCommand)(
-        getattr(importlib.import_module(f"{commands.__name__}.{_name}"), _name)
-    )
+for _module in _MODULES.split():
+    _function = getattr(importlib.import_module(f"guesszoo_cli.commands.{_module}"), _module)
+    app.command("list" if _module == "listing" else _module, cls=StrictCommand)(_function)
 
 
 def _show_warning(message: Warning | str, *where: object, **more: object) -> None:

@@ -7,7 +7,7 @@ from guesszoo_evaluation import AgentError, game_record, run_tournament
 from guesszoo_evaluation.pages.tournament import annotated_record
 from guesszoo_evaluation.tournaments.decisions import write_decisions
 
-pytestmark = pytest.mark.filterwarnings("ignore:In game")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore:In game")]
 
 
 def duel(out, game, agent, deals=2, **more):
@@ -61,7 +61,6 @@ def test_raising_forfeits_one_move_and_is_reported_as_text(tmp_path, rogues):
     assert "&lt;b&gt;" in (tmp_path / "report.html").read_text("utf-8")
 
 
-@pytest.mark.slow
 def test_a_hang_forfeits_the_game_after_two_seconds(tmp_path, rogues, read_games):
     _, faults = duel(tmp_path, "wild_guess", f"{rogues}:fault=hang,at=2,every=3")
     assert (faults["late"]["message"], faults["late"]["games"]) == ("took longer than 2 s", 1)
@@ -71,7 +70,6 @@ def test_a_hang_forfeits_the_game_after_two_seconds(tmp_path, rogues, read_games
     assert_all_replay(tmp_path, rows)
 
 
-@pytest.mark.slow
 def test_the_limit_can_be_set_and_leaves_out_the_start(tmp_path, rogues):
     _, faults = duel(tmp_path, "records", f"{rogues}:fault=hang,every=4,startup=0.6", outside={"move_seconds": 0.5})
     assert [(kind, fault["message"], fault["first_game"]) for kind, fault in faults.items()] == [
@@ -79,7 +77,6 @@ def test_the_limit_can_be_set_and_leaves_out_the_start(tmp_path, rogues):
     ]
 
 
-@pytest.mark.slow
 def test_an_agent_that_keeps_killing_its_process_is_withdrawn(tmp_path, rogues):
     bad, faults = duel(tmp_path, "records", f"{rogues}:fault=die,view=discrete", deals=5)
     assert (bad["win_rate"], faults["crashed"]["games"], faults["withdrawn"]["games"]) == (0, 3, 7)
@@ -100,7 +97,6 @@ def test_strict_raises_with_the_agents_traceback(rogues):
 
 
 @pytest.mark.parametrize("guard", [True, False])
-@pytest.mark.slow
 def test_games_of_an_unrepeatable_agent_replay_without_it(tmp_path, rogues, read_games, guard):
     bad, _ = duel(tmp_path, "records", f"{rogues}:fault=unrepeatable", env={}, outside={"guard": guard})
     assert bad["forfeits"] == 0

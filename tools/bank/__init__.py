@@ -1,1 +1,1 @@
-"""Builds the Records question bank from public tables. See docs/questions.md."""
+"""Builds the Records question bank from public tables. See README.md beside this file."""
