@@ -32,7 +32,8 @@ KINDS = {
 def small_config(kind, *overrides):
     preset, own = KINDS[kind]
     snapshots = ["selfplay.snapshots=4"] if "selfplay.past=0" in overrides else ["selfplay.snapshot_every=300"]
-    layers = [] if kind == "set" else ["selfplay.net_arch=[16]"]
+    own_network = kind == "set" or any(each.startswith("network=python:") for each in overrides)
+    layers = [] if own_network else ["selfplay.net_arch=[16]"]
     return load_config(preset, [*SMALL, *layers, *snapshots, *own, *overrides])
 
 
