@@ -509,13 +509,13 @@ def test_the_hosts_agents_go_to_the_games_that_they_fit(host, monkeypatch):
         host(blind=True, seconds=0)
 
 
-@pytest.mark.parametrize("game", ["records", "wild_guess"])
-def test_saved_games_come_out_as_decisions(host, saved, command, tmp_path, game):
+@pytest.mark.parametrize(("game", "newest"), [("records", "pretrained:v2"), ("wild_guess", "pretrained:v1")])
+def test_saved_games_come_out_as_decisions(host, saved, command, tmp_path, game, newest):
     tables = host(["pretrained"])
     for _ in range(2):
         run(play_pair(tables, game, 3))
     records = saved()
-    assert sorted(records[0].players) == ["Ann", "Bo", "pretrained:v1"]
+    assert sorted(records[0].players) == ["Ann", "Bo", newest]
     assert any(note.chances for note in records[0].notes)
     assert command("decisions", tmp_path / "games", tmp_path / "out.csv")[0] == 0
     with (tmp_path / "out.csv").open() as file:
@@ -523,7 +523,7 @@ def test_saved_games_come_out_as_decisions(host, saved, command, tmp_path, game)
     assert [float(row["action"]) for row in rows] == [action for record in records for action in record.actions]
     assert {(row["agent"], bool(row["player"]), bool(row["seconds"])) for row in rows} == {
         ("person", True, True),
-        ("pretrained:v1", False, False),
+        (newest, False, False),
     }
     assert {row["player"] for row in rows} - {""} == set(records[0].people) - {None}
 

@@ -116,3 +116,9 @@ def test_of_a_script_only_what_its_agent_rests_on_counts(project, monkeypatch):
     before = take(script + "resume = False")
     assert set(before) == {"the script's Agent", "the module scripts_helper (scripts_helper.py)"}
     assert take(f"\n\n{script}resume = True") == before != take(script.replace("2", "3"))
+
+
+def test_a_package_borrowed_from_another_environment_is_not_the_users(project, monkeypatch):
+    project({"borrower.py": "import borrowed", "other/site-packages/borrowed.py": ""})
+    monkeypatch.syspath_prepend(Path("other/site-packages").absolute())
+    assert set(code_used("python:borrower:Agent").inputs) == {"the module borrower (borrower.py)"}

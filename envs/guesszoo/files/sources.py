@@ -6,7 +6,6 @@ import functools
 import importlib.util
 import inspect
 import os
-import site
 import sys
 from collections.abc import Iterable, Iterator
 from importlib.machinery import ModuleSpec, PathFinder
@@ -22,8 +21,9 @@ _opened: collections.defaultdict[str, dict[str, bool]] = collections.defaultdict
 
 @functools.cache
 def is_installed(path: str) -> bool:
-    homes = (*site.getsitepackages(), site.getusersitepackages(), str(Path(os.__file__).parent))
-    return any(Path(path).is_relative_to(home) for home in homes)
+    """Judged by the folder's name, since an environment may borrow another one's packages."""
+    in_packages = not {"site-packages", "dist-packages"}.isdisjoint(Path(path).parts)
+    return in_packages or Path(path).is_relative_to(Path(os.__file__).parent)
 
 
 def loaded_modules() -> list[str]:
