@@ -145,12 +145,12 @@ def test_self_play_starts_from_any_network(tmp_path, kind, source, overrides):
 @pytest.mark.parametrize("overrides", [[], [*RECORDS, "env.action_mode=discrete"]])
 def test_sb3_starts_from_a_shipped_network_and_resumes(tmp_path, overrides):
     config = load_config(
-        tiny_config(tmp_path), [*overrides, "init=pretrained", f"sb3.learning_rate={STILL}", "steps=1"]
+        tiny_config(tmp_path), [*overrides, "init=pretrained:v1", f"sb3.learning_rate={STILL}", "steps=1"]
     )
     train(config, tmp_path / "run")
     run = train(config.model_copy(update={"steps": 512}), tmp_path / "run", resume=True)
     assert run.steps == 512
-    assert_alike(outputs(run.folder, config.game), outputs("pretrained", config.game))
+    assert_alike(outputs(run.folder, config.game), outputs("pretrained:v1", config.game))
 
 
 def test_dqn_starts_from_its_own_kind_of_run(tmp_path):
