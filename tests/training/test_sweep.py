@@ -17,6 +17,8 @@ from guesszoo_training import load_config, sweep, train
 from guesszoo_training.sweeps.many_runs import train_runs
 from training.tiny import contents, guesszoo, tiny_config
 
+pytestmark = pytest.mark.slow  # each test trains several runs
+
 STORED = Path(__file__).parents[1] / "stored"
 GRID = ["sb3.net_arch=[4], [4, 4]"]
 
@@ -169,8 +171,6 @@ OWN = """
 from pathlib import Path
 from guesszoo_training import State
 import numpy as np
-
-pytestmark = pytest.mark.slow  # each test trains several runs
 
 def learn(run, settings):
     Path(settings["table"]).read_text()
