@@ -58,7 +58,8 @@ def _export(step: _Step, example: list[Tensor], dynamo: bool) -> bytes:
     if dynamo:
         require("onnxscript", "train")
         shapes = [{0: torch.export.Dim.DYNAMIC}] * len(example)
-        program = torch.onnx.export(step, tuple(example), dynamo=True, dynamic_shapes=shapes, verbose=False, **names)
+        with contextlib.redirect_stderr(io.StringIO()):  # where it prints whole graphs if it fails
+            program = torch.onnx.export(step, (*example,), dynamo=True, dynamic_shapes=shapes, verbose=False, **names)
         assert program is not None
         return bytes(program.model_proto.SerializeToString())
     file: Any = io.BytesIO()
@@ -86,7 +87,7 @@ def _hushed() -> Iterator[None]:
     logging.disable(logging.CRITICAL)
     torch.backends.mha.set_fastpath_enabled(False)
     try:
-        with warnings.catch_warnings(action="ignore"), contextlib.redirect_stderr(io.StringIO()):
+        with warnings.catch_warnings(action="ignore"):
             yield
     finally:
         logging.disable(level)
