@@ -10,6 +10,7 @@ from guesszoo.compiled.outcome import ILLEGAL, NO_VIEW
 from guesszoo.records import imagine
 from guesszoo.records.modes import CONTINUOUS, RELATIVE, is_legal
 from guesszoo.records.observations import write_mask, write_observation
+from guesszoo.records.relative import find_medians
 from guesszoo.records.rules import read_out, set_up, write
 from guesszoo.records.seats import players
 from guesszoo.records.state import GAME
@@ -84,8 +85,8 @@ def _step(
     ended, any_illegal = 0, False
     for row in range(len(games)):
         row = natural(row)
-        for offset in range(0, observations.strides[0], 64):
-            prefetch(observations, row * observations.shape[1] * observations.shape[2], offset)
+        for offset in range(0, observations.strides[0], 64):  # the next game's
+            prefetch(observations, (row + 1) * observations.shape[1] * observations.shape[2], offset)
         game = games[row]
         moves = not game.over and not (len(waiting) and waiting[row])
         for seat in range(players(table)):
@@ -207,3 +208,4 @@ def observe_one(games: Array, rules: Array, seat: int, view: int, observation: A
 @kernel
 def resample(games: Array, rules: Array, deck: Array, seat: int, seed: Any) -> None:
     imagine.resample(games[0], rules[0], deck, seat, seed)
+    find_medians(games[0], rules[0])

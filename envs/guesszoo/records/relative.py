@@ -9,7 +9,7 @@ import numpy as np
 
 from guesszoo.compiled.intrinsics import put_softened
 from guesszoo.compiled.jit import Array, Record, inline
-from guesszoo.records.history import scaled_ratio
+from guesszoo.records.history import ratio_on_scale, scaled_ratio
 from guesszoo.records.hunches import get
 from guesszoo.records.numbers import rounded_to_spread
 from guesszoo.records.seats import players, seat_after
@@ -21,6 +21,7 @@ from guesszoo.records.state import (
     HUNCH,
     HUNCH_BIAS,
     HUNCH_ERROR,
+    LANES,
     LAST_FIRST,
     MAX_PLAYERS,
     SECOND_ERROR,
@@ -45,13 +46,8 @@ def _ordered(a: Any, b: Any) -> tuple[Any, Any]:
 
 
 @inline
-def _sorted(count: int, a: Any, b: Any, c: Any, d: Any, e: Any, f: Any) -> tuple[Any, ...]:
-    """A sorting network, which needs no array. The values after the first `count` are `_ABSENT`."""
-    if count <= 4:
-        (a, b), (c, d) = _ordered(a, b), _ordered(c, d)
-        (a, c), (b, d) = _ordered(a, c), _ordered(b, d)
-        b, c = _ordered(b, c)
-        return a, b, c, d, e, f
+def _sorted(a: Any, b: Any, c: Any, d: Any, e: Any, f: Any) -> tuple[Any, ...]:
+    """A sorting network, which needs no array and no branch."""
     (a, f), (b, d), (c, e) = _ordered(a, f), _ordered(b, d), _ordered(c, e)
     (b, c), (d, e) = _ordered(b, c), _ordered(d, e)
     (a, d), (c, f) = _ordered(a, d), _ordered(c, f)
@@ -61,47 +57,62 @@ def _sorted(count: int, a: Any, b: Any, c: Any, d: Any, e: Any, f: Any) -> tuple
 
 
 @inline
-def _heard(game: Record, rules: Record, seat: int, place: int) -> Any:
-    """The first estimate of the rival that many places on."""
-    if place >= players(rules):
-        return _ABSENT
-    return scaled_ratio(game, game.log[FIRST, seat_after(rules, seat, place)], game.log[HUNCH, seat])
+def _nth(values: tuple[Any, ...], place: int) -> Any:
+    """`values[place]` as plain choices, which the compiler can make for all seats at once."""
+    a, b, c, d, e, f = values
+    return (a if place == 0 else b if place == 1 else c) if place < 3 else (d if place == 3 else e if place == 4 else f)
 
 
 @inline
-def median_and_unit(game: Record, rules: Record, seat: int) -> tuple[Any, Any, Any]:
-    """The median of the seat's hunch and its rivals' first estimates, their spread, and the unit of revisions.
+def _heard(first: int, other: int, listener: tuple[Any, ...]) -> Any:
+    """How far another seat's first estimate lies from a listener's hunch, which stands in for its own estimate."""
+    seat, hunch, count, per_scale = listener
+    distance = ratio_on_scale(first, hunch, per_scale)
+    return _ABSENT if other >= count else _ZERO if other == seat else distance
 
-    The seat's own first estimate is left out, so that its bluff does not mislead itself. The spread of a few numbers
-    is often small by luck, so the unit averages it with the seat's usual error.
+
+@inline
+def find_medians(game: Record, rules: Record) -> None:
+    """For each seat, the median of its hunch and its rivals' first estimates, and their spread.
+
+    The seat's own first estimate is left out, so that its bluff does not mislead itself. The loop has no branch and a
+    fixed length, so the compiler works on all seats at once.
     """
-    count = players(rules)
-    heard = _sorted(
-        count,
-        _ZERO,
-        _heard(game, rules, seat, 1),
-        _heard(game, rules, seat, 2),
-        _heard(game, rules, seat, 3),
-        _heard(game, rules, seat, 4),
-        _heard(game, rules, seat, 5),
-    )
-    median = (heard[(count - 1) // 2] + heard[count // 2]) * _HALF
-    a, b, c, d, e, f = heard
-    gaps = _sorted(
-        count, abs(a - median), abs(b - median), abs(c - median), abs(d - median), abs(e - median), abs(f - median)
-    )
-    spread = gaps[count // 2]
-    if game.cards_used:
-        return median, spread, max((spread + game.hunch_history[seat, HUNCH_ERROR]) * _HALF, _TINY)
-    return median, spread, max(spread or gaps[count - 1] * _HALF or np.float32(UNANIMOUS), _TINY)
+    count, per_scale = players(rules), game.per_scale
+    firsts = game.log[FIRST]
+    said = firsts[0], firsts[1], firsts[2], firsts[3], firsts[4], firsts[5]  # read once, before anything is written
+    for seat in range(LANES):
+        listener = seat, game.log[HUNCH, seat], count, per_scale
+        heard = _sorted(
+            _heard(said[0], 0, listener),
+            _heard(said[1], 1, listener),
+            _heard(said[2], 2, listener),
+            _heard(said[3], 3, listener),
+            _heard(said[4], 4, listener),
+            _heard(said[5], 5, listener),
+        )
+        game.median[seat] = median = (_nth(heard, (count - 1) // 2) + _nth(heard, count // 2)) * _HALF
+        a, b, c, d, e, f = heard
+        gaps = _sorted(
+            abs(a - median), abs(b - median), abs(c - median), abs(d - median), abs(e - median), abs(f - median)
+        )
+        game.spread[seat], game.widest[seat] = _nth(gaps, count // 2), _nth(gaps, count - 1)
 
 
 @inline
-def relative_estimate(game: Record, rules: Record, seat: int, action: float) -> tuple[float, int, int]:
+def _unit(game: Record, seat: int) -> Any:
+    """Of revisions. A few numbers' spread is often small by luck, so it is averaged with the seat's usual error."""
+    if game.cards_used:
+        return max((game.spread[seat] + game.hunch_history[seat, HUNCH_ERROR]) * _HALF, _TINY)
+    return max(game.spread[seat] or game.widest[seat] * _HALF or np.float32(UNANIMOUS), _TINY)
+
+
+@inline
+def relative_estimate(game: Record, seat: int, action: float) -> tuple[float, int, int]:
     """The number that an action from -1 to 1 writes. Cubes make the steps fine near 0 and still reach far."""
     if game.round == SECOND_ROUND:
-        median, _, unit = median_and_unit(game, rules, seat)
-        shift, spread = median + unit * (action + 2 * action**3), min(2 * unit, 0.1)
+        unit = _unit(game, seat)
+        shift, spread = game.median[seat] + unit * (action + 2 * action**3), min(2 * unit, 0.1)
     elif action == 0:
         return get(game, HUNCH, seat)
     else:
@@ -129,8 +140,7 @@ def write_relative(game: Record, rules: Record, seat: int, out: Array) -> None:
     median, spread, per_unit = _ZERO, _ZERO, _ZERO  # so that what is not yet announced comes out as 0
     announced = game.round == SECOND_ROUND
     if announced:
-        median, spread, unit = median_and_unit(game, rules, seat)
-        per_unit = _ONE / unit
+        median, spread, per_unit = game.median[seat], game.spread[seat], _ONE / _unit(game, seat)
     history, bias, error = game.history, game.hunch_history[seat, HUNCH_BIAS], game.hunch_history[seat, HUNCH_ERROR]
     per_error = _ONE / (error + _TINY)
     front = _ZERO
@@ -142,7 +152,7 @@ def write_relative(game: Record, rules: Record, seat: int, out: Array) -> None:
             continue
         other = seat_after(rules, seat, place)
         # Not just multiplied by 0, since the sign of that zero would tell of an estimate that is still secret.
-        heard = _heard(game, rules, seat, place) - median if announced else _ZERO
+        heard = scaled_ratio(game, game.log[FIRST, other], game.log[HUNCH, seat]) - median if announced else _ZERO
         lean, ahead = history[other, FIRST_BIAS], np.float32(game.position[other])
         front = max(front, ahead)
         rival = (

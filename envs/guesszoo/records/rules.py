@@ -13,6 +13,7 @@ from guesszoo.records.history import forget, remember
 from guesszoo.records.hunches import draw_hunches, draw_table, get, put
 from guesszoo.records.modes import estimate, is_legal
 from guesszoo.records.numbers import as_written, log_of, rank, same
+from guesszoo.records.relative import find_medians
 from guesszoo.records.seats import players
 from guesszoo.records.state import FINISH, FIRST, FIRST_ROUND, HUNCH, SECOND, SECOND_ROUND, UNKNOWN
 
@@ -93,6 +94,7 @@ def set_up(game: Record, rules: Record, deck: Array, seed: Any, fixed: bool) -> 
     forget(game, rules)
     draw_table(game, rules, draw(mix(seed), 0))
     read_question(game, rules, deck)
+    find_medians(game, rules)
 
 
 @inline
@@ -132,12 +134,15 @@ def write(game: Record, rules: Record, seat: int, action: float) -> int:
 @inline
 def read_out(game: Record, rules: Record, deck: Array, rewards: Array) -> int:
     """End a round in which all have written. Returns the move's code; `rewards` count only if it says SCORED."""
-    game.to_move = 0
+    game.to_move = code = 0
     if game.round == FIRST_ROUND:
         game.round = SECOND_ROUND
-        return 0
-    move_pieces(game, rules, rewards)
-    remember(game, rules)
-    if not game.over:
-        read_question(game, rules, deck)
-    return int(SCORED | game.over)
+    else:
+        move_pieces(game, rules, rewards)
+        remember(game, rules)
+        if not game.over:
+            read_question(game, rules, deck)
+        code = int(SCORED | game.over)
+    if game.round == SECOND_ROUND:
+        find_medians(game, rules)
+    return code

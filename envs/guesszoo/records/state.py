@@ -3,6 +3,7 @@
 import numpy as np
 
 MAX_PLAYERS = 6
+LANES = 8  # arrays of this length fill one vector register, so that all seats are worked on at once
 FINISH = 39  # the last space, unless the option `finish` moves it; observations count in this unit all the same
 LONGEST_TRACK = 100
 MOST_CARDS = 67  # on that track: the pieces move at least 1.5 spaces a card on average
@@ -69,16 +70,13 @@ GAME = np.dtype(
         ("position", "u1", (MAX_PLAYERS,)),
         ("sureness", "u1", (MAX_PLAYERS,)),
         ("roundness", "u1", (3, MAX_PLAYERS)),  # by HUNCH, FIRST, SECOND and seat, like the next two
-        ("log", "i4", (3, MAX_PLAYERS)),
+        ("log", "i4", (3, LANES)),
         ("value", "f8", (3, MAX_PLAYERS)),
+        *[(name, "f4", (LANES,)) for name in ("median", "spread", "widest")],  # private; see `relative.py`
         ("history", "f4", (MAX_PLAYERS, HISTORY)),  # public
         ("hunch_history", "f4", (MAX_PLAYERS, HUNCH_HISTORY)),  # private
         ("table_bias", "f4"),  # hidden: this game's part of the hunches' bias
-        (
-            "skill",
-            "f4",
-            (MAX_PLAYERS,),
-        ),  # hidden: the natural log of this game's factor on each seat's spread
+        ("skill", "f4", (MAX_PLAYERS,)),  # hidden: the natural log of this game's factor on a seat's spread
         # The question last scored:
         ("points", "u1", (MAX_PLAYERS,)),
         ("last_question", "i4"),

@@ -10,11 +10,11 @@ from guesszoo.compiled.outcome import ILLEGAL, NO_VIEW, TERMINATED, TRUNCATED
 from guesszoo.wild_guess.imagine import adds_up, deal_unseen, imagine
 from guesszoo.wild_guess.observations import write_mask, write_observation
 from guesszoo.wild_guess.rules import deal, legal_actions, play_and_pay, players
-from guesszoo.wild_guess.state import GAME, LANE, WORD
+from guesszoo.wild_guess.state import GAME, LANE, MAX_PLAYERS, WORD
 
 _BLOCK = 16  # games that are played and then observed: two small loops run faster than one large
 _PILES_AT = GAME.fields["piles"][1] + WORD  # type: ignore[index]
-# A branch on this count, with the same call on both sides, has the compiler make a faster copy for such tables.
+# A branch on the players, with the same call on both sides, has the compiler make a faster copy for such tables.
 _USUAL_PLAYERS = 2
 
 
@@ -123,6 +123,8 @@ def step(
     given = games, rules[0], actions, waiting, view
     results = rewards, terminated, truncated, illegal, to_move, observations, masks, finished
     if rules[0].num_players == _USUAL_PLAYERS:
+        return _step(*given, *results)
+    if rules[0].num_players == MAX_PLAYERS:
         return _step(*given, *results)
     return _step(*given, *results)
 
