@@ -50,8 +50,8 @@ class Layer(FirstLayer):
         return type(self), (self.weights,)
 
     def __call__(self, observations: Array, memory: Array, rest: Rest) -> Array:
-        observations, masks = np.hsplit(observations, [observations.shape[1] - self.mask_size])
-        given = [observations, *(part for part in (memory, masks) if part.shape[1])]
+        size = observations.shape[1] - self.mask_size
+        given = [observations[:, :size], *(part for part in (memory, observations[:, size:]) if part.shape[1])]
         step, parts = self._rows or max(len(observations), 1), []
         for at in range(0, max(len(observations), 1), step):
             count = len(observations[at : at + step])
