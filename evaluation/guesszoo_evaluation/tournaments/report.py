@@ -34,7 +34,7 @@ class Axis:
 
 
 def report_pages(*folders: Path) -> jinja2.Environment:
-    """The templates here and in these folders. All may use report.css and report_parts.html."""
+    """The templates here and in these folders. All may extend report_page.html and use report_parts.html."""
     pages = jinja2.Environment(
         loader=jinja2.FileSystemLoader([*folders, Path(__file__).parent]),
         autoescape=True,
