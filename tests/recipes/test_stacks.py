@@ -10,10 +10,10 @@ from recipes.stacks.starts import Starts
 
 from guesszoo import wild_guess_v0
 from guesszoo.errors import InputError
-from guesszoo_baselines.networks.checkpoint import load_checkpoint
 from guesszoo_baselines.networks.network import Network
 from guesszoo_evaluation import evaluate
 from guesszoo_training import State, train
+from training.tiny import weights_whole_and_resumed
 
 pytestmark = pytest.mark.slow  # the recipes do not ship
 
@@ -33,17 +33,7 @@ def test_a_short_run_learns_to_beat_random_play(tmp_path):
 
 
 def test_an_interrupted_run_resumes_to_the_same_weights(tmp_path):
-    def stop(steps, figures):
-        if (tmp_path / "cut" / "state.safetensors").exists():
-            raise KeyboardInterrupt
-
-    changes = ("steps=2000", "checkpoint_every=600")
-    run(tmp_path / "whole", *changes)
-    with pytest.raises(KeyboardInterrupt):
-        run(tmp_path / "cut", *changes, progress=stop)
-    assert load_checkpoint(tmp_path / "cut").notes["steps"] < 2000
-    run(tmp_path / "cut", *changes, resume=True)
-    np.testing.assert_equal(*(load_checkpoint(tmp_path / name).weights for name in ("whole", "cut")))
+    np.testing.assert_equal(*weights_whole_and_resumed(run, tmp_path, "steps=2000", "checkpoint_every=600"))
 
 
 def test_the_start_that_predicted_best_is_kept_across_a_resume():

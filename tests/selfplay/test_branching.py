@@ -17,6 +17,7 @@ from guesszoo_training.nn.optimising import seeded
 from guesszoo_training.wild_guess.branching.branches import Branches
 from guesszoo_training.wild_guess.branching.network import OutcomeNetwork
 from guesszoo_training.wild_guess.branching.settings import BranchingSettings
+from training.tiny import weights_whole_and_resumed
 
 SMALL = ["branching.n_envs=256", "branching.batch_size=256", "env.hand_size=3", "evaluation.games=0"]
 NARROW = "branching.net_arch=[32]"
@@ -35,17 +36,7 @@ def test_a_short_run_learns_to_beat_random_play(tmp_path):
 
 
 def test_an_interrupted_run_resumes_to_the_same_weights(tmp_path):
-    def stop(steps, figures):
-        if (tmp_path / "cut" / "state.safetensors").exists():
-            raise KeyboardInterrupt
-
-    changes = (NARROW, "steps=2000", "checkpoint_every=600")
-    whole = run(tmp_path / "whole", *changes)
-    with pytest.raises(KeyboardInterrupt):
-        run(tmp_path / "cut", *changes, progress=stop)
-    assert load_checkpoint(tmp_path / "cut").notes["steps"] < 2000
-    cut = run(tmp_path / "cut", *changes, resume=True)
-    np.testing.assert_equal(load_checkpoint(cut).weights, load_checkpoint(whole).weights)
+    np.testing.assert_equal(*weights_whole_and_resumed(run, tmp_path, NARROW, "steps=2000", "checkpoint_every=600"))
 
 
 def test_it_starts_from_the_pretrained_network(tmp_path):

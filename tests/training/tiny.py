@@ -4,6 +4,7 @@ import sys
 
 import pytest
 
+from guesszoo_baselines.networks.checkpoint import load_checkpoint
 from guesszoo_cli.main import main
 
 TINY = """
@@ -57,3 +58,19 @@ def stop_after(last):
             raise KeyboardInterrupt
 
     return progress
+
+
+def weights_whole_and_resumed(run, folder, *changes):
+    """Of an unbroken `run(folder, *changes)`, and of one that was interrupted after its first save."""
+    whole, cut = folder / "whole", folder / "cut"
+
+    def stop(steps, figures):
+        if (cut / "state.safetensors").exists():
+            raise KeyboardInterrupt
+
+    run(whole, *changes)
+    with pytest.raises(KeyboardInterrupt):
+        run(cut, *changes, progress=stop)
+    assert load_checkpoint(cut).notes["steps"] < load_checkpoint(whole).notes["steps"]
+    run(cut, *changes, resume=True)
+    return load_checkpoint(whole).weights, load_checkpoint(cut).weights
