@@ -1,7 +1,7 @@
 """Serves a small model on loopback, greedily and in 32-bit floats, for the figures in the docs.
 
 It suits a single processor core: requests run as one batch, and the start that a prompt shares with a recent one is not
-read again. For a model name that ends in "+answer", it begins the reply with "Answer:" and stops at the line's end.
+read again.
 
 Run, with transformers installed: python -m tools.language_models.serve MODEL PORT
 """
@@ -21,7 +21,7 @@ from typing import Any
 import torch
 from transformers import AttentionInterface, AutoModelForCausalLM, AutoTokenizer
 
-_OPENING = "Answer:"
+_CHUNK = 192  # tokens that attend at once, so that little is spent on later tokens, which they may not see
 _GATHER_SECONDS = 1.5
 _KEPT = 20  # sequences whose keys and values are kept
 _waiting: queue.SimpleQueue[tuple[dict[str, Any], Future[dict[str, Any]]]] = queue.SimpleQueue()
@@ -30,8 +30,8 @@ _waiting: queue.SimpleQueue[tuple[dict[str, Any], Future[dict[str, Any]]]] = que
 class _Sequence:
     """A prompt and its reply so far. `memory` holds the keys and values of the first `read` tokens, by layer."""
 
-    def __init__(self, tokens: list[int], max_tokens: int, opening: str) -> None:
-        self.tokens, self.start, self.opening = tokens, len(tokens), opening
+    def __init__(self, tokens: list[int], max_tokens: int) -> None:
+        self.tokens, self.start = tokens, len(tokens)
         self.limit, self.read, self.ended = len(tokens) + max_tokens, 0, False
         self.memory = torch.empty(0)
 
@@ -45,14 +45,15 @@ def _attend(layer: Any, query: Any, key: Any, value: Any, *_: Any, sequences: Se
     outputs, sizes = [], [len(each.tokens) - each.read for each in sequences]
     parts = zip(sequences, query.split(sizes, 2), torch.split(torch.cat([key, value]), sizes, 2), strict=True)
     for each, asking, new in parts:
-        memory, count = each.memory[layer.layer_idx, :, :, : len(each.tokens)], asking.shape[2]
-        memory[:, :, each.read :] = new
-        earlier = (
-            torch.ones(count, len(each.tokens), dtype=torch.bool).tril(each.read).repeat(layer.num_key_value_groups, 1)
-        )
-        grouped = asking.reshape(1, key.shape[1], -1, layer.head_dim)
-        seen = torch.nn.functional.scaled_dot_product_attention(grouped, memory[:1], memory[1:], earlier)
-        outputs.append(seen.reshape(asking.shape))
+        memory, end = each.memory[layer.layer_idx], each.read
+        memory[:, :, each.read : len(each.tokens)] = new
+        for chunk in asking.split(_CHUNK, 2):
+            count = chunk.shape[2]
+            end += count
+            later = torch.full((count, end), -torch.inf).triu(end - count + 1).repeat(layer.num_key_value_groups, 1)
+            grouped = chunk.reshape(1, key.shape[1], -1, layer.head_dim)
+            seen = torch.nn.functional.scaled_dot_product_attention(grouped, *memory[:, :, :end].split(1), later)
+            outputs.append(seen.reshape(chunk.shape))
     return torch.cat(outputs, 2).transpose(1, 2), None
 
 
@@ -83,9 +84,9 @@ class Model:
         return list(map(self._completion, sequences))
 
     def _begin(self, request: dict[str, Any]) -> _Sequence:
-        opening, config = _OPENING * request["model"].endswith("+answer"), self._network.config
+        config = self._network.config
         prompt = self._tokenizer.apply_chat_template(request["messages"], tokenize=False, add_generation_prompt=True)
-        new = _Sequence(self._tokenizer.encode(prompt + opening), request["max_tokens"], opening)
+        new = _Sequence(self._tokenizer.encode(prompt), request["max_tokens"])
         new.memory = torch.empty(config.num_hidden_layers, 2, config.num_key_value_heads, new.limit, config.head_dim)
         if self._recent:
             nearest = max(self._recent, key=new.shared_with)
@@ -107,15 +108,11 @@ class Model:
         for each, token in zip(sequences, found.logits[0].argmax(-1).tolist(), strict=True):
             each.read = len(each.tokens)
             each.tokens.append(token)
-            ends_line = each.opening and "\n" in self._tokenizer.decode(each.tokens[each.start :]).lstrip()
-            each.ended = token == self._tokenizer.eos_token_id or bool(ends_line)
+            each.ended = token == self._tokenizer.eos_token_id
 
     def _completion(self, sequence: _Sequence) -> dict[str, Any]:
         reply = sequence.tokens[sequence.start :]
-        message = {
-            "role": "assistant",
-            "content": sequence.opening + self._tokenizer.decode(reply, skip_special_tokens=True),
-        }
+        message = {"role": "assistant", "content": self._tokenizer.decode(reply, skip_special_tokens=True)}
         return {
             "choices": [{"message": message, "finish_reason": "stop" if sequence.ended else "length"}],
             "usage": {"prompt_tokens": sequence.start, "completion_tokens": len(reply)},
