@@ -38,7 +38,7 @@ def estimate(game: Record, rules: Record, seat: int, action: float) -> tuple[flo
         return as_written(action)
     if mode >= RELATIVE:
         size = action if mode == RELATIVE else (action - STEPS_EACH_WAY) / STEPS_EACH_WAY
-        return relative_estimate(game, seat, min(max(size, -1.0), 1.0))
+        return relative_estimate(game, rules, seat, min(max(size, -1.0), 1.0))
     if mode == CONTINUOUS:
         shift = REACH * min(max(action, -1.0), 1.0)
     elif action < REPEAT:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from guesszoo.compiled.intrinsics import put_softened
+from guesszoo.compiled.intrinsics import part, put_softened
 from guesszoo.compiled.jit import Array, Record, inline
 from guesszoo.records.history import ratio_on_scale, scaled_ratio
 from guesszoo.records.hunches import get
@@ -79,10 +79,10 @@ def find_medians(game: Record, rules: Record) -> None:
     fixed length, so the compiler works on all seats at once.
     """
     count, per_scale = players(rules), game.per_scale
-    firsts = game.log[FIRST]
+    firsts, hunches = game.log[FIRST], part(game.log, HUNCH * MAX_PLAYERS, (LANES,))  # spare lanes are never read
     said = firsts[0], firsts[1], firsts[2], firsts[3], firsts[4], firsts[5]  # read once, before anything is written
     for seat in range(LANES):
-        listener = seat, game.log[HUNCH, seat], count, per_scale
+        listener = seat, hunches[seat], count, per_scale
         heard = _sorted(
             _heard(said[0], 0, listener),
             _heard(said[1], 1, listener),
@@ -96,22 +96,27 @@ def find_medians(game: Record, rules: Record) -> None:
         gaps = _sorted(
             abs(a - median), abs(b - median), abs(c - median), abs(d - median), abs(e - median), abs(f - median)
         )
-        game.spread[seat], game.widest[seat] = _nth(gaps, count // 2), _nth(gaps, count - 1)
+        game.spread[seat] = _nth(gaps, count // 2)
 
 
 @inline
-def _unit(game: Record, seat: int) -> Any:
+def _unit(game: Record, rules: Record, seat: int) -> Any:
     """Of revisions. A few numbers' spread is often small by luck, so it is averaged with the seat's usual error."""
     if game.cards_used:
         return max((game.spread[seat] + game.hunch_history[seat, HUNCH_ERROR]) * _HALF, _TINY)
-    return max(game.spread[seat] or game.widest[seat] * _HALF or np.float32(UNANIMOUS), _TINY)
+    if game.spread[seat]:
+        return max(game.spread[seat], _TINY)
+    widest, listener = _ZERO, (seat, game.log[HUNCH, seat], players(rules), game.per_scale)
+    for other in range(rules.num_players):
+        widest = max(widest, abs(_heard(game.log[FIRST, other], other, listener) - game.median[seat]))
+    return max(widest * _HALF or np.float32(UNANIMOUS), _TINY)
 
 
 @inline
-def relative_estimate(game: Record, seat: int, action: float) -> tuple[float, int, int]:
+def relative_estimate(game: Record, rules: Record, seat: int, action: float) -> tuple[float, int, int]:
     """The number that an action from -1 to 1 writes. Cubes make the steps fine near 0 and still reach far."""
     if game.round == SECOND_ROUND:
-        unit = _unit(game, seat)
+        unit = _unit(game, rules, seat)
         shift, spread = game.median[seat] + unit * (action + 2 * action**3), min(2 * unit, 0.1)
     elif action == 0:
         return get(game, HUNCH, seat)
@@ -140,7 +145,7 @@ def write_relative(game: Record, rules: Record, seat: int, out: Array) -> None:
     median, spread, per_unit = _ZERO, _ZERO, _ZERO  # so that what is not yet announced comes out as 0
     announced = game.round == SECOND_ROUND
     if announced:
-        median, spread, per_unit = game.median[seat], game.spread[seat], _ONE / _unit(game, seat)
+        median, spread, per_unit = game.median[seat], game.spread[seat], _ONE / _unit(game, rules, seat)
     history, bias, error = game.history, game.hunch_history[seat, HUNCH_BIAS], game.hunch_history[seat, HUNCH_ERROR]
     per_error = _ONE / (error + _TINY)
     front = _ZERO

@@ -70,9 +70,10 @@ GAME = np.dtype(
         ("position", "u1", (MAX_PLAYERS,)),
         ("sureness", "u1", (MAX_PLAYERS,)),
         ("roundness", "u1", (3, MAX_PLAYERS)),  # by HUNCH, FIRST, SECOND and seat, like the next two
-        ("log", "i4", (3, LANES)),
+        ("log", "i4", (3, MAX_PLAYERS)),
         ("value", "f8", (3, MAX_PLAYERS)),
-        *[(name, "f4", (LANES,)) for name in ("median", "spread", "widest")],  # private; see `relative.py`
+        ("median", "f4", (LANES,)),  # private, like the next; see `relative.py`
+        ("spread", "f4", (LANES,)),
         ("history", "f4", (MAX_PLAYERS, HISTORY)),  # public
         ("hunch_history", "f4", (MAX_PLAYERS, HUNCH_HISTORY)),  # private
         ("table_bias", "f4"),  # hidden: this game's part of the hunches' bias
