@@ -94,7 +94,7 @@ async def measure_waits(address: str, tables: int, thinking: float, seconds: flo
     return waits
 
 
-async def measure_memory(address: str, process: psutil.Process, tables: int, games: int, seconds: float) -> None:
+async def measure_memory(address: str, process: psutil.Process, tables: int, games: int) -> None:
     """The server keeps up to 200 finished tables for their replays, so its memory may rise over the first 200 games."""
     waiting, played = iter(range(games)), 0
 
@@ -106,8 +106,7 @@ async def measure_memory(address: str, process: psutil.Process, tables: int, gam
             if played % max(games // 10, 1) == 0:
                 print(f"after {played:5,} games: {process.memory_info().rss / 2**20:.0f} MiB", flush=True)
 
-    async with asyncio.timeout(seconds):
-        await asyncio.gather(*(keep_playing() for _ in range(tables)))
+    await asyncio.gather(*(keep_playing() for _ in range(tables)))
 
 
 def main() -> None:
@@ -116,14 +115,13 @@ def main() -> None:
     parser.add_argument("--thinking", type=float, default=1.0, help="a person's mean seconds for a move")
     parser.add_argument("--seconds", type=float, default=90, help="for which moves are timed")
     parser.add_argument("--games", type=int, default=1000, help="over which memory is watched, with no thinking")
-    parser.add_argument("--limit", type=float, default=900, help="the seconds after which that is given up")
     given = parser.parse_args()
     with server() as (address, process):
         if waits := asyncio.run(measure_waits(address, given.tables, given.thinking, given.seconds)):
             median, high, worst = 1000 * np.percentile(waits, [50, 95, 100])
             print(f"{given.tables} tables, {len(waits):,} moves: ", end="")
             print(f"median {median:.0f} ms, 95th percentile {high:.0f} ms, worst {worst:.0f} ms", flush=True)
-        asyncio.run(measure_memory(address, process, given.tables, given.games, given.limit))
+        asyncio.run(measure_memory(address, process, given.tables, given.games))
 
 
 if __name__ == "__main__":
