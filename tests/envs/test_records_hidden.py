@@ -103,6 +103,20 @@ def test_resample_keeps_what_the_seat_is_shown_and_draws_the_rest_afresh(mode, h
         advance(env, rng, 1)
 
 
+def test_after_a_resample_a_rival_revises_from_its_new_hunch():
+    env = records_v1.env(num_players=2)
+    env.reset(seed=0)
+    for _ in range(2):
+        env.step([0.0])
+    twin = env.resample("player_0", 1)
+    before = twin.snapshot()
+    for _ in range(2):
+        twin.step([0.0])
+    middles = [(table["first"][0] * table["hunches"][1]) ** 0.5 for table in (before, env.snapshot())]
+    new, old = (abs(twin.snapshot()["last"]["second"][1] / middle - 1) for middle in middles)
+    assert new < 0.03 < old
+
+
 def test_resample_draws_future_questions_afresh():
     env = started(records_v1, {})
     tables = [copy.deepcopy(env), *(env.resample("player_0", seed) for seed in (1, 2, 3))]

@@ -91,7 +91,9 @@ def spies():
     ]
 
 
-@pytest.mark.parametrize(("agent", "players"), [("median", 5), ("mean", 2), (0, 6), (1, 3), (2, 4)])
+@pytest.mark.parametrize(
+    ("agent", "players"), [("median", 5), ("mean", 2), ("pretrained:v2:deterministic=true", 5), (0, 6), (1, 3), (2, 4)]
+)
 def test_figures_match_a_plain_implementation(tmp_path, agent, players):
     agent = make_agent(agent, "records", players) if isinstance(agent, str) else spies()[agent]
     rows = study()

@@ -11,6 +11,7 @@ from guesszoo.records.bank import ORDINARY_SPREAD, Question
 from guesszoo.records.game import Records, RecordsV0
 from guesszoo.records.hunches import put
 from guesszoo.records.numbers import as_written
+from guesszoo.records.relative import find_medians
 from guesszoo.records.rules import score, write
 from guesszoo.records.state import FIRST, HUNCH, SECOND, UNKNOWN
 from guesszoo.seeds import spread
@@ -33,13 +34,14 @@ class Conduct:
 
 
 @kernel
-def _announce(games: Array, first: Array) -> None:
+def _announce(games: Array, rules: Array, first: Array) -> None:
     for row in range(len(first)):
         for seat in range(first.shape[1]):
             number = as_written(first[row, seat])
             put(games[row], HUNCH, seat, number)
             put(games[row], FIRST, seat, number)
             games[row].sureness[seat] = UNKNOWN
+        find_medians(games[row], rules[0])
 
 
 @kernel
@@ -89,10 +91,10 @@ def revise(
     text = _ByHunch(game, agent, first.size) if text_style(agent.needs, game.name) else None
     for start in range(0, len(first), _AT_ONCE):
         part = first[start : start + _AT_ONCE]
-        _announce(game.games, part)
         games = game.games[: len(part)]
         games["scale"] = scales[start : start + _AT_ONCE]
         games["per_scale"] = 1 / games["scale"]
+        _announce(game.games, game.rules, part)
         rows, seats = np.divmod(np.arange(part.size), players)
         own_seeds = seeds[start * players :][: part.size]
         if text:
