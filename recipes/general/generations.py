@@ -1,47 +1,35 @@
 """Records' `pretrained:v2`: the preset `records_general`, and then more of it beside the exploiters found so far."""
 
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from guesszoo_training import exploit, load_config, train
 
 PRESET = "records_general"
 FROM_ITSELF = ("selfplay.ent_coef=0.01", "selfplay.learning_rate=0.003")  # suits an exploiter that starts trained
+_GENERATIONS = 4
 _EXPLOITER_STEPS = 1_500_000
-_SETTINGS = ("learning_rate", "ent_coef", "final_ent_coef", "secrecy")  # of `[selfplay]`
-
-
-class _Generation(NamedTuple):
-    steps: int
-    exploited: tuple[int, ...]  # the table sizes at which the generation before gets an exploiter
-    learning_rate: float
-    ent_coef: float
-    final_ent_coef: float
-    secrecy: float
-    weights: dict[str, float]  # of the tables, where they differ from the preset's
-
-
 _LATER = (
-    _Generation(14_000_000, (2, 4), 0.003, 0.01, 0.001, 0.07, {"tight": 14}),
-    *[_Generation(4_000_000, (2,), 0.0015, 0.004, 0.001, 0.15, {"itself, few": 24, "exploiter": 20})] * 4,
+    "steps=4000000",
+    "selfplay.learning_rate=0.0015",
+    "selfplay.ent_coef=0.004",
+    "selfplay.final_ent_coef=0.001",
+    "selfplay.secrecy=0.15",
 )
 
 
 def general(runs: Path) -> Path:
     """The run folder of the last generation. What is finished in `runs` is kept."""
     latest = _trained(load_config(PRESET), runs, 0)
-    exploiters: dict[str, float] = {}
-    for number, generation in enumerate(_LATER, 1):
-        # An exploiter plays every size too. Those of each generation are met as often as those of any other.
-        exploiters |= {str(_exploiter(latest, size)): 1 / len(generation.exploited) for size in generation.exploited}
-        changes = [f"selfplay.{key}={getattr(generation, key)}" for key in _SETTINGS]
-        config = load_config(PRESET, [f"steps={generation.steps}", *changes], seed=number).as_data()
+    exploiters: list[Path] = []
+    for number in range(1, _GENERATIONS + 1):
+        exploiters.append(_exploiter(latest, start=exploiters[-1] if exploiters else latest))
+        config = load_config(PRESET, _LATER, seed=number).as_data()
+        met = {str(path): weight for weight, path in enumerate(exploiters, 1)}
         config["scenarios"] += [
-            {"name": "exploiter", "opponents": exploiters, "env": {"num_players": 2}, "weight": 12},
-            {"name": "exploiters", "opponents": exploiters, "env": {"num_players": 4}, "current": 0.6, "weight": 3},
+            {"name": "exploiter", "opponents": met, "env": {"num_players": 2}, "weight": 30},
+            {"name": "exploiters", "opponents": met, "env": {"num_players": 4}, "current": 0.6, "weight": 3},
         ]
-        for table in config["scenarios"]:
-            table["weight"] = generation.weights.get(table["name"], table["weight"])
         latest = _trained(config | {"init": str(latest)}, runs, number)
     return latest
 
@@ -53,17 +41,18 @@ def _trained(config: Any, runs: Path, number: int) -> Path:
     return folder
 
 
-def _exploiter(agent: Path, players: int) -> Path:
-    out = agent.with_name(f"{agent.name}-exploiter{players}")
+def _exploiter(agent: Path, start: Path) -> Path:
+    """It trains at a table of two, where there is most to gain, and goes on from the last one to grow strong."""
+    out = agent.with_name(f"{agent.name}-exploiter")
     if not (out / "evaluation.json").exists():
         found = exploit(
             agent,
             "records",
-            players,
+            2,
             steps=_EXPLOITER_STEPS,
             games=4000,
             seed=50,
-            overrides=[*FROM_ITSELF, f"init='{agent}'"],
+            overrides=[*FROM_ITSELF, f"init='{start}'"],
             out=out,
             resume=out.exists(),
             short_run=False,

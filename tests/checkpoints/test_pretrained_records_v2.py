@@ -40,6 +40,11 @@ def test_it_is_well_ahead_of_the_median_on_average_and_nowhere_far_behind():
     assert all(score.references["median"].lead_ci95[1] > -0.02 for score in result.scenarios)
 
 
+def test_a_rival_who_announces_nonsense_does_not_drag_it_away():
+    result = evaluate("pretrained:v2", "records", 2, "constant:announce=100,follow=0,factor=1.2", games=1000, seed=1)
+    assert result.ci95[0] > 0.45
+
+
 def test_a_run_can_start_from_it_by_name_alone():
     config = load_config("records_expert", ["init=pretrained:v2"])
     assert (config.network, config.env["action_mode"]) == ("set", "relative_discrete")

@@ -37,6 +37,8 @@ class HeadsOnOwn(PolicyNetwork):
         super().__init__(choices, own.memory_size, log_std)
         self.own = own
         self.actor, self.critic = linear(own.size, choices or 1, gain=0.01), linear(own.size, 1, gain=0.01)
+        if choices:
+            self.actor.weight.data += getattr(own.module, "choice_weights", 0)
 
     def forward(self, observations: Tensor, memory: Tensor, widths: Sequence[int]) -> tuple[Tensor, Tensor, Tensor]:
         features, memory = self.own(observations, memory, widths)
