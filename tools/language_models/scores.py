@@ -10,10 +10,10 @@ from guesszoo_baselines.llm.names import short_name
 from guesszoo_evaluation import score_positions
 
 BOTS = {
-    "records": ("pretrained:v1", "median", "human", "stubborn", "random"),
+    "records": ("pretrained:v2", "median", "human", "stubborn", "random"),
     "wild_guess": ("solver", "pretrained:v1", "planner", "counter", "forgetful", "random"),
 }
-_REQUEST = "max_tokens=64,temperature=0,timeout=3600"
+_REQUEST = "max_tokens=16,temperature=0,timeout=3600,concurrency=20"
 
 
 def main(model: list[str] | None = None, count: int = 300) -> None:

@@ -1,14 +1,13 @@
 """Serves a small model on loopback, greedily and in 32-bit floats, for the figures in the docs.
 
-It suits a single processor core: requests run as one batch, and the start that a prompt shares with a recent one is not
-read again.
+It begins every reply with "Answer:" and stops at that line's end, since small models seldom keep to the format. To suit
+a single core, requests run as one batch, and the start that a prompt shares with a recent one is not read again.
 
 Run, with transformers installed: python -m tools.language_models.serve MODEL PORT
 """
 
 import itertools
 import json
-import platform
 import queue
 import sys
 import threading
@@ -22,7 +21,8 @@ import torch
 from transformers import AttentionInterface, AutoModelForCausalLM, AutoTokenizer
 
 _CHUNK = 192  # tokens that attend at once, so that little is spent on later tokens, which they may not see
-_GATHER_SECONDS = 1.5
+_OPENING = "Answer:"
+_GATHER_SECONDS = 0.2
 _KEPT = 20  # sequences whose keys and values are kept
 _waiting: queue.SimpleQueue[tuple[dict[str, Any], Future[dict[str, Any]]]] = queue.SimpleQueue()
 
@@ -57,22 +57,12 @@ def _attend(layer: Any, query: Any, key: Any, value: Any, *_: Any, sequences: Se
     return torch.cat(outputs, 2).transpose(1, 2), None
 
 
-def _repack(layer: torch.nn.Linear) -> None:
-    """With few rows, oneDNN multiplies by weights in its own layout up to half as fast again."""
-    weights = torch.ops.mkldnn._reorder_linear_weight(layer.weight.detach(), _KEPT)
-    del layer.weight
-    vars(layer)["forward"] = lambda rows: torch.ops.mkldnn._linear_pointwise(rows, weights, layer.bias, "none", [], "")
-
-
 class Model:
     def __init__(self, name: str) -> None:
         AttentionInterface.register("by_sequence", _attend)
         self._network: Any = AutoModelForCausalLM.from_pretrained(
             name, dtype="float32", attn_implementation="by_sequence"
         )
-        for layer in self._network.modules() if platform.machine() == "x86_64" else ():
-            if isinstance(layer, torch.nn.Linear):
-                _repack(layer)
         self._tokenizer: Any = AutoTokenizer.from_pretrained(name)
         self._recent: deque[_Sequence] = deque()
 
@@ -86,7 +76,7 @@ class Model:
     def _begin(self, request: dict[str, Any]) -> _Sequence:
         config = self._network.config
         prompt = self._tokenizer.apply_chat_template(request["messages"], tokenize=False, add_generation_prompt=True)
-        new = _Sequence(self._tokenizer.encode(prompt), request["max_tokens"])
+        new = _Sequence(self._tokenizer.encode(prompt + _OPENING), request["max_tokens"])
         new.memory = torch.empty(config.num_hidden_layers, 2, config.num_key_value_heads, new.limit, config.head_dim)
         if self._recent:
             nearest = max(self._recent, key=new.shared_with)
@@ -108,11 +98,12 @@ class Model:
         for each, token in zip(sequences, found.logits[0].argmax(-1).tolist(), strict=True):
             each.read = len(each.tokens)
             each.tokens.append(token)
-            each.ended = token == self._tokenizer.eos_token_id
+            ends_line = "\n" in self._tokenizer.decode(each.tokens[each.start :]).lstrip()
+            each.ended = ends_line or token == self._tokenizer.eos_token_id
 
     def _completion(self, sequence: _Sequence) -> dict[str, Any]:
         reply = sequence.tokens[sequence.start :]
-        message = {"role": "assistant", "content": self._tokenizer.decode(reply, skip_special_tokens=True)}
+        message = {"role": "assistant", "content": _OPENING + self._tokenizer.decode(reply, skip_special_tokens=True)}
         return {
             "choices": [{"message": message, "finish_reason": "stop" if sequence.ended else "length"}],
             "usage": {"prompt_tokens": sequence.start, "completion_tokens": len(reply)},

@@ -20,7 +20,7 @@ AGENTS = {
     "records": (
         *("random", "stubborn", "constant:follow=0.5", "human", "wary", "mean", "median", "median:factor=0.5"),
         *("median:factor=2", "bayes", "skeptic", "tactician", "bluffer", "liar"),
-        *("pretrained:v0", "pretrained:people", "pretrained:people_v1", "pretrained:v1"),
+        *("pretrained:v0", "pretrained:people", "pretrained:people_v1", "pretrained:v1", "pretrained:v2"),
     ),
     "wild_guess": (
         *("random", "forgetful:recall=0.2", "forgetful:recall=0.35", "forgetful", "forgetful:recall=0.65"),
