@@ -40,10 +40,8 @@ def deck(tmp_path):
     return path
 
 
-@pytest.mark.parametrize(
-    ("game", "name", "agents"), [("records", "pretrained:people_v1", 3), ("wild_guess", "pretrained", 1)]
-)
-def test_one_person_meets_pretrained_agents_by_default(game, name, agents):
+@pytest.mark.parametrize(("game", "name", "agents"), [("records", "wary", 3), ("wild_guess", "pretrained", 1)])
+def test_one_person_meets_the_default_agents(game, name, agents):
     session, notes = seat_players(game, [], None, [], None, 0, {})
     assert [seat.agent for seat in session.seats] == [None] + [name] * agents
     assert session.seats[1].name.split()[0] == name

@@ -149,7 +149,7 @@ def test_two_people_play_records(device, address, folder):
             ann.keyboard.type("2 km\n" if estimate == "first" or card == 1 else "\n")
     record = finish((ann, bo), folder, "records")
     seat = record.players.index("Ann")
-    assert (record.result["positions"][seat], record.players.count("pretrained:people_v1")) == (40, 2)
+    assert (record.result["positions"][seat], record.players.count("wary")) == (40, 2)
     expect(bo.locator(".titles li").filter(has_text="Ann")).to_contain_text("World Champion")
     expect(ann.locator(".scores")).to_contain_text(re.compile(r"Ann\s*8 cards"))
     with ann.context.expect_page() as opened:

@@ -84,3 +84,15 @@ def test_the_fit_recovers_a_known_population_and_never_opens_a_study_left_out(tm
     assert {name: fitted["knowledge"][name] for name in knowledge} == pytest.approx(knowledge, abs=0.05)
     assert fitted["knowledge"]["tails"] == pytest.approx(4, abs=0.7)
     assert {name: fitted["bot"][name] for name in bot} == pytest.approx(bot, abs=0.05)
+
+
+def test_the_date_quiz_seats_the_people_of_one_experiment_together(tmp_path):
+    from tools.people.seats import quiz_margins
+
+    # The people keep their numbers, so `stubborn` is level with them. The median is the answer to both questions.
+    rows = [f"a,{truth},{truth},{truth + off},{truth + off}" for truth in (1920, 1950) for off in (-9, -2, 0, 3, 20)]
+    lines = ["experiment,question,truth,first,second", *rows, "b,1920,1920,1999,1999"]
+    (tmp_path / "jaquiery2021.csv").write_text("\n".join(lines))
+    stubborn, median = quiz_margins(tmp_path, ["stubborn", "median"])
+    assert stubborn.tolist() == pytest.approx([0, 0])
+    assert median.mean() > 2

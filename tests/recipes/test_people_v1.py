@@ -10,6 +10,7 @@ from recipes.people.settings import PeopleSettings
 from guesszoo import records_v0
 from guesszoo.records.game import Records
 from guesszoo.records.modes import KEEP, REPEAT
+from guesszoo.records.spread import STEPS
 from guesszoo_baselines import make_agent
 from guesszoo_baselines.factory import PRETRAINED
 from guesszoo_baselines.networks.checkpoint import load_checkpoint
@@ -26,11 +27,19 @@ CONFIG = Path(__file__).parents[2] / "recipes/people/records_people_v1.toml"
 every_size = pytest.mark.parametrize("players", range(2, 7))
 
 
-@pytest.fixture
-def margins():
-    from tools.people.stress import simulated_margins
-
-    return lambda *arguments: simulated_margins(*arguments).mean(axis=1)
+def margins(agent, players, tables):
+    """On simulated first cards: the mean margins of a `spread` agent, the median and the second-highest estimate."""
+    config = load_config(CONFIG, [f"env.num_players={players}", "settings.first_cards=1"])
+    setting, ids = Records(**config.env), np.arange(tables)
+    crowds = SimulatedCrowds(setting, config.tables[0].opponents, PeopleSettings(**config.section))
+    seen, by_action = crowds.draw(tables, seed=1)
+    seated = make_agent(agent, "records", players, seed=0)
+    seated.reset_batch(ids)
+    masks = np.ones((tables, setting.mask_size("spread")), np.int8)
+    chosen = seated.act_batch({"observation": seen, "action_mask": masks}, ids) - REPEAT
+    ranked = seen[:, setting.layouts["spread"].slices["deviations"]].argsort(axis=1)
+    middle = ranked[:, players // 2] if players % 2 else np.full(tables, players + len(STEPS) // 2)
+    return np.array([by_action[ids, actions].mean() for actions in (chosen, middle, ranked[:, -2])], np.float64)
 
 
 def revised(first):
@@ -77,13 +86,13 @@ def test_it_comes_from_the_preset_and_announces_its_hunch(players):
 
 
 @pytest.mark.parametrize("players", range(3, 7))
-def test_it_beats_both_simple_rules_in_simulation(players, margins):
-    agent, *rules = margins(AGENT, players, {}, 2500)
+def test_it_beats_both_simple_rules_in_simulation(players):
+    agent, *rules = margins(AGENT, players, 2500)
     assert agent > max(rules) + 0.02
 
 
-def test_with_one_rival_it_is_level_with_the_better_rule(margins):
-    agent, *rules = margins(AGENT, 2, {}, 2500)
+def test_with_one_rival_it_is_level_with_the_better_rule():
+    agent, *rules = margins(AGENT, 2, 2500)
     assert agent > max(rules) - 0.02
 
 
@@ -108,9 +117,9 @@ def test_keeping_breaks_even_in_a_crowd_that_all_keep(tight):
     assert keeping() < -0.08
 
 
-def test_training_learns(tmp_path, margins):
+def test_training_learns(tmp_path):
     run = train(CONFIG, tmp_path, overrides=["steps=6400", "settings.batch_size=64", "evaluation.games=0"])
-    agent, median, second_highest = margins(str(run.folder), 5, {}, 2000)
+    agent, median, second_highest = margins(str(run.folder), 5, 2000)
     assert agent > (median + second_highest) / 2
 
 
@@ -119,18 +128,6 @@ def test_another_trainer_can_start_from_it(tmp_path):
     config.write_text(f'game = "records"\nalgorithm = "selfplay"\ninit = "{AGENT}"\nsteps = 0\n')
     run = train(config, tmp_path / "run", overrides=["env.action_mode=spread", "evaluation.games=0"])
     assert evaluate(run.folder, "records", games=40) == evaluate(AGENT, "records", games=40)
-
-
-def test_the_date_quiz_seats_the_people_of_one_experiment_together(tmp_path):
-    from tools.people.held_out import years_table
-
-    # The people keep their numbers, so `stubborn` is level with them. The median is the answer to both questions.
-    rows = [f"a,{truth},{truth},{truth + off},{truth + off}" for truth in (1920, 1950) for off in (-9, -2, 0, 3, 20)]
-    lines = ["experiment,question,truth,first,second", *rows, "b,1920,1920,1999,1999"]
-    (tmp_path / "jaquiery2021.csv").write_text("\n".join(lines))
-    _, questions, agent, median, *_ = years_table(tmp_path, ["stubborn"]).splitlines()[2].strip("| ").split(" | ")
-    assert (questions, float(agent.split()[0])) == ("2", 0)
-    assert float(median.split()[0]) > 2
 
 
 def test_the_layer_sees_the_number_that_an_action_would_write():

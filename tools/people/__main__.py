@@ -15,8 +15,7 @@ import tomli_w
 from tools.people.advice import by_distance, by_record
 from tools.people.compare import plot, samples, table
 from tools.people.fit import ASSUMED, Figures, fit_bot, fit_knowledge
-from tools.people.held_out import held_out_table, years_table
-from tools.people.stress import stress_table
+from tools.people.seats import seats_table
 from tools.people.studies import ADVISERS, read_studies, study_files
 from tools.people.trust import fit_trust, read_trials, trust_table
 
@@ -82,17 +81,8 @@ def compare(arguments: argparse.Namespace) -> None:
         plot(named, arguments.plot)
 
 
-def held_out(arguments: argparse.Namespace) -> None:
-    read_studies(arguments.folder)  # so that a bad file is refused before any training
-    print(held_out_table(arguments.folder, arguments.out, preset=arguments.preset))
-
-
-def years(arguments: argparse.Namespace) -> None:
-    print(years_table(arguments.folder, ["pretrained:people_v1", "pretrained:people"]))
-
-
-def stress(arguments: argparse.Namespace) -> None:
-    print(stress_table("pretrained:people_v1"))
+def seats(arguments: argparse.Namespace) -> None:
+    print(seats_table(arguments.folder, "pretrained", ["median", "pretrained:people_v1"]))
 
 
 def main() -> None:
@@ -107,13 +97,8 @@ def main() -> None:
         writing.add_argument("--write", action="store_true", help="replace the figures that the package ships")
     comparing = commands.add_parser("compare", help="print the shipped model's figures beside the real ones")
     comparing.add_argument("--plot", type=Path, metavar="FILE", help="also draw them")
-    holding = commands.add_parser("held-out", help="fit and train without each study in turn, and score on it")
-    holding.add_argument("--out", type=Path, default=Path("runs/held_out"), help="for the run folders")
-    holding.add_argument("--preset", default="records_people_v1", choices=("records_people", "records_people_v1"))
-    dating = commands.add_parser("years", help="score the shipped revisers on the date quiz")
-    stressing = commands.add_parser("stress", help="score pretrained:people_v1 in extreme simulated crowds")
-    stressing.set_defaults(run=stress)
-    runs = {fitting: fit, trusting: trust, advising: advice, comparing: compare, holding: held_out, dating: years}
+    seating = commands.add_parser("seats", help="score the newest network in the real people's seats")
+    runs = {fitting: fit, trusting: trust, advising: advice, comparing: compare, seating: seats}
     for command, run in runs.items():
         command.add_argument("folder", type=Path)
         command.set_defaults(run=run)

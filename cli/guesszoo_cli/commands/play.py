@@ -14,7 +14,7 @@ def play(
     people: Annotated[int | None, Option(help="People at this keyboard.  [default: one, or one a name]")] = None,
     against: Annotated[
         list[str] | None,
-        Option(help="An agent. Repeat it for others.  [default: pretrained, or in Records pretrained:people_v1]"),
+        Option(help="An agent. Repeat it for others.  [default: wary, or in Wild Guess pretrained]"),
     ] = None,
     players: Annotated[int | None, Option(help="Seats in all; the agents repeat to fill them.")] = None,
     seed: Annotated[int | None, Option(help="Repeat a deal.")] = None,

@@ -16,7 +16,10 @@ def serve(
     ] = "127.0.0.1",
     against: Annotated[
         list[str] | None,
-        Option(metavar="AGENT", help="An agent for the empty seats. Repeat it for others.  [default: pretrained]"),
+        Option(
+            metavar="AGENT",
+            help="An agent for the empty seats. Repeat it for others.  [default: wary, or in Wild Guess pretrained]",
+        ),
     ] = None,
     blind: Annotated[bool, Option("--blind", help="Tell nobody which seats are agents.")] = False,
     save: Annotated[Path, Option(metavar="DIR", help="Where finished games are saved.")] = Path("runs/games"),

@@ -28,7 +28,7 @@ from guesszoo_evaluation.pages.records import written
 class RecordsScreen(Screen):
     view = "number"
     flags = ("questions",)
-    opponent = "pretrained:people_v1"  # trained among simulated people, and its first estimate is its hunch
+    opponent = "wary"  # `pretrained` announces noise, so a table of those would leave a person nothing to weigh
     stand_in = "median"
     practice: ClassVar = {"num_players": 3, "finish": 6}
     controls = Path(__file__).with_name("controls.js")
@@ -65,7 +65,7 @@ class RecordsScreen(Screen):
         helped = {note.step // (2 * seats) for note in record.notes if note.stand_in and note.step % seats == seat}
         unaided = [card for number, card in scored_cards(record).items() if number not in helped]
         cards = [card for card in unaided if card["first"][seat] >= SMALLEST]  # as an agent's hunch always is
-        agent = make_agent(self.opponent, record.game, seats, seed=0)
+        agent = make_agent("pretrained", record.game, seats, seed=0)
         first, spreads = (np.array([card[key] for card in cards]) for key in ("first", "spread"))
         revised = revise(agent, first, spreads=spreads)[:, seat].tolist() if cards else []
         rows, closer = [], []
@@ -76,7 +76,7 @@ class RecordsScreen(Screen):
             estimates = (show_estimate(value, card["unit"]) for value in (card["first"][seat], own, its))
             rows.append([card["question"], show_number(card["answer"], card["unit"]), *estimates, closer[-1]])
         return Comparison(
-            summary=f"The agent {self.opponent} was given your first estimates, heard the same others, and revised. "
+            summary="The agent pretrained was given your first estimates, heard the same others, and revised. "
             f"Of {len(cards)} cards, you ended closer on {closer.count('you')} and it on {closer.count('the agent')}.",
             columns=["Question", "Answer", "Your first", "Your second", "Agent's second", "Closer"],
             rows=rows,
