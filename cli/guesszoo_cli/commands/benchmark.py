@@ -11,6 +11,8 @@ from guesszoo_cli.output import print_json, resumable, stdout_kept_clean
 if TYPE_CHECKING:
     from guesszoo_training.benchmarking.results import Benchmark, MethodResult
 
+_MOST_COMPARED = 4  # methods; the leads among more would push the table off the screen
+
 
 def benchmark(
     methods: Annotated[list[str], Argument(metavar="METHOD...", help="Training configs, presets or agents.")],
@@ -75,9 +77,10 @@ def _show(found: "Benchmark") -> None:
     columns = [column for column in zip(*rows, strict=True) if any(column[1:])]
     for row in zip(*columns, strict=True):  # not a rich table, which would wrap the marks off their figure's line
         print("  ".join(cell.ljust(max(map(len, column))) for cell, column in zip(row, columns, strict=True)).rstrip())
+    few = len(found.methods) <= _MOST_COMPARED
     if found.leads:
-        print("\nLeads, paired by deal")
-    for lead in found.leads:
+        print("\nLeads, paired by deal" + ("" if few else ", of the first method; the report has every pair"))
+    for lead in (lead for lead in found.leads if few or lead.method == found.methods[0].name):
         line = f"{plain(lead.method)} over {plain(lead.over)}: {show_lead(lead.lead, lead.ci95)}"
         print(f"{line} {show_marks(lead.marks)}".rstrip())
 

@@ -73,11 +73,11 @@ def latex_table(found: Benchmark) -> str:
         f"Per cent of games won in {show_suite(found.game, found.version)} of guesszoo, "
         f"with 95% intervals over training seeds and deals. Each scenario has {found.games:,} games."
     )
-    lines = [r"\begin{table}", r"\centering", rf"\caption{_latex_text(caption)}", r"\begin{tabular}{lrrrr}", r"\hline"]
-    lines += [r"Method & Seeds & Mean & IQM & Test scenarios \\", r"\hline"]
+    lines = [r"\begin{table}", r"\centering", rf"\caption{_latex_text(caption)}", r"\footnotesize"]
+    lines += [r"\begin{tabular}{lrrrr}", r"\hline", r"Method & Seeds & Mean & IQM & Test scenarios \\", r"\hline"]
     lines += [*(line(method, "") for method in found.methods), r"\hline"]
     lines += [*(line(method, "reference") for method in found.references), r"\hline", r"\end{tabular}"]
-    lines += [rf"\par{{\footnotesize $^{{{number}}}${_latex_text(note)}}}" for note, number in notes.items()]
+    lines += [rf"\par $^{{{number}}}${_latex_text(note)}" for note, number in notes.items()]
     return "\n".join([*lines, r"\end{table}", ""])
 
 
