@@ -30,9 +30,9 @@ FURTHEST = 3  # observations clip ratios at 10 ** FURTHEST
 
 
 @inline
-def ratio_on_scale(log: int, base: int, per_scale: Any) -> Any:
+def ratio_on_scale(log: Any, base: Any, per_scale: Any) -> Any:
     """log10 of one number over another, from their fixed-point logs, on a question's scale and clipped."""
-    ratio = np.float32(np.float64(log) - np.float64(base)) * np.float32(LOG_UNIT) * per_scale
+    ratio = np.float32(log - base) * np.float32(LOG_UNIT) * per_scale
     return min(max(ratio, np.float32(-FURTHEST)), np.float32(FURTHEST))
 
 

@@ -67,7 +67,7 @@ def _nth(values: tuple[Any, ...], place: int) -> Any:
 def _heard(first: int, other: int, listener: tuple[Any, ...]) -> Any:
     """How far another seat's first estimate lies from a listener's hunch, which stands in for its own estimate."""
     seat, hunch, count, per_scale = listener
-    distance = ratio_on_scale(first, hunch, per_scale)
+    distance = ratio_on_scale(np.float64(first), np.float64(hunch), per_scale)  # vectors of int64 convert slowly
     return _ABSENT if other >= count else _ZERO if other == seat else distance
 
 
