@@ -16,6 +16,7 @@ import torch
 from huggingface_hub import snapshot_download
 from inspect_ai.model import ModelAPI, ModelOutput, modelapi
 from safetensors.torch import load_file
+from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from guesszoo import records_v0
 from guesszoo_baselines import make_agent
@@ -64,20 +65,31 @@ def smol(base_url, monkeypatch):
     return lambda tokens, model=MODEL: f"llm:model={model},base_url={base_url},max_tokens={tokens},temperature=0"
 
 
-def test_a_whole_reply_is_read_and_the_measuring_server_gives_the_same(smol):
+def test_a_whole_reply_is_read(smol):
     env = records_v0.text_env(finish=1)
     env.reset(seed=901)
-    prompt = env.last()[0]
-    env.step(reply := make_agent(smol(64), "records").act(prompt))
+    env.step(reply := make_agent(smol(64), "records").act(env.last()[0]))
     assert not reply.cut_off
     assert not env.infos["player_0"]["unreadable"]
     assert reply.endswith(f"Answer: {env.snapshot()['pending'][0]:g}")
 
+
+def test_the_measuring_server_replies_as_transformers_does(downloaded):
+    prompt = export_positions("wild_guess", 1)[0]["prompt"]
     ours = runpy.run_path(str(EXAMPLES.parent / "tools" / "language_models" / "serve.py"))["Model"](MODEL)
     chats = [[{"role": "user", "content": each}] for each in (f"{prompt} Be brief.", prompt)]
-    batched = ours.complete([{"model": MODEL, "messages": chat, "max_tokens": 40} for chat in chats])[1]
-    assert batched["choices"][0]["message"]["content"] == reply
-    assert batched["usage"]["prompt_tokens"] == reply.prompt_tokens
+    batched = ours.complete([{"messages": chat, "max_tokens": 6} for chat in chats])[1]
+
+    tokenizer, model = (
+        AutoTokenizer.from_pretrained(MODEL),
+        AutoModelForCausalLM.from_pretrained(MODEL, dtype="float32"),
+    )
+    begun = tokenizer.apply_chat_template(chats[1], tokenize=False, add_generation_prompt=True) + "Answer:"
+    tokens = tokenizer(begun, return_tensors="pt")
+    start, usage = tokens["input_ids"].shape[1], batched["usage"]
+    said = model.generate(**tokens, max_new_tokens=usage["completion_tokens"], do_sample=False)[0, start:]
+    assert batched["choices"][0]["message"]["content"] == "Answer:" + tokenizer.decode(said, skip_special_tokens=True)
+    assert usage["prompt_tokens"] == start
 
 
 def test_cut_off_replies_are_forfeited_and_counted(smol, tmp_path):
