@@ -52,7 +52,8 @@ def _attend(layer: Any, query: Any, key: Any, value: Any, *_: Any, sequences: Se
             end += count
             later = torch.full((count, end), -torch.inf).triu(end - count + 1).repeat(layer.num_key_value_groups, 1)
             grouped = chunk.reshape(1, key.shape[1], -1, layer.head_dim)
-            seen = torch.nn.functional.scaled_dot_product_attention(grouped, *memory[:, :, :end].split(1), later)
+            keys, values = memory[:1, :, :end], memory[1:, :, :end]
+            seen = torch.nn.functional.scaled_dot_product_attention(grouped, keys, values, later)
             outputs.append(seen.reshape(chunk.shape))
     return torch.cat(outputs, 2).transpose(1, 2), None
 
