@@ -47,6 +47,7 @@ def folder(tmp_path_factory):
 def address(folder):
     (folder / "quiz.csv").write_text("question,answer,unit\nHow long is the <b>bridge</b>?,2000,metres\n")
     options = ["--port", "0", "--pause", "0.02", "--questions", "quiz.csv", "--hand-size", "6", "--deck", "deck.toml"]
+    options += ["--against", "pretrained"]  # so that a replay has a network's chances to show
     (folder / "deck.toml").write_text(DECK)
     private = {"HOME": str(folder), "XDG_DATA_HOME": str(folder / "data")}  # not the real high score list
     with subprocess.Popen(
@@ -90,6 +91,10 @@ def button(page, name):
     return page.get_by_role("button", name=name, exact=True)
 
 
+def fits_the_screen(page):
+    return page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"]
+
+
 def meet(device, address, title, seats):
     ann, bo = device(DESK, reduced_motion="reduce"), device(PHONE)
     ann.goto(address)
@@ -110,7 +115,7 @@ def finish(pages, folder, game):
     for page in pages:
         expect(page.get_by_text("The game is saved.")).to_be_visible(timeout=90_000)
         expect(page.locator(".comparison tbody tr").first).to_be_visible()
-        assert page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"]
+        assert fits_the_screen(page)
     (path,) = folder.glob(f"runs/games/{game}_*/*.json")
     return load_record(path)
 
@@ -149,7 +154,7 @@ def test_two_people_play_records(device, address, folder):
             ann.keyboard.type("2 km\n" if estimate == "first" or card == 1 else "\n")
     record = finish((ann, bo), folder, "records")
     seat = record.players.index("Ann")
-    assert (record.result["positions"][seat], record.players.count("wary")) == (40, 2)
+    assert (record.result["positions"][seat], record.players.count("pretrained:v2")) == (40, 2)
     expect(bo.locator(".titles li").filter(has_text="Ann")).to_contain_text("World Champion")
     expect(ann.locator(".scores")).to_contain_text(re.compile(r"Ann\s*8 cards"))
     with ann.context.expect_page() as opened:
@@ -217,6 +222,7 @@ def test_a_newcomer_reads_the_rules_and_practises_without_a_clock(device, addres
     button(offer, "Practice round").tap()
     button(page, "I have seen my bottom card").tap()
     expect(page.locator(".hint")).to_contain_text("Guess the top card")
+    assert fits_the_screen(page)
     page.wait_for_timeout(2500)
     button(page, "red").tap()
     page.evaluate(PLAY_ON)

@@ -50,7 +50,7 @@ function focusIn(part) {
 }
 
 function openTable(order) {
-  send("open", { players: 0, name: localStorage.name?.trim() || "You", visitor: localStorage.visitor, ...order });
+  send("open", { players: 0, name: localStorage.name?.trim() || "Guest", visitor: localStorage.visitor, ...order });
 }
 
 function leave() {
