@@ -66,19 +66,22 @@ def test_a_window_shows_the_same(monkeypatch):
     assert np.ptp(shown[0]) > 0
 
 
-def different_games(observations):
-    return len(np.unique(observations.reshape(8, -1), axis=0))
+def different_games(envs):
+    """Over three cards, since a first observation holds only sureness, which two games often share."""
+    envs.reset()
+    observations = [envs.step(np.zeros((envs.num_envs, 1), np.float32))[0].reshape(8, -1).copy() for _ in range(6)]
+    return len(np.unique(np.hstack(observations), axis=0))
 
 
 def test_supersuits_copies_deal_alike_until_they_are_seeded():
     env = records_v1.parallel_env()
     env.reset(seed=0)
     envs = supersuit.concat_vec_envs_v1(supersuit.pettingzoo_env_to_vec_env_v1(env), 8, base_class="stable_baselines3")
-    assert different_games(envs.reset()) == 1
+    assert different_games(envs) == 1
     envs.venv.reset(seed=0)
-    assert different_games(envs.reset()) == 8
+    assert different_games(envs) == 8
 
 
 def test_supersuits_copies_of_an_env_that_was_never_reset_differ():
     envs = supersuit.concat_vec_envs_v1(supersuit.pettingzoo_env_to_vec_env_v1(records_v1.parallel_env()), 8)
-    assert different_games(envs.reset()[0]) == 8
+    assert different_games(envs) == 8
