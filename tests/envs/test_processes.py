@@ -90,6 +90,29 @@ def test_the_cache_is_used_and_notices_a_changed_callee(tiny_package, tmp_path):
     assert run_tiny(tiny_package, tmp_path / "cache") == "2 0"
 
 
+INTERRUPTED = """
+import signal, sys
+from tiny.caller import run
+
+def press_in_llvms_callback(frame, event, _):
+    if frame.f_code.co_name == "_object_getbuffer_hook" and frame.f_locals["ll_module"].name == "run":
+        sys.setprofile(None)
+        signal.raise_signal(signal.SIGINT)
+
+signal.signal(signal.SIGINT, signal.default_int_handler)
+sys.setprofile(press_in_llvms_callback)
+try:
+    run()
+except KeyboardInterrupt:
+    print("interrupted", run())
+"""
+
+
+def test_ctrl_c_is_not_lost_while_a_kernel_compiles_or_loads(tiny_package, tmp_path):
+    for _ in ("compiles", "loads"):
+        assert python("-B", "-c", INTERRUPTED, cwd=tmp_path, NUMBA_CACHE_DIR=str(tmp_path / "cache")) == "interrupted 1"
+
+
 def test_compiling_works_where_nothing_is_writable(tiny_package, tmp_path):
     # A file in the place of each folder stops even a superuser, whom permissions would not.
     (tiny_package / "__pycache__").touch()

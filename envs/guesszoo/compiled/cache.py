@@ -15,6 +15,8 @@ from typing import Any
 import numba
 from numba.core import caching, serialize
 
+from guesszoo.compiled.interrupts import ctrl_c_held
+
 _CHECKSUM = hashlib.sha256().digest_size
 _announced: set[str] = set()
 
@@ -115,9 +117,10 @@ class DiskCache(NoCache):
             file, key = self._place(sig, target_context.codegen())
             content = file.read_bytes()
             if content[:_CHECKSUM] == hashlib.sha256(key + content[_CHECKSUM:]).digest():
-                # Numba's own method first imports its whole compiler, SciPy too: a third of the start-up time.
-                importlib.import_module("numba.core.runtime").rtsys.initialize(target_context)
-                return self._impl.rebuild(target_context, pickle.loads(content[_CHECKSUM:]))
+                with ctrl_c_held():
+                    # Numba's own method first imports its whole compiler, SciPy too: a third of the start-up time.
+                    importlib.import_module("numba.core.runtime").rtsys.initialize(target_context)
+                    return self._impl.rebuild(target_context, pickle.loads(content[_CHECKSUM:]))
         except OSError:
             pass
         except Exception as error:

@@ -10,8 +10,16 @@ from typing import Any
 from llvmlite.binding import Linkage
 from numba.core import codegen, compiler
 
+from guesszoo.compiled.interrupts import ctrl_c_held
 
-class _Unfinished(codegen.JITCodeLibrary):  # type: ignore[misc]
+
+class _Finished(codegen.JITCodeLibrary):  # type: ignore[misc]
+    def _finalize_specific(self) -> None:
+        with ctrl_c_held():
+            super()._finalize_specific()
+
+
+class _Unfinished(_Finished):
     """The methods override private ones. Should Numba rename those, it compiles as it usually does."""
 
     def _optimize_functions(self, ll_module: Any) -> None:
@@ -36,6 +44,11 @@ class ForInlining(compiler.Compiler):  # type: ignore[misc]
 
 
 class ForCalling(compiler.Compiler):  # type: ignore[misc]
+    def define_pipelines(self) -> Any:
+        self.state.library = _Finished(self.state.targetctx.codegen(), self.state.func_id.func_qualname)
+        self.state.library.enable_object_caching()
+        return super().define_pipelines()
+
     def compile_extra(self, func: Any) -> Any:
         """Compiling makes millions of objects, which the garbage collector would look through again and again."""
         collecting = gc.isenabled()
