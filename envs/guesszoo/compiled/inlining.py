@@ -13,13 +13,13 @@ from numba.core import codegen, compiler
 from guesszoo.compiled.interrupts import ctrl_c_held
 
 
-class _Finished(codegen.JITCodeLibrary):  # type: ignore[misc]
+class _HoldingCtrlC(codegen.JITCodeLibrary):  # type: ignore[misc]
     def _finalize_specific(self) -> None:
         with ctrl_c_held():
             super()._finalize_specific()
 
 
-class _Unfinished(_Finished):
+class _Unfinished(_HoldingCtrlC):
     """The methods override private ones. Should Numba rename those, it compiles as it usually does."""
 
     def _optimize_functions(self, ll_module: Any) -> None:
@@ -45,7 +45,7 @@ class ForInlining(compiler.Compiler):  # type: ignore[misc]
 
 class ForCalling(compiler.Compiler):  # type: ignore[misc]
     def define_pipelines(self) -> Any:
-        self.state.library = _Finished(self.state.targetctx.codegen(), self.state.func_id.func_qualname)
+        self.state.library = _HoldingCtrlC(self.state.targetctx.codegen(), self.state.func_id.func_qualname)
         self.state.library.enable_object_caching()
         return super().define_pipelines()
 
